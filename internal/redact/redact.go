@@ -1,0 +1,139 @@
+// Package redact keeps secrets and control text out of messages.
+package redact
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Mask is what stands in for a secret.
+const Mask = "[secret]"
+
+// Text replaces every string and number found in secret, as JSON sees it, with Mask.
+// It is a net under messages that others wrote: it cannot know a secret that was transformed.
+func Text(text string, secret any) string {
+	data, err := json.Marshal(secret)
+	if err != nil {
+		return "(withheld: it may show a secret)"
+	}
+	decoder := json.NewDecoder(strings.NewReader(string(data)))
+	decoder.UseNumber()
+	var tree any
+	if err := decoder.Decode(&tree); err != nil {
+		return "(withheld: it may show a secret)"
+	}
+	words := collect(nil, tree)
+	slices.SortFunc(words, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	pairs := []string{Mask, Mask}
+	for _, w := range words {
+		pairs = append(pairs, w, Mask)
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}
+
+func collect(words []string, v any) []string {
+	switch v := v.(type) {
+	case string:
+		if v != "" {
+			quoted := strconv.Quote(v)
+			words = append(words, v, quoted[1:len(quoted)-1])
+		}
+	case json.Number:
+		words = append(words, v.String())
+	case []any:
+		for _, e := range v {
+			words = collect(words, e)
+		}
+	case map[string]any:
+		for _, e := range v {
+			words = collect(words, e)
+		}
+	}
+	return words
+}
+
+// Error is err with Text applied to its message. errors.Is and errors.As still see err.
+func Error(err error, secret any) error {
+	if err == nil {
+		return nil
+	}
+	return masked{Text(err.Error(), secret), err}
+}
+
+type masked struct {
+	text  string
+	cause error
+}
+
+func (m masked) Error() string { return m.text }
+func (m masked) Unwrap() error { return m.cause }
+
+// Panic describes a recovered panic. Call it from the deferred function.
+// The stack has no argument words, which could be a secret number.
+func Panic(recovered any, secret bool) error {
+	var b strings.Builder
+	if secret {
+		fmt.Fprintf(&b, "panic: a %T, withheld because the callback's input is secret", recovered)
+	} else {
+		fmt.Fprintf(&b, "panic: %v", recovered)
+	}
+	pcs := make([]uintptr, 32)
+	frames := runtime.CallersFrames(pcs[:runtime.Callers(3, pcs)])
+	for more := true; more; {
+		var f runtime.Frame
+		f, more = frames.Next()
+		fmt.Fprintf(&b, "\n  %s\n    %s:%d", f.Function, f.File, f.Line)
+	}
+	return fmt.Errorf("%s", b.String())
+}
+
+// Call runs f and turns a panic into an error.
+func Call(secret bool, f func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = Panic(p, secret)
+		}
+	}()
+	return f()
+}
+
+// maxLine is the most bytes of foreign text that one message quotes.
+const maxLine = 2000
+
+// Line makes foreign text one plain line: no control characters, and none of the
+// <{%...%}> colour directives that the Pulumi CLI would obey.
+func Line(text string) string {
+	if len(text) > maxLine {
+		text = strings.ToValidUTF8(text[:maxLine], "") + "..."
+	}
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsControl(r) || unicode.IsSpace(r) })
+	return strings.ReplaceAll(strings.Join(words, " "), "<{%", "<{ %")
+}
+
+// maxListed is the most names that one message lists.
+const maxListed = 50
+
+// List shows names quoted and sorted.
+func List(names []string) string {
+	if len(names) == 0 {
+		return "nothing"
+	}
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	var shown []string
+	for _, n := range names[:min(len(names), maxListed)] {
+		shown = append(shown, Quote(n))
+	}
+	if more := len(names) - len(shown); more > 0 {
+		shown = append(shown, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(shown, ", ")
+}
+
+// Quote shows a name that a user chose.
+func Quote(name string) string { return Line(strconv.Quote(name)) }
