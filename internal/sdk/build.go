@@ -143,3 +143,11 @@ func Detached(o pulumi.Output) bool {
 	join := reflect.ValueOf(stateOf(o)).Elem().FieldByName("join")
 	return join.Kind() == reflect.Pointer && join.IsNil()
 }
+
+// FailRun makes the run end in err. A rejected output does not do that until an
+// RPC consumes it, so this starts one, which fails before anything is sent.
+func FailRun(ctx *pulumi.Context, err error) {
+	// The only error is that the run is over already.
+	_ = ctx.RegisterResourceOutputs(ByURN("urn:pulumi:run::run::readafter:index:Failure::failure"),
+		pulumi.Map{"error": Rejected[pulumi.AnyOutput](err)})
+}

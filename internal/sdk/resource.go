@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -140,4 +141,18 @@ func StackTransformations(ctx *pulumi.Context) (n int, isProgram bool) {
 		return 0, true
 	}
 	return v.Len(), true
+}
+
+// ProviderOf returns the provider that r has or passes on for pkg, or nil for the default one.
+func ProviderOf(r pulumi.Resource, pkg string) pulumi.ProviderResource {
+	if IsNil(r) || resourceState(r) == nil {
+		return nil
+	}
+	return resourceState(r).GetProvider(pkg + "::")
+}
+
+// Package returns the first part of a type token.
+func Package(token string) string {
+	pkg, _, _ := strings.Cut(token, ":")
+	return pkg
 }

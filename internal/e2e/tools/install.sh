@@ -1,0 +1,56 @@
+#!/bin/sh
+# Usage: install.sh DIR PROGRAM...
+#
+# Puts each program that is not on PATH into DIR: Pulumi's are built from the
+# versions that the go.mod files pin, the others come from conda-forge.
+set -eu
+
+dir=$1
+shift
+here=$(cd "$(dirname "$0")" && pwd)
+
+conda() { # program, package
+	if ! command -v micromamba >/dev/null; then
+		echo "$1 is not on PATH or in KUBEBUILDER_ASSETS, and micromamba is not there to install it." >&2
+		echo "Install one of the two and run this again." >&2
+		exit 1
+	fi
+	echo "Installing $2 from conda-forge"
+	verb=create
+	[ -d "$dir/conda/conda-meta" ] && verb=install
+	micromamba "$verb" -y -q -p "$dir/conda" --override-channels -c conda-forge "$2"
+}
+
+cli() { # module folder, output file
+	version=$(go -C "$1" list -m -f '{{.Version}}' github.com/pulumi/pulumi/pkg/v3)
+	echo "Building the Pulumi CLI $version: up to 10 minutes the first time"
+	go -C "$1" build -o "$2" \
+		-ldflags "-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=$version" \
+		github.com/pulumi/pulumi/pkg/v3/cmd/pulumi
+}
+
+provider() { # output file
+	echo "Building the Kubernetes provider: up to 15 minutes the first time"
+	module=github.com/pulumi/pulumi-kubernetes/provider/v4
+	go -C "$here/provider" mod download "$module"
+	source=$(go -C "$here/provider" list -m -f '{{.Dir}}' "$module")
+	mkdir -p "$(dirname "$1")"
+	install -m 644 "$source/cmd/pulumi-resource-kubernetes/schema.json" "$1.schema.json"
+	go -C "$here/provider" build -ldflags '-s -w' -o "$1" .
+}
+
+for program; do
+	command -v "$program" >/dev/null && continue
+	case $program in
+	etcd | golangci-lint) conda "$program" "$program" ;;
+	kube-apiserver | kube-controller-manager) conda "$program" kubernetes-server=1.34 ;;
+	kubectl) conda "$program" kubernetes-client=1.34 ;;
+	pulumi) cli "$here/.." "$dir/bin/pulumi" ;;
+	pulumi-resource-kubernetes) provider "$dir/bin/$program" ;;
+	old-cli) [ -x "$dir/old/bin/pulumi" ] || cli "$here/provider" "$dir/old/bin/pulumi" ;;
+	*)
+		echo "install.sh does not know how to get $program" >&2
+		exit 1
+		;;
+	esac
+done

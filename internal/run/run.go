@@ -1,0 +1,88 @@
+// Package run holds what all the reads of one Pulumi run share.
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/readafter/readafter/internal/sdk"
+)
+
+// Run is the state of one execution of a program, or of one Construct call.
+type Run struct {
+	// Waits ends at the run's first failure, with that failure as its cause.
+	Waits  context.Context
+	cancel context.CancelCauseFunc
+	memos  sync.Map
+}
+
+// runs is keyed by ctx.Log, the one value that all copies of a run's context share.
+// An entry goes when the run's base context ends. Under pulumi.Run that is never,
+// but there the process ends.
+var (
+	mu   sync.Mutex // owns runs
+	runs = map[pulumi.Log]*Run{}
+)
+
+// Of returns the run that ctx belongs to.
+func Of(ctx *pulumi.Context) *Run {
+	mu.Lock()
+	defer mu.Unlock()
+	key := ctx.Log
+	if r, ok := runs[key]; ok {
+		return r
+	}
+	r := &Run{}
+	r.Waits, r.cancel = context.WithCancelCause(ctx.Context())
+	runs[key] = r
+	context.AfterFunc(ctx.Context(), func() {
+		mu.Lock()
+		defer mu.Unlock()
+		delete(runs, key)
+	})
+	return r
+}
+
+// failure marks an error that has failed the run already.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+// EndWaits stops the run's waits, present and future, because of err.
+func (r *Run) EndWaits(err error) { r.cancel(failure{err}) }
+
+// Fail ends the waits and makes the run end in err, which happened to what, whether
+// or not anything consumes the failed output. Call it while that output is still pending.
+//
+// The SDK reports only the first error that reaches it. So an err that is itself
+// an earlier failure is passed on as it is, and the report is the same whichever wins.
+func Fail(ctx *pulumi.Context, what string, err error) error {
+	if !errors.As(err, &failure{}) {
+		err = failure{fmt.Errorf("%s: %w", what, err)}
+	}
+	if ctx != nil {
+		Of(ctx).cancel(err)
+		sdk.FailRun(ctx, err)
+	}
+	return err
+}
+
+// Once returns the result of the first call for key in this run. Give each use its own key type.
+func Once[K comparable, V any](ctx *pulumi.Context, key K, f func() (V, error)) (V, error) {
+	memos := &Of(ctx).memos
+	memo, ok := memos.Load(key)
+	if !ok {
+		memo, _ = memos.LoadOrStore(key, sync.OnceValues(f))
+	}
+	return memo.(func() (V, error))()
+}
+
+// Shared returns the run's one T, zero at first.
+func Shared[T any](ctx *pulumi.Context) *T {
+	v, _ := Once(ctx, (*T)(nil), func() (*T, error) { return new(T), nil })
+	return v
+}

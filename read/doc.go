@@ -1,0 +1,26 @@
+// Package read makes a read of a resource happen after the writes that its ID derives from.
+//
+// [Get] wraps a generated getter. A read's upstreams are the dependencies of its
+// ID and of its state, those of an enclosing [After], and its dependsOn. State
+// stores them as its edges. The first row that fits decides what happens:
+//
+//	Situation                                Preview          Up
+//	ID secret, nil or empty                  error            error
+//	upstream failed or was left uncreated    deferred         error
+//	ID or provider configuration unknown     deferred         read; error if the ID stays unknown
+//	OnlyOnUp                                 deferred         read
+//	upstream created, replaced or deferred   deferred         read after it
+//	upstream updated, with TrackUpdates      deferred         read after it
+//	object exists and is ready               read             read
+//	missing or not ready, with Wait          deferred         waits
+//	missing                                  error            error; Find gives nil
+//
+// A deferred read is registered, its outputs are unknown, and one line says why.
+//
+// Every failure in this package fails the run, even if nothing uses the result,
+// and ends the run's other waits. A failed run deletes nothing. This package's
+// options fail the run if they reach a stock constructor or getter.
+//
+// Under pulumi.WithMocks nothing polls or defers: a read goes straight to the
+// mock, unless package readtest scripts it.
+package read

@@ -1,0 +1,124 @@
+// Package kube adds Kubernetes to package read: IDs, readiness, Secrets and kubeconfig.
+//
+// A condition reaches the cluster of the read's own provider, with its kubeconfig,
+// context and cluster, so the two never differ. As for the provider's own reads,
+// an ID with no namespace means the namespace "default".
+package kube
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/readafter/readafter/internal/hint"
+	"github.com/readafter/readafter/internal/redact"
+	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/value"
+)
+
+// ID returns "namespace/name", or "name" for an object with no namespace. It is
+// known, and plain, whenever those two fields are, and it depends on r.
+func ID(r pulumi.Resource) pulumi.StringOutput { return sibling("kube.ID", r, "%s") }
+
+// Sibling returns the ID of an object in r's namespace, named by format with r's
+// name in place of each %s. r may be a Helm release.
+func Sibling(r pulumi.Resource, format string) pulumi.StringOutput {
+	if format == "" || strings.ContainsAny(strings.ReplaceAll(format, "%s", ""), "%/") {
+		return sdk.Rejected[pulumi.StringOutput](fmt.Errorf(
+			`kube.Sibling: the format %s is not a name: write it like "%%s-app", with no slash and no other verb`,
+			redact.Quote(format)))
+	}
+	return sibling("kube.Sibling", r, format)
+}
+
+func sibling(caller string, r pulumi.Resource, format string) pulumi.StringOutput {
+	if sdk.IsNil(r) {
+		return sdk.Rejected[pulumi.StringOutput](fmt.Errorf("%s: the resource is nil: check what gave it", caller))
+	}
+	return sdk.Go[pulumi.StringOutput]([]pulumi.Output{r.URN()}, func() (sdk.Value, error) {
+		at, flags, err := locate(r)
+		if err != nil {
+			return flags, fmt.Errorf("%s of %s: %w", caller, redact.Quote(r.PulumiResourceName()), err)
+		}
+		at.Name = strings.ReplaceAll(format, "%s", at.Name)
+		flags.V = at.ID()
+		return flags, nil
+	})
+}
+
+// locate waits for the namespace and the name of r, and returns them with their flags.
+func locate(r pulumi.Resource) (at hint.Object, flags sdk.Value, err error) {
+	flags = sdk.Value{Known: true, Deps: []pulumi.Resource{r}}
+	text := func(path ...any) string {
+		v, missing := value.At(context.Background(), r, path)
+		if missing != nil {
+			err = missing
+			return ""
+		}
+		flags.Absorb(v)
+		s, _ := value.Decode[string](v)
+		return s
+	}
+	_, bare := sdk.BareURN(r)
+	switch {
+	case r.PulumiResourceType() == hint.HelmRelease:
+		at.Name, at.Namespace = text("name"), text("namespace")
+		if at.Namespace == "" {
+			at.Namespace, _ = splitID(text("id"))
+		}
+	case bare:
+		// A custom resource in a ConfigGroup has an ID and no outputs.
+		at.Namespace, at.Name = splitID(text("id"))
+	default:
+		if at.Name = text("metadata", "name"); err == nil {
+			at.Namespace = text("metadata", "namespace")
+			err = nil // An untyped object with no namespace lacks the key.
+		}
+	}
+	if err == nil && flags.Known && at.Name == "" {
+		err = errors.New("it has no name: pass a Kubernetes object or a Helm release")
+	}
+	return at, flags, err
+}
+
+func splitID(id string) (namespace, name string) {
+	if namespace, name, found := strings.Cut(id, "/"); found {
+		return namespace, name
+	}
+	return "", id
+}
+
+// SecretValue returns one key of a Secret's Data, decoded, as a secret.
+// If the key is not there, the error lists those that are.
+func SecretValue(data pulumi.StringMapInput, key string) pulumi.StringOutput {
+	source, err := sdk.ToOutput(data)
+	if err != nil {
+		return sdk.Rejected[pulumi.StringOutput](fmt.Errorf("kube.SecretValue %s: %w", redact.Quote(key), err))
+	}
+	return sdk.Go[pulumi.StringOutput]([]pulumi.Output{source}, func() (sdk.Value, error) {
+		v, err := sdk.Await(context.Background(), source)
+		if v.Secret = true; err != nil || !v.Known {
+			return v, err
+		}
+		entries, _ := v.V.(map[string]string)
+		encoded, ok := entries[key]
+		if !ok {
+			return v, fmt.Errorf("kube.SecretValue: the Secret has no key %s; it has %s\n"+
+				"  if a controller adds the key later, wait for it with kube.Until",
+				redact.Quote(key), redact.List(slices.Collect(maps.Keys(entries))))
+		}
+		decoded, err := base64.StdEncoding.DecodeString(encoded)
+		if err != nil {
+			return v, fmt.Errorf("kube.SecretValue: the value of %s is not base64: pass a Secret's Data, not its StringData",
+				redact.Quote(key))
+		}
+		v.V = string(decoded)
+		return v, nil
+	})
+}

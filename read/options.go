@@ -1,0 +1,127 @@
+package read
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/readafter/readafter/internal/option"
+	"github.com/readafter/readafter/internal/run"
+	"github.com/readafter/readafter/internal/upstream"
+	"github.com/readafter/readafter/internal/wait"
+)
+
+// Target is the object that a [Condition] is asked about.
+type Target struct {
+	// Type is the object's type token. Both are empty for [Lookup] and [Func].
+	Type, ID string
+	// Provider is the read's provider, or nil for the default one.
+	Provider pulumi.ProviderResource
+	Pulumi   *pulumi.Context
+}
+
+// Condition says whether an object is ready: nil for yes, [NotYet] to be asked
+// again, and any other error to fail. It may block, to watch, until its context
+// ends. In a preview it is asked once and has ten seconds.
+type Condition func(context.Context, Target) error
+
+// NotYet is the error with which a [Condition] or a [Func] asks to be called again.
+// The reason appears in the status line and in a timeout, so it must not be secret.
+func NotYet(reason string) error {
+	if reason == "" {
+		reason = "not ready"
+	}
+	return &wait.NotYet{Reason: reason}
+}
+
+var (
+	errNilFunc    = errors.New("the function is nil: pass one")
+	errNilContext = errors.New("the context is nil: pass the program's")
+)
+
+// Wait makes an up wait until the object exists, for at most timeout from when its
+// upstreams are done. A preview checks once, and defers the read if it must.
+// The environment variable READAFTER_MAX_WAIT, such as 30s, caps every wait.
+func Wait(timeout time.Duration) pulumi.ResourceOption {
+	return option.New("read.Wait", func(s *option.Settings) error {
+		if timeout < time.Millisecond {
+			return fmt.Errorf("the timeout is %v: give a duration such as 2*time.Minute", timeout)
+		}
+		s.Waits, s.Timeout = true, timeout
+		return nil
+	})
+}
+
+// Until also waits until c holds. It is asked only once the object exists.
+// Without [Wait], the timeout is ten minutes.
+func Until(c Condition) pulumi.ResourceOption {
+	return option.New("read.Until", func(s *option.Settings) error {
+		if c == nil {
+			return errNilFunc
+		}
+		s.Waits = true
+		s.Conditions = append(s.Conditions, func(ctx context.Context, t option.Target) error { return c(ctx, Target(t)) })
+		return nil
+	})
+}
+
+// RetryIf names the errors that mean "not yet"; all others are final.
+// Without [Wait], the timeout is ten minutes.
+func RetryIf(retry func(error) bool) pulumi.ResourceOption {
+	return option.New("read.RetryIf", func(s *option.Settings) error {
+		if retry == nil {
+			return errNilFunc
+		}
+		s.Waits = true
+		s.RetryIf = append(s.RetryIf, retry)
+		return nil
+	})
+}
+
+// OnlyOnUp defers the read in every preview, so what uses it always shows as changed.
+func OnlyOnUp() pulumi.ResourceOption {
+	return option.New("read.OnlyOnUp", func(s *option.Settings) error {
+		s.OnlyOnUp = true
+		return nil
+	})
+}
+
+// TrackUpdates returns an option with which a read also defers behind an upstream
+// that is updated in place. Call it first in the program, before any resource or
+// stack transformation. It leaves no trace in state, and is an error in a provider.
+//
+// It cannot see inside remote components, or resources whose options another
+// transformation may change. A preview warns of each such upstream.
+func TrackUpdates(ctx *pulumi.Context) (pulumi.ResourceOption, error) {
+	var tracker *upstream.Tracker
+	err := errNilContext
+	if ctx != nil {
+		tracker, err = upstream.Track(ctx)
+	}
+	opt := option.New("read.TrackUpdates", func(s *option.Settings) error {
+		s.Tracker = tracker
+		return err
+	})
+	if err != nil {
+		return opt, run.Fail(ctx, "read.TrackUpdates", err)
+	}
+	return opt, nil
+}
+
+// Program wraps a program's body so that an error from it ends all waits at once.
+// Without it, Pulumi reports that error only when they have ended by themselves.
+func Program(body pulumi.RunFunc) pulumi.RunFunc {
+	return func(ctx *pulumi.Context) error {
+		if body == nil {
+			return fmt.Errorf("read.Program: %w", errNilFunc)
+		}
+		err := body(ctx)
+		if err != nil {
+			run.Of(ctx).EndWaits(err)
+		}
+		return err
+	}
+}
