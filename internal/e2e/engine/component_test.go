@@ -1,0 +1,179 @@
+package engine
+
+import (
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/readafter/readafter/deps"
+	"github.com/readafter/readafter/internal/e2e/inproc"
+	"github.com/readafter/readafter/internal/e2e/standin"
+	"github.com/readafter/readafter/output"
+	"github.com/readafter/readafter/read"
+)
+
+type remote struct {
+	pulumi.ResourceState
+	Result pulumi.StringOutput `pulumi:"result"`
+}
+
+// construct serves two components. A Maker makes the things that its input names, and a Reader reads one.
+func construct(ctx *pulumi.Context, token, name string, inputs provider.ConstructInputs, opt pulumi.ResourceOption,
+) (*provider.ConstructResult, error) {
+	var in struct {
+		Names []string           `pulumi:"names"`
+		ID    pulumi.StringInput `pulumi:"objectId"`
+	}
+	c := &remote{}
+	if err := inputs.CopyTo(&in); err != nil {
+		return nil, err
+	}
+	if err := ctx.RegisterComponentResource(token, name, c, opt); err != nil {
+		return nil, err
+	}
+	switch token {
+	case "remote:index:Maker":
+		for i, child := range in.Names {
+			if made := thing(ctx, child, str("made"), pulumi.Parent(c)); i == 0 {
+				c.Result = made.Name
+			}
+		}
+	case "remote:index:Reader":
+		c.Result = thing(ctx, "sibling", get(ctx, "inner", in.ID, pulumi.Parent(c)).Value, pulumi.Parent(c)).Value
+	default:
+		_, err := read.TrackUpdates(ctx)
+		return nil, err
+	}
+	return provider.NewConstructResult(c)
+}
+
+func newRemote(ctx *pulumi.Context, kind, name string, inputs pulumi.Map, opts ...pulumi.ResourceOption) *remote {
+	var c remote
+	return must(&c, ctx.RegisterRemoteComponentResource("remote:index:"+kind, name, inputs, &c, opts...))
+}
+
+func remoteWorld(t *testing.T) *world { return newWorld(t, inproc.Components("remote", construct)) }
+
+func TestIDThatDependsOnAnAncestor(t *testing.T) {
+	program := func(ctx *pulumi.Context) {
+		outer := must(standin.NewGroup(ctx, "outer"))
+		inner := must(standin.NewGroup(ctx, "inner", pulumi.Parent(outer)))
+		api := thing(ctx, "api", str("v1"), pulumi.Parent(inner))
+		id := output.From[string](api.Name).DependOn(deps.Of(outer, inner))
+		thing(ctx, "sibling", get(ctx, "live", id, pulumi.Parent(inner)).Value, pulumi.Parent(inner))
+	}
+	w := newWorld(t)
+	w.preview(program)
+	w.up(program)
+	assert.Equal(t, []string{"api"}, w.Edges("live"))
+	w.clean(program)
+}
+
+func TestDependsOnAnAncestorByName(t *testing.T) {
+	program := func(ctx *pulumi.Context) {
+		outer := must(standin.NewGroup(ctx, "outer"))
+		inner := must(standin.NewGroup(ctx, "inner", pulumi.Parent(outer)))
+		api := thing(ctx, "api", str("v1"), pulumi.Parent(inner))
+		thing(ctx, "sibling", get(ctx, "live", api.Name, pulumi.Parent(inner), deps.On(inner)).Value, pulumi.Parent(inner))
+	}
+	w := newWorld(t)
+	w.preview(program)
+	w.up(program)
+	w.clean(program)
+}
+
+func TestReadBehindALocalComponent(t *testing.T) {
+	program := func(ctx *pulumi.Context) {
+		group := must(standin.NewGroup(ctx, "group"))
+		thing(ctx, "child", str("v1"), pulumi.Parent(must(standin.NewGroup(ctx, "nested", pulumi.Parent(group)))))
+		ctx.Export("value", get(ctx, "live", str("child-x"), deps.On(group)).Value)
+	}
+	w := newWorld(t)
+	assert.Contains(t, w.preview(program).Log(), `it follows "child"`)
+	w.up(program)
+	assert.Equal(t, []string{"child"}, w.Edges("live"))
+	w.clean(program)
+}
+
+func TestReadBehindARemoteComponentThatGainsAChild(t *testing.T) {
+	program := func(names ...string) body {
+		return func(ctx *pulumi.Context) {
+			maker := newRemote(ctx, "Maker", "maker", pulumi.Map{"names": pulumi.ToStringArray(names)})
+			ctx.Export("value", get(ctx, "live", str(names[len(names)-1]+"-x"), deps.On(maker)).Value)
+		}
+	}
+	w := remoteWorld(t)
+	for _, p := range []body{program("a"), program("a", "b")} {
+		assert.True(t, w.preview(p).Output("value").IsComputed())
+		assert.Equal(t, "made", text(t, w.up(p).Output("value")))
+		assert.Contains(t, w.Edges("live"), "maker")
+		w.clean(p)
+	}
+}
+
+func TestIDFromARemoteComponent(t *testing.T) {
+	program := func(ctx *pulumi.Context) {
+		maker := newRemote(ctx, "Maker", "maker", pulumi.Map{"names": pulumi.StringArray{str("a")}})
+		ctx.Export("value", get(ctx, "live", maker.Result, pulumi.Parent(maker)).Value)
+	}
+	w := remoteWorld(t)
+	assert.True(t, w.preview(program).Output("value").IsComputed())
+	w.up(program)
+	assert.Equal(t, []string{"a"}, w.Edges("live"))
+	w.clean(program)
+}
+
+func TestReadInsideConstructGetsTheCallersEdge(t *testing.T) {
+	program := func(ctx *pulumi.Context) {
+		ctx.Export("value", newRemote(ctx, "Reader", "reader", pulumi.Map{"objectId": thing(ctx, "api", str("v1")).Name}).Result)
+	}
+	w := remoteWorld(t)
+	r := w.preview(program)
+	assert.True(t, r.Output("value").IsComputed())
+	assert.Contains(t, r.Log(), `is deferred: it follows "api"`)
+	assert.Equal(t, "v1", text(t, w.up(program).Output("value")))
+	assert.Equal(t, []string{"api"}, w.Edges("inner"))
+	w.clean(program)
+	w.ok(w.Destroy())
+	assert.Empty(t, w.cloud.Names())
+}
+
+func TestTrackUpdatesInsideAProvider(t *testing.T) {
+	remoteWorld(t).bothFail(func(ctx *pulumi.Context) { newRemote(ctx, "Tracker", "t", nil) }, "not inside a provider")
+}
+
+func TestNewProviderWithKnownConfigurationDoesNotDefer(t *testing.T) {
+	w := newWorld(t)
+	w.cloud.Put(standin.Object{Region: "eu", Name: "there", Value: "in eu"})
+	w.cloud.Put(standin.Object{Name: "there", Value: "decoy"})
+	r := w.preview(func(ctx *pulumi.Context) {
+		eu := must(standin.NewProvider(ctx, "eu", str("eu")))
+		group := must(standin.NewGroup(ctx, "group", pulumi.Providers(eu)))
+		ctx.Export("direct", get(ctx, "direct", str("there"), pulumi.Provider(eu)).Value)
+		ctx.Export("inherited", get(ctx, "inherited", str("there"), pulumi.Parent(group)).Value)
+		ctx.Export("found", valueOr(read.Find(ctx, standin.GetThing, "found", str("there"), pulumi.Parent(group)), "absent"))
+	})
+	for _, name := range []string{"direct", "inherited", "found"} {
+		assert.Equal(t, "in eu", text(t, r.Output(name)), name)
+	}
+}
+
+func TestUnknownProviderConfiguration(t *testing.T) {
+	program := func(ctx *pulumi.Context) {
+		late := must(standin.NewProvider(ctx, "late", thing(ctx, "cluster", nil).ID().ToStringOutput()))
+		first := get(ctx, "first", str("there"), pulumi.Provider(late))
+		ctx.Export("value", first.Value)
+		ctx.Export("second", get(ctx, "second", str("plain"), deps.On(first)).Value)
+	}
+	w := newWorld(t)
+	w.cloud.Put(standin.Object{Region: "cluster-x", Name: "there", Value: "v"})
+	w.cloud.Put(standin.Object{Name: "plain", Value: "w"})
+	r := w.preview(program)
+	assert.True(t, r.Output("value").IsComputed())
+	assert.True(t, r.Output("second").IsComputed())
+	assert.Contains(t, r.Log(), "the configuration of its provider is not known yet")
+	assert.Equal(t, "v", text(t, w.up(program).Output("value")))
+	w.clean(program)
+}
