@@ -1,0 +1,83 @@
+package sdk_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/readafter/readafter/internal/mocks"
+	"github.com/readafter/readafter/internal/sdk"
+)
+
+// Each test here pins something that the SDK does and does not promise.
+
+func TestDetachedReadsTheJoinField(t *testing.T) {
+	assert.True(t, sdk.Detached(pulumi.String("x").ToStringOutput()))
+	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) { assert.False(t, sdk.Detached(mocks.New(ctx, "r", nil).Value)) }))
+}
+
+func TestStackTransformationsReadsTheStack(t *testing.T) {
+	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
+		for want := range 2 {
+			n, isProgram := sdk.StackTransformations(ctx)
+			assert.Equal(t, []any{want, true}, []any{n, isProgram})
+			require.NoError(t, ctx.RegisterStackTransformation(
+				func(*pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult { return nil }))
+		}
+	}))
+}
+
+func TestGoStartsAtOnceAndJoinsTheRun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		finished := false
+		require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
+			anchor, settle := sdk.Pending[pulumi.AnyOutput](ctx)
+			sdk.Go[pulumi.AnyOutput]([]pulumi.Output{anchor}, func() (sdk.Value, error) {
+				settle(sdk.Value{}, nil)
+				time.Sleep(time.Hour)
+				finished = true
+				return sdk.Known(1), nil
+			})
+		}))
+		assert.True(t, finished)
+	})
+}
+
+func TestARejectedOutputFailsTheRunOnlyThroughFailRun(t *testing.T) {
+	cause := errors.New("cause")
+	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
+		_, settle := sdk.Pending[pulumi.AnyOutput](ctx)
+		settle(sdk.Value{}, cause)
+	}))
+	require.ErrorIs(t, mocks.Run(func(ctx *pulumi.Context) { sdk.FailRun(ctx, cause) }), cause)
+}
+
+func TestCopiesOfAContextShareItsLog(t *testing.T) {
+	var logs []pulumi.Log
+	for range 2 {
+		require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
+			assert.Same(t, ctx.Log, ctx.WithValue("key", 1).Log)
+			logs = append(logs, ctx.Log)
+		}))
+	}
+	assert.NotSame(t, logs[0], logs[1])
+}
+
+func TestExpandSeesAComponentsChildren(t *testing.T) {
+	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
+		var group pulumi.ResourceState
+		require.NoError(t, ctx.RegisterComponentResource("test:index:Group", "group", &group))
+		child, err := sdk.URN(context.Background(), mocks.New(ctx, "child", nil, pulumi.Parent(&group)))
+		require.NoError(t, err)
+		members, err := sdk.Expand(context.Background(), &group)
+		require.NoError(t, err)
+		assert.Equal(t, []resource.URN{child}, members)
+	}))
+}

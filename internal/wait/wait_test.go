@@ -1,0 +1,93 @@
+package wait
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestBacksOffWithJitterUntilTheTimeout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		var tries []time.Time
+		err := Loop{Since: start, Timeout: time.Minute, Crowd: &Crowd{}}.Run(t.Context(), func(context.Context) error {
+			tries = append(tries, time.Now())
+			return NotYetf("try %d", min(len(tries), 9))
+		})
+		assert.Equal(t, &Timeout{"try 9"}, err)
+		assert.Equal(t, time.Minute, time.Since(start))
+		assert.Less(t, tries[1].Sub(tries[0]), 100*time.Millisecond)
+		pauses := map[time.Duration]bool{}
+		for i := 7; i < len(tries); i++ {
+			pause := tries[i].Sub(tries[i-1])
+			assert.InDelta(t, 1.25, pause.Seconds(), 0.25)
+			pauses[pause] = true
+		}
+		assert.Greater(t, len(pauses), 20)
+	})
+}
+
+func TestACrowdIsBounded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var (
+			crowd Crowd
+			tries atomic.Int64
+			wg    sync.WaitGroup
+		)
+		for range 400 {
+			wg.Go(func() {
+				_ = Loop{Since: time.Now(), Timeout: time.Minute, Crowd: &crowd}.Run(t.Context(), func(context.Context) error {
+					tries.Add(1)
+					return ErrMissing
+				})
+			})
+		}
+		time.Sleep(30 * time.Second)
+		tries.Store(0)
+		wg.Wait()
+		assert.LessOrEqual(t, tries.Load(), int64(30*crowdRate))
+		assert.Zero(t, crowd.size.Load())
+	})
+}
+
+func TestEndsEvenIfTheTryIgnoresItsContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cause, stuck := errors.New("another read failed"), make(chan struct{})
+		defer close(stuck)
+		try := func(ctx context.Context) error {
+			Report(ctx, "watching")
+			<-stuck
+			return nil
+		}
+		assert.Equal(t, &Timeout{"watching"}, Loop{Since: time.Now(), Timeout: time.Second, Crowd: &Crowd{}}.Run(t.Context(), try))
+
+		ctx, cancel := context.WithCancelCause(t.Context())
+		time.AfterFunc(time.Second, func() { cancel(cause) })
+		start := time.Now()
+		require.ErrorIs(t, Loop{Crowd: &Crowd{}}.Run(ctx, try), cause)
+		assert.Equal(t, time.Second, time.Since(start))
+	})
+}
+
+func TestStatusIsNeitherSilentNorChatty(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var shown []time.Duration
+		start := time.Now()
+		_ = Loop{
+			Since: start, Timeout: time.Minute, Crowd: &Crowd{},
+			Status: func(elapsed time.Duration, _ string) { shown = append(shown, elapsed) },
+		}.Run(t.Context(), func(context.Context) error { return NotYetf("%v", min(time.Since(start), 5*time.Second)) })
+		require.Greater(t, len(shown), 6)
+		for i := 1; i < len(shown); i++ {
+			assert.GreaterOrEqual(t, shown[i]-shown[i-1], minStatus)
+			assert.LessOrEqual(t, shown[i]-shown[i-1], maxStatus)
+		}
+	})
+}
