@@ -135,7 +135,7 @@ func (g *gate) release(v verdict, err error) error {
 	}
 	// The edges must come out known: the SDK drops an unknown list.
 	g.setEdges(sdk.Known(upstream.Edges(g.facts.upstreams)), nil)
-	g.setHints(g.hints)
+	g.setHints(g.sent())
 	g.setID(id, err)
 	if err != nil || g.ctx.RunningWithMocks() {
 		return err

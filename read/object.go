@@ -86,6 +86,15 @@ func (o *object) settle() (verdict, error) {
 	return o.resolve()
 }
 
+// sent is what goes with the read itself, which an up stores in state. So there a
+// getter that sends nothing stays as it is: its hints would only save time.
+func (o *object) sent() pulumi.Map {
+	if o.facts.preview || !sdk.IsNil(o.state) {
+		return o.hints
+	}
+	return nil
+}
+
 func (o *object) takesHints() bool { return hint.IsObject(o.target.Type) && !o.ctx.RunningWithMocks() }
 
 func (o *object) awaitID() error {
