@@ -1,0 +1,2 @@
+name: loadbalancer
+runtime: go

@@ -1,0 +1,2 @@
+name: sealedsecret
+runtime: go

@@ -1,0 +1,2 @@
+name: service
+runtime: go

@@ -1,0 +1,144 @@
+// Package cli runs programs with the real Pulumi CLI, on a state backend in a folder.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc"
+)
+
+// patience is how long a command may take before it is killed.
+const patience = 3 * time.Minute
+
+// Stack is the stack "dev" of the project "app".
+type Stack struct {
+	Dir string
+	// Env is added to this process's environment.
+	Env []string
+}
+
+// New makes a project and a stack in dir.
+func New(dir string, config map[string]string) (*Stack, error) {
+	s := &Stack{Dir: dir, Env: []string{
+		"PULUMI_BACKEND_URL=file://" + dir, "PULUMI_HOME=" + filepath.Join(dir, "home"), "PULUMI_CONFIG_PASSPHRASE=test",
+		"PULUMI_SKIP_UPDATE_CHECK=true", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true",
+		"PULUMI_IGNORE_AMBIENT_PLUGINS=false", "PULUMI_DEBUG_COMMANDS=true",
+	}}
+	settings, err := json.Marshal(map[string]any{"config": config})
+	if err != nil {
+		return nil, err
+	}
+	for name, text := range map[string][]byte{"Pulumi.yaml": []byte("name: app\nruntime: go\n"), "Pulumi.dev.yaml": settings} {
+		if err := os.WriteFile(filepath.Join(dir, name), text, 0o600); err != nil {
+			return nil, err
+		}
+	}
+	if r := s.Run(nil, "stack", "init", "dev"); r.Err != nil {
+		return nil, fmt.Errorf("%w: %s", r.Err, r.Text)
+	}
+	return s, nil
+}
+
+// Command is a CLI that has been started.
+type Command struct {
+	Process *os.Process
+	// Wait returns its result.
+	Wait func() *Result
+}
+
+// Run runs the CLI to its end.
+func (s *Stack) Run(program Program, args ...string) *Result { return s.Start(program, args...).Wait() }
+
+// Start starts the CLI. The program is nil for a command that runs none.
+func (s *Stack) Start(program Program, args ...string) Command {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	failed := func(err error) Command {
+		cancel()
+		return Command{Wait: func() *Result { return &Result{Err: err} }}
+	}
+	env := slices.Concat(os.Environ(), s.Env)
+	screen, events := filepath.Join(s.Dir, "screen.txt"), filepath.Join(s.Dir, "events.json")
+	args = append(slices.Clip(args), "--non-interactive", "--color=never")
+	if program != nil {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+		if err != nil {
+			return failed(err)
+		}
+		server := grpc.NewServer(grpc.WaitForHandlers(true))
+		pulumirpc.RegisterLanguageRuntimeServer(server, &language{program: program, env: env})
+		go func() { _ = server.Serve(listener) }()
+		// A program that outlives its CLI blocks here, and so hangs the test.
+		cancel = after(cancel, server.Stop)
+		args = append(args, "--client="+listener.Addr().String(), "--event-log="+events)
+	}
+	out, err := os.Create(screen)
+	if err != nil {
+		return failed(err)
+	}
+	cancel = after(cancel, func() { _ = out.Close() })
+	cmd := exec.CommandContext(ctx, "pulumi", args...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.Dir, env, out, out
+	if err := cmd.Start(); err != nil {
+		return failed(err)
+	}
+	return Command{Process: cmd.Process, Wait: func() *Result {
+		defer cancel()
+		r := &Result{Err: cmd.Wait(), Text: s.Screen(), Hung: ctx.Err() != nil}
+		if program != nil {
+			r.events = readEvents(events)
+		}
+		return r
+	}}
+}
+
+func after(first, second func()) func() {
+	return func() {
+		first()
+		second()
+	}
+}
+
+// Screen is what the latest command has printed so far.
+func (s *Stack) Screen() string {
+	text, _ := os.ReadFile(filepath.Join(s.Dir, "screen.txt"))
+	return string(text)
+}
+
+// State is the backend's file, with secrets as they are stored.
+func (s *Stack) State() string {
+	text, _ := os.ReadFile(filepath.Join(s.Dir, ".pulumi", "stacks", "app", "dev.json"))
+	return string(text)
+}
+
+// Resources returns the records in the state file, by name.
+func (s *Stack) Resources() map[string]apitype.ResourceV3 {
+	var file struct {
+		Checkpoint struct{ Latest apitype.DeploymentV3 }
+	}
+	_ = json.Unmarshal([]byte(s.State()), &file) // A stack with no file has none.
+	all := map[string]apitype.ResourceV3{}
+	for _, r := range file.Checkpoint.Latest.Resources {
+		all[r.URN.Name()] = r
+	}
+	return all
+}
+
+// Edges names what a resource in the state file depends on, sorted.
+func (s *Stack) Edges(name string) []string {
+	var names []string
+	for _, urn := range s.Resources()[name].Dependencies {
+		names = append(names, urn.Name())
+	}
+	slices.Sort(names)
+	return names
+}

@@ -1,0 +1,115 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/blang/semver"
+	"github.com/stretchr/testify/require"
+
+	"github.com/readafter/readafter/internal/e2e/cli"
+	"github.com/readafter/readafter/internal/e2e/kubernetes"
+	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/golden"
+)
+
+var (
+	server *kubernetes.Server
+	// bin comes first on PATH.
+	bin string
+	// modernCLI is whether the CLI can say that an object exists.
+	modernCLI bool
+)
+
+func TestMain(m *testing.M) {
+	if err := withCluster(m); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func withCluster(m *testing.M) error {
+	for _, name := range []string{"pulumi", "pulumi-resource-kubernetes", "etcd", "kube-apiserver", "kube-controller-manager", "kubectl"} {
+		if _, err := exec.LookPath(name); err != nil {
+			return fmt.Errorf("%s is not on PATH: run these tests with make test-cluster, which gets it", name)
+		}
+	}
+	dir, err := os.MkdirTemp("", "readafter-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	if err := prepare(dir); err != nil {
+		return err
+	}
+	if server, err = kubernetes.Start(dir); err != nil {
+		return err
+	}
+	defer server.Stop()
+	m.Run()
+	return nil
+}
+
+func prepare(dir string) error {
+	bin = filepath.Join(dir, "bin")
+	// The wrapper notes each provider's process ID in the project's folder, for the tests that kill one.
+	wrapper := fmt.Sprintf("#!/bin/sh\necho $$ > provider.pid\nexec '%s' \"$@\"\n", must(exec.LookPath("pulumi-resource-kubernetes")))
+	if err := os.Mkdir(bin, 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(bin, "pulumi-resource-kubernetes"), []byte(wrapper), 0o700); err != nil { //nolint:gosec // It is a program.
+		return err
+	}
+	for key, value := range map[string]string{
+		"PATH": bin + string(os.PathListSeparator) + os.Getenv("PATH"),
+		// The ambient kubeconfig leads nowhere, so no test can reach another cluster.
+		"KUBECONFIG": filepath.Join(dir, "nowhere"), "KUBERNETES_SERVICE_HOST": "", "PULUMI_SKIP_UPDATE_CHECK": "true",
+	} {
+		if err := os.Setenv(key, value); err != nil {
+			return err
+		}
+	}
+	version, err := exec.CommandContext(context.Background(), "pulumi", "version").Output()
+	if err != nil {
+		return fmt.Errorf("pulumi version: %w", err)
+	}
+	modernCLI = must(semver.ParseTolerant(strings.TrimSpace(string(version)))).GTE(must(semver.ParseTolerant(engine.ProbeVersion)))
+	return nil
+}
+
+var building sync.Mutex
+
+// build compiles a folder of examples/ to a file in bin, once.
+func build(t testing.TB, example, file string) string {
+	building.Lock()
+	defer building.Unlock()
+	path := filepath.Join(bin, file)
+	if _, err := os.Stat(path); err != nil {
+		command(t, filepath.Join(golden.Root(), "examples"), nil, "go", "build", "-ldflags=-s -w", "-o", path, "./"+example)
+	}
+	return path
+}
+
+func example(t testing.TB, name string) cli.Program { return cli.Binary(build(t, name, name)) }
+
+func command(t testing.TB, dir string, env []string, name string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), name, args...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
+	out, err := cmd.CombinedOutput()
+	require.NoError(t, err, "%s %s: %s", name, args, out)
+	return string(out)
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package kubernetes
+
+import "os/exec"
+
+// dieWithParent has no means here: after a panic in the tests, the servers stay.
+func dieWithParent(*exec.Cmd) {}

@@ -1,0 +1,193 @@
+// Package kubernetes runs a real control plane on loopback: etcd, the API server and the controller manager.
+package kubernetes
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+)
+
+// The users. Only Admin has permissions until a test grants some.
+const (
+	Admin  = "admin"
+	Tenant = "tenant"
+)
+
+// Server is a running control plane.
+type Server struct {
+	// Client acts as Admin.
+	Client dynamic.Interface
+
+	dir, etcd, port string
+	ca              []byte
+	// salt makes tokens that other users of this machine cannot guess.
+	salt      string
+	processes map[string]*exec.Cmd
+}
+
+// Start starts a control plane that keeps its files in dir.
+func Start(dir string) (*Server, error) {
+	s := &Server{dir: dir, salt: rand.Text(), processes: map[string]*exec.Cmd{}}
+	if err := s.start(); err != nil {
+		s.Stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Server) start() error {
+	ports, err := freePorts(3)
+	if err != nil {
+		return err
+	}
+	s.etcd, s.port = "http://127.0.0.1:"+ports[0], ports[1]
+	peer := "http://127.0.0.1:" + ports[2]
+	if err := s.writeCredentials(); err != nil {
+		return err
+	}
+	if s.Client, err = dynamic.NewForConfig(s.rest()); err != nil {
+		return err
+	}
+	err = s.run("etcd", "--data-dir=etcd", "--unsafe-no-fsync", "--listen-client-urls="+s.etcd, "--advertise-client-urls="+s.etcd,
+		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
+	if err == nil {
+		err = s.startAPIServer()
+	}
+	if err != nil {
+		return err
+	}
+	// Without the first two controllers a destroy hangs. The last fills in token Secrets.
+	return s.run("kube-controller-manager", "--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0",
+		"--controllers=garbagecollector,namespace,serviceaccount,serviceaccount-token",
+		"--service-account-private-key-file=accounts.key", "--root-ca-file=server.crt")
+}
+
+func (s *Server) writeCredentials() error {
+	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	if err != nil {
+		return err
+	}
+	s.ca = certificate
+	accounts, err := keyutil.MakeEllipticPrivateKeyPEM()
+	if err != nil {
+		return err
+	}
+	tokens := fmt.Sprintf("%s,%s,1,system:masters\n%s,%s,2\n", s.Token(Admin), Admin, s.Token(Tenant), Tenant)
+	errs := []error{clientcmd.WriteToFile(*s.Kubeconfig(Admin, ""), filepath.Join(s.dir, "kubeconfig"))}
+	for name, data := range map[string][]byte{
+		"server.crt": certificate, "server.key": key, "accounts.key": accounts, "tokens.csv": []byte(tokens),
+	} {
+		errs = append(errs, os.WriteFile(filepath.Join(s.dir, name), data, 0o600))
+	}
+	return errors.Join(errs...)
+}
+
+func (s *Server) startAPIServer() error {
+	err := s.run("kube-apiserver", "--etcd-servers="+s.etcd, "--bind-address=127.0.0.1", "--secure-port="+s.port,
+		"--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
+		"--tls-cert-file=server.crt", "--tls-private-key-file=server.key", "--token-auth-file=tokens.csv",
+		"--authorization-mode=RBAC", "--service-account-issuer=https://127.0.0.1",
+		"--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key")
+	if err != nil {
+		return err
+	}
+	client, err := discovery.NewDiscoveryClientForConfig(s.rest())
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	defer cancel()
+	for client.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() != nil {
+		if time.Sleep(200 * time.Millisecond); ctx.Err() != nil {
+			log, _ := os.ReadFile(filepath.Join(s.dir, "kube-apiserver.log"))
+			return fmt.Errorf("the API server did not become ready; its log ends:\n%s", log[max(0, len(log)-4000):])
+		}
+	}
+	return nil
+}
+
+func (s *Server) run(name string, args ...string) error {
+	log, err := os.Create(filepath.Join(s.dir, name+".log"))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = log.Close() }()
+	cmd := exec.CommandContext(context.Background(), name, args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, log, log
+	dieWithParent(cmd)
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	s.processes[name] = cmd
+	return nil
+}
+
+func (s *Server) kill(name string) {
+	_ = s.processes[name].Process.Kill()
+	_ = s.processes[name].Wait()
+	delete(s.processes, name)
+}
+
+// Restart kills the API server, and starts it again on the same port.
+func (s *Server) Restart() error {
+	s.kill("kube-apiserver")
+	return s.startAPIServer()
+}
+
+// Stop ends what Start started.
+func (s *Server) Stop() {
+	for name := range s.processes {
+		s.kill(name)
+	}
+}
+
+// Token is a user's bearer token.
+func (s *Server) Token(user string) string { return user + "-" + s.salt }
+
+func (s *Server) rest() *rest.Config {
+	return &rest.Config{
+		Host: "https://127.0.0.1:" + s.port, BearerToken: s.Token(Admin), QPS: -1,
+		TLSClientConfig: rest.TLSClientConfig{CAData: s.ca},
+	}
+}
+
+// Name is that of the one cluster, context and user in a [Server.Kubeconfig].
+const Name = "test"
+
+// Kubeconfig reaches the server as user, in a namespace.
+func (s *Server) Kubeconfig(user, namespace string) *clientcmdapi.Config {
+	return &clientcmdapi.Config{
+		CurrentContext: Name,
+		Clusters:       map[string]*clientcmdapi.Cluster{Name: {Server: s.rest().Host, CertificateAuthorityData: s.ca}},
+		Contexts:       map[string]*clientcmdapi.Context{Name: {Cluster: Name, AuthInfo: Name, Namespace: namespace}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{Name: {Token: s.Token(user)}},
+	}
+}
+
+func freePorts(n int) ([]string, error) {
+	var ports []string
+	for range n {
+		l, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = l.Close() }()
+		ports = append(ports, strings.TrimPrefix(l.Addr().String(), "127.0.0.1:"))
+	}
+	return ports, nil
+}
