@@ -81,10 +81,17 @@ func locate(r pulumi.Resource) (at hint.Object, flags sdk.Value, err error) {
 			err = nil // An untyped object with no namespace lacks the key.
 		}
 	}
-	if err == nil && flags.Known && at.Name == "" {
-		err = errors.New("it has no name: pass a Kubernetes object or a Helm release")
+	if err != nil || !flags.Known || at.Name != "" {
+		return at, flags, err
 	}
-	return at, flags, err
+	// An older engine gives empty values, not unknown ones, for what --target left uncreated.
+	if custom, ok := r.(pulumi.CustomResource); ok {
+		if id, err := sdk.Await(context.Background(), custom.ID()); err == nil && (!id.Known || id.V == pulumi.ID("")) {
+			flags.Known = false
+			return at, flags, nil
+		}
+	}
+	return at, flags, errors.New("it has no name: pass a Kubernetes object or a Helm release")
 }
 
 func splitID(id string) (namespace, name string) {

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"encoding/binary"
 	"os"
 	"path/filepath"
 	"strings"
@@ -64,7 +65,7 @@ func TestKubeconfigAsEditorsSaveIt(t *testing.T) {
 	want := load(t, home(t, kubeconfigText))
 	var wide []byte
 	for _, unit := range utf16.Encode([]rune("\ufeff" + kubeconfigText)) {
-		wide = append(wide, byte(unit), byte(unit>>8))
+		wide = binary.LittleEndian.AppendUint16(wide, unit)
 	}
 	for _, text := range []string{
 		"\ufeff" + kubeconfigText, strings.ReplaceAll(kubeconfigText, "\n", "\r\n"), strings.TrimSpace(kubeconfigText), string(wide),

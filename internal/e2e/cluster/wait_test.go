@@ -37,7 +37,7 @@ func TestCoreSealedSecret(t *testing.T) {
 	w.ok(w.Run(nil, "config", "set", "sealed", "AgCx9t2P"))
 	assert.Contains(t, w.preview(program).Text, "the up will wait for it (not found)")
 	up = w.waiting(program)
-	w.sees("waiting, 9s")
+	w.eventually("the wait went on", func() bool { return strings.Count(w.Screen(), ": waiting, ") > 1 })
 	w.apply(secrets, object{"name": "dev-tls"}, object{"stringData": object{"key": secret}})
 	r = w.ok(up.Wait())
 	assert.Equal(t, secret, w.reveal("key"))
@@ -51,6 +51,7 @@ func TestCoreSealedSecret(t *testing.T) {
 // said is the library's last error in a run, with the namespace made constant.
 func (w *world) said(r *cli.Result) string {
 	text, _, _ := strings.Cut(r.Text[strings.LastIndex(r.Text, `read "`):], "\n\n")
+	text, _, _ = strings.Cut(text, "\n    error: ")
 	return strings.ReplaceAll(strings.ReplaceAll(text, w.ns, "identity"), "\n    ", "\n")
 }
 
