@@ -111,3 +111,27 @@ func TestReadUnderAnUncreatedComponentBreaksTheSnapshotWithAnyGetter(t *testing.
 		assert.ErrorContains(t, r.Broken, "missing parent")
 	}
 }
+
+// The docs state this limit. A preview that skips a callback sees what it declared as deleted.
+func TestTargetedPreviewRefusesToSkipAnyCallback(t *testing.T) {
+	for _, callback := range []func(*pulumi.Context, *standin.Thing){
+		func(ctx *pulumi.Context, api *standin.Thing) {
+			api.ID().ApplyT(func(id string) bool { return stockGet(ctx, "live", str(id), deps.On(api)) != nil })
+		},
+		func(ctx *pulumi.Context, api *standin.Thing) {
+			read.After(ctx, api.ID(), func(ctx *pulumi.Context, id string) (pulumi.StringOutput, error) {
+				return get(ctx, "live", str(id)).Value, nil
+			})
+		},
+	} {
+		program := func(epoch string) body {
+			return func(ctx *pulumi.Context) {
+				callback(ctx, must(standin.NewThing(ctx, "api", &args{Epoch: str(epoch)})))
+			}
+		}
+		w := newWorld(t)
+		w.up(program("1"))
+		w.fails(w.Preview(program("2").run, inproc.Target("api")), "will be destroyed but was not specified in --target")
+		w.preview(program("2"), inproc.Target("api", "live"))
+	}
+}

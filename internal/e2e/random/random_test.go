@@ -1,0 +1,112 @@
+package random
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/readafter/readafter/internal/golden"
+)
+
+var (
+	programs = flag.Uint64("programs", 40, "how many programs to generate")
+	first    = flag.Uint64("seed", 1, "the seed of the first program")
+	shrink   = flag.Int("shrink", 3, "how many failures to shrink")
+)
+
+// survey checks every seed, and returns the findings of those that have any.
+func survey(t *testing.T, style Style) map[uint64]Findings {
+	var (
+		mu      sync.Mutex // owns wrong
+		wrong   = map[uint64]Findings{}
+		workers errgroup.Group
+	)
+	workers.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for i := range *programs {
+		workers.Go(func() error {
+			if found := Check(Generate(*first+i), style); len(found) > 0 {
+				mu.Lock()
+				defer mu.Unlock()
+				wrong[*first+i] = found
+			}
+			return nil
+		})
+	}
+	_ = workers.Wait()
+	t.Logf("%s gets %d of %d programs wrong", style, len(wrong), *programs)
+	for _, fault := range Faults {
+		if n := count(wrong, fault); n > 0 {
+			t.Logf("%6d  %s", n, fault)
+		}
+	}
+	return wrong
+}
+
+func count(wrong map[uint64]Findings, fault Fault) (n int) {
+	for _, found := range wrong {
+		if found[fault] != "" {
+			n++
+		}
+	}
+	return n
+}
+
+func TestRandomPrograms(t *testing.T) {
+	left := *shrink
+	for seed, found := range survey(t, Ours) {
+		for fault, evidence := range found {
+			t.Errorf("seed %d: %s: %s", seed, fault, evidence)
+			if left--; left >= 0 {
+				small, err := json.Marshal(Shrink(Generate(seed), func(c Case) bool { return Check(c, Ours)[fault] != "" }))
+				require.NoError(t, err)
+				t.Logf("shrunk, to keep in testdata/random: %s", small)
+			}
+		}
+	}
+}
+
+// The controls: the same programs do show the faults that the library is for.
+func TestStockGetters(t *testing.T) {
+	wrong := survey(t, Stock)
+	assert.Positive(t, count(wrong, PreviewFails))
+	assert.Positive(t, count(wrong, EdgeMissing))
+}
+
+func TestStockGettersWithDependsOn(t *testing.T) {
+	assert.Positive(t, count(survey(t, StockDependsOn), PreviewLies))
+}
+
+func TestKeptCases(t *testing.T) {
+	paths, err := filepath.Glob(filepath.Join(golden.Root(), "testdata", "random", "*.json"))
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			text, err := os.ReadFile(path)
+			require.NoError(t, err)
+			var c Case
+			require.NoError(t, json.Unmarshal(text, &c))
+			assert.Empty(t, Check(c, Ours))
+		})
+	}
+}
+
+func TestShrinkFindsTheSmallestCase(t *testing.T) {
+	fails := func(c Case) bool { return Check(c, Stock)[PreviewFails] != "" }
+	seed := uint64(1)
+	for !fails(Generate(seed)) {
+		seed++
+	}
+	small := Shrink(Generate(seed), fails)
+	require.Len(t, small, 1)
+	assert.Len(t, small[0].Program, 2, fmt.Sprint(small))
+}
