@@ -1,12 +1,52 @@
 # Debug information and optimising the generated Kubernetes SDK cost minutes of
 # a cold build, and no test needs either.
-export GOFLAGS += -gcflags=all=-dwarf=false '-gcflags=github.com/pulumi/pulumi-kubernetes/sdk/...=-N -l -dwarf=false'
+export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false '-gcflags=github.com/pulumi/pulumi-kubernetes/sdk/...=-N -l -dwarf=false'
 
 TOOLS := $(CURDIR)/.tools
 export PATH := $(if $(KUBEBUILDER_ASSETS),$(KUBEBUILDER_ASSETS):)$(PATH):$(TOOLS)/bin:$(TOOLS)/conda/bin
 
-.PHONY: tools old-cli
+INSTALL := internal/e2e/tools/install.sh $(TOOLS)
+E2E := go -C internal/e2e
+MODULES := . internal/e2e examples internal/e2e/tools/provider
+
+# TESTFLAGS go to go test, and PROGRAMS is the size of make random.
+TESTFLAGS ?=
+PROGRAMS ?= 10000
+
+.PHONY: demo test test-cluster test-old-cli bench random fuzz lint tools
+
+demo:
+	@echo "The first compile of Pulumi's engine takes a few minutes."
+	@$(E2E) run ./demo
+
+test:
+	go test $(TESTFLAGS) ./...
+	$(E2E) test -timeout 30m $(TESTFLAGS) ./engine ./random
+
+test-cluster: tools
+	$(E2E) test -count 1 -timeout 30m -parallel 4 $(TESTFLAGS) ./manual ./cluster
+
+test-old-cli: tools
+	@$(INSTALL) old-cli
+	PATH="$(TOOLS)/old/bin:$$PATH" $(E2E) test -count 1 -timeout 30m -parallel 4 -run TestCore $(TESTFLAGS) ./cluster
+
+bench: tools
+	go test -run '^$$' -bench 'Apply|All|Union' -benchtime 200x ./output
+	go test -run '^$$' -bench Pulumix -benchtime 1x ./output
+	$(E2E) test -run '^$$' -bench . -benchtime 15x ./engine
+	$(E2E) test -run '^$$' -bench 'Preview|Ready' -benchtime 11x ./cluster
+	$(E2E) test -run '^$$' -bench Crowd -benchtime 1x ./cluster
+
+random:
+	$(E2E) test -v -timeout 0 -run 'TestRandom|TestStock' ./random -programs $(PROGRAMS)
+
+fuzz:
+	go test -run '^$$' -fuzz FuzzExpand -fuzztime 1m ./output/ref
+	go test -run '^$$' -fuzz FuzzExpr -fuzztime 1m ./read/kube
+
+lint:
+	@$(INSTALL) golangci-lint
+	set -e; for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run); done
+
 tools:
-	@internal/e2e/tools/install.sh $(TOOLS) etcd kube-apiserver kube-controller-manager kubectl pulumi pulumi-resource-kubernetes
-old-cli:
-	@internal/e2e/tools/install.sh $(TOOLS) old-cli
+	@$(INSTALL) etcd kube-apiserver kube-controller-manager kubectl pulumi pulumi-resource-kubernetes

@@ -17,6 +17,7 @@ import (
 
 	"github.com/readafter/readafter/deps"
 	"github.com/readafter/readafter/internal/e2e/kubernetes"
+	"github.com/readafter/readafter/internal/e2e/manual"
 	"github.com/readafter/readafter/output"
 	"github.com/readafter/readafter/read"
 	"github.com/readafter/readafter/read/kube"
@@ -98,8 +99,7 @@ func TestSecretOfAHelmRelease(t *testing.T) {
 	w.Env = append(w.Env, "HELM_CACHE_HOME="+w.Dir, "HELM_CONFIG_HOME="+w.Dir, "HELM_DATA_HOME="+w.Dir)
 	program := inline(func(ctx *pulumi.Context) {
 		release := must(helmv3.NewRelease(ctx, "db", &helmv3.ReleaseArgs{Chart: str(chart), Namespace: str(w.ns)}))
-		auth := must(read.Get(ctx, corev1.GetSecret, "auth", kube.Sibling(release, "%s-auth")))
-		ctx.Export("password", kube.SecretValue(auth.Data, "password"))
+		assert.NoError(t, manual.HelmSecret(ctx, release))
 		ctx.Export("status", must(read.Get(ctx, helmv3.GetRelease, "live", release.ID())).Status.Status())
 	})
 	assert.Contains(t, w.preview(program).Text, `is deferred: it follows "db"`)

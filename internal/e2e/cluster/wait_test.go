@@ -8,11 +8,11 @@ import (
 	"time"
 
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
-	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/readafter/readafter/internal/e2e/cli"
+	"github.com/readafter/readafter/internal/e2e/manual"
 	"github.com/readafter/readafter/internal/golden"
 	"github.com/readafter/readafter/output"
 	"github.com/readafter/readafter/read"
@@ -77,6 +77,39 @@ func TestCoreLoadBalancerAddress(t *testing.T) {
 	w.clean(program)
 }
 
+func TestCertificate(t *testing.T) {
+	w := parallel(t)
+	certificates := kind{"cert-manager.io/v1", "Certificate", false}
+	w.serve(certificates)
+	program := cli.Inline(func(ctx *pulumi.Context) error {
+		return manual.Certificate(ctx, newCustom(ctx, certificates, "web", object{"secretName": "web-tls"}))
+	})
+	w.preview(program)
+	up := w.waiting(program)
+	w.apply(secrets, object{"name": "web-tls"}, object{"stringData": object{"tls.crt": "temporary"}})
+	w.setStatus(certificates, "web", condition("Ready", "False", "Issuing certificate", 1))
+	w.sees("Ready=False: Issuing certificate")
+	w.apply(secrets, object{"name": "web-tls"}, object{"stringData": object{"tls.crt": "issued"}})
+	w.setStatus(certificates, "web", condition("Ready", "True", "", 1))
+	w.ok(up.Wait())
+	assert.Equal(t, "issued", w.reveal("crt"))
+	w.clean(program)
+}
+
+func TestOperatorPassword(t *testing.T) {
+	w := parallel(t)
+	w.serve(widgets)
+	program := cli.Inline(func(ctx *pulumi.Context) error {
+		return manual.OperatorPassword(ctx, newCustom(ctx, widgets, "db", object{"size": "large"}))
+	})
+	w.preview(program)
+	up := w.waiting(program)
+	w.apply(secrets, object{"name": "db-app"}, object{"stringData": object{"password": secret}})
+	w.ok(up.Wait())
+	assert.Equal(t, secret, w.reveal("password"))
+	w.clean(program)
+}
+
 func TestPlainWaitAsksTheProvider(t *testing.T) {
 	w := parallel(t)
 	program := w.await(read.Wait(time.Hour))
@@ -128,16 +161,7 @@ func TestFindReusesAPassword(t *testing.T) {
 	w := parallel(t)
 	program := func(fresh string) cli.Program {
 		return inline(func(ctx *pulumi.Context) {
-			password := output.Bind(read.Find(ctx, corev1.GetSecret, "old", w.id("db")), func(s *corev1.Secret) pulumi.StringOutput {
-				if s == nil {
-					return output.To[pulumi.StringOutput](output.Secret(fresh))
-				}
-				return kube.SecretValue(s.Data, "password")
-			})
-			must(corev1.NewSecret(ctx, "db", &corev1.SecretArgs{
-				Metadata: metav1.ObjectMetaArgs{Name: str("db")}, StringData: pulumi.StringMap{"password": password},
-			}))
-			ctx.Export("password", password)
+			ctx.Export("password", must(manual.KeepPassword(ctx, w.id("db"), output.To[pulumi.StringOutput](output.Secret(fresh)))))
 		})
 	}
 	w.preview(program(secret))

@@ -27,11 +27,11 @@ func (b body) run(ctx *pulumi.Context) error {
 // world is a stack on an empty cloud.
 type world struct {
 	*inproc.Stack
-	t     *testing.T
+	t     testing.TB
 	cloud *standin.Cloud
 }
 
-func newWorld(t *testing.T, more ...*deploytest.ProviderLoader) *world {
+func newWorld(t testing.TB, more ...*deploytest.ProviderLoader) *world {
 	cloud := standin.NewCloud()
 	return &world{inproc.New(append(more, cloud.Loader())...), t, cloud}
 }

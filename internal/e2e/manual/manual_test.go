@@ -1,0 +1,65 @@
+package manual
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/readafter/readafter/internal/golden"
+)
+
+// files returns the text of the repository's files that end in suffix, by path.
+func files(t *testing.T, suffix string) map[string]string {
+	found, root := map[string]string{}, os.DirFS(golden.Root())
+	require.NoError(t, fs.WalkDir(root, ".", func(path string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case d.IsDir() && path != "." && strings.HasPrefix(d.Name(), "."):
+			return fs.SkipDir
+		case strings.HasSuffix(path, suffix):
+			text, err := fs.ReadFile(root, path)
+			found[path] = string(text)
+			return err
+		}
+		return nil
+	}))
+	return found
+}
+
+// lines is text without indentation and blank lines.
+func lines(text string) string {
+	return regexp.MustCompile(`\s*\n\s*`).ReplaceAllString("\n"+text+"\n", "\n")
+}
+
+func TestEverySnippetIsCompiled(t *testing.T) {
+	var compiled strings.Builder
+	for path, text := range files(t, ".go") {
+		if strings.HasPrefix(path, "examples/") || strings.HasPrefix(path, "internal/e2e/manual/") || strings.Contains(text, "\nfunc Example") {
+			compiled.WriteString(lines(text))
+		}
+	}
+	snippets := 0
+	for path, text := range files(t, ".md") {
+		for _, snippet := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(text, -1) {
+			snippets++
+			assert.True(t, strings.Contains(compiled.String(), lines(snippet[1])), "%s has a snippet that nothing compiles:\n%s", path, snippet[1])
+		}
+	}
+	assert.Positive(t, snippets)
+}
+
+func TestEveryLinkLeadsToAFile(t *testing.T) {
+	for path, text := range files(t, ".md") {
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`).FindAllStringSubmatch(regexp.MustCompile("(?s)```.*?```|`.*?`").ReplaceAllString(text, ""), -1) {
+			_, err := os.Stat(filepath.Join(golden.Root(), filepath.Dir(path), link[1]))
+			assert.NoError(t, err, path)
+		}
+	}
+}
