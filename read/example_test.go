@@ -55,7 +55,7 @@ func ExampleWait() {
 		return err
 	}))
 	// Output:
-	// read "logs" (cloud:index:Bucket "site-logs"): timed out after 1m0s waiting for it to be ready
+	// waiting for RPCs: read "logs" (cloud:index:Bucket "site-logs"): timed out after 1m0s waiting for it to be ready
 	//   last reason: not found
 	//   check what makes it, or raise read.Wait
 }

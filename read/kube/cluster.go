@@ -2,8 +2,10 @@ package kube
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
 	"sync"
@@ -15,12 +17,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // The provider accepts such kubeconfigs too.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/flowcontrol"
 
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/hint"
@@ -39,6 +43,7 @@ const (
 type cluster struct {
 	objects   dynamic.Interface
 	discovery discovery.DiscoveryInterface
+	budget    flowcontrol.RateLimiter
 
 	asking singleflight.Group
 	served sync.Map // apiVersion to listing
@@ -65,18 +70,29 @@ func clusterOf(ctx *pulumi.Context, provider pulumi.ProviderResource) (*cluster,
 		if err != nil {
 			return nil, fmt.Errorf("the provider's kubeconfig: %w", err)
 		}
-		config.QPS, config.Burst = requestRate, requestBurst
-		config.UserAgent, config.WarningHandler = "readafter", rest.NoWarnings{}
-		c := &cluster{}
-		if c.objects, err = dynamic.NewForConfig(config); err == nil {
-			config.Timeout = requestTimeout
-			c.discovery, err = discovery.NewDiscoveryClientForConfig(config)
-		}
+		c, err := connect(ctx.Context(), config)
 		if err != nil {
 			return nil, fmt.Errorf("the provider's kubeconfig has unusable credentials: %w", err)
 		}
 		return c, nil
 	})
+}
+
+// connect makes the clients. Their connection closes when the run ends.
+func connect(running context.Context, config *rest.Config) (*cluster, error) {
+	// client-go's own limiter skips watches, and prints to the user's screen when it holds a request back.
+	config.QPS, config.UserAgent, config.WarningHandler = -1, "readafter", rest.NoWarnings{}
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(running, func() { utilnet.CloseIdleConnectionsFor(transport) })
+	c := &cluster{budget: flowcontrol.NewTokenBucketRateLimiter(requestRate, requestBurst)}
+	if c.objects, err = dynamic.NewForConfigAndClient(config, &http.Client{Transport: transport}); err != nil {
+		return nil, err
+	}
+	c.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(config, &http.Client{Transport: transport, Timeout: requestTimeout})
+	return c, err
 }
 
 // restConfig chooses a cluster and credentials by the provider's own rules.

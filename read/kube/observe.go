@@ -67,6 +67,9 @@ func pending(ctx context.Context, err error) bool {
 
 func (c *cluster) get(ctx context.Context, at hint.Object) (collection, *unstructured.Unstructured, error) {
 	where, err := c.collectionOf(at)
+	if err == nil {
+		err = c.budget.Wait(ctx)
+	}
 	if err != nil {
 		return where, nil, err
 	}
@@ -81,6 +84,9 @@ func (c *cluster) get(ctx context.Context, at hint.Object) (collection, *unstruc
 }
 
 func (c *cluster) watch(ctx context.Context, where collection, name string, last error, judge judgement) error {
+	if c.budget.Wait(ctx) != nil {
+		return last
+	}
 	ctx, cancel := context.WithTimeout(ctx, watchTime)
 	defer cancel()
 	// With no resource version the watch starts from the present state, so it cannot miss a change or be too old.
