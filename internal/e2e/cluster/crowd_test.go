@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime/pprof"
 	"strings"
 	"testing"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
+	"k8s.io/klog/v2"
 
 	"github.com/readafter/readafter/internal/e2e/cli"
 	"github.com/readafter/readafter/internal/e2e/kubernetes"
@@ -39,7 +42,21 @@ func labelled(label string) string {
 	return found.String()
 }
 
+// forbidThrottlingNoise requires that client-go prints no complaint of throttling, which the CLI would show.
+func forbidThrottlingNoise(t *testing.T) {
+	state, path := klog.CaptureState(), filepath.Join(t.TempDir(), "klog")
+	file := must(os.Create(path))
+	klog.LogToStderr(false)
+	klog.SetOutput(file)
+	t.Cleanup(func() {
+		state.Restore()
+		assert.NoError(t, file.Close())
+		assert.NotContains(t, string(must(os.ReadFile(path))), "throttling")
+	})
+}
+
 func TestCrowdLeavesNoGoroutineOrWatch(t *testing.T) {
+	forbidThrottlingNoise(t)
 	for name, failure := range map[string]error{"success": nil, "failure": errors.New("bad settings")} {
 		t.Run(name, func(t *testing.T) {
 			w := parallel(t)

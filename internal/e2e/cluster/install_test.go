@@ -50,7 +50,8 @@ func goEnv(t *testing.T, name string) string {
 // forget takes a version out of the module cache, with the clone that has its tag.
 func forget(cache, version string) func() {
 	return func() {
-		paths := must(filepath.Glob(filepath.Join(cache, "cache", "download", library, "@v", version+".*")))
+		downloads := filepath.Join(cache, "cache", "download", library, "@v")
+		paths := append(must(filepath.Glob(filepath.Join(downloads, version+".*"))), filepath.Join(downloads, "list"))
 		for _, tag := range must(filepath.Glob(filepath.Join(cache, "cache", "vcs", "*", "refs", "tags", version))) {
 			paths = append(paths, must(filepath.Glob(filepath.Join(tag, "..", "..", "..")+"*"))...)
 		}

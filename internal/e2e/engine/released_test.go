@@ -19,7 +19,7 @@ import (
 // released is the program that deployed the stored state. For a new feature, add a program and a state beside it.
 func released(ctx *pulumi.Context) {
 	track := must(read.TrackUpdates(ctx))
-	api := must(standin.NewThing(ctx, "api", &args{Value: str("v1"), Token: str(secret)}))
+	api := must(standin.NewThing(ctx, "api", &args{Value: str("v1"), Token: pulumi.ToSecret(str(secret)).(pulumi.StringOutput)}))
 	live := get(ctx, "live", api.Name, track, read.Wait(time.Minute))
 
 	g := must(standin.NewGroup(ctx, "group"))
