@@ -19,10 +19,26 @@ func Apply[A, B any](a Output[A], f func(A) (B, error)) Output[B] {
 	if err := usable(a, f != nil); err != nil {
 		return Failed[B](fmt.Errorf("output.Apply: %w", err))
 	}
-	return a.ApplyT(func(v any) (Output[B], error) {
+	// The SDK gives a state the type B only if it holds a second output, which
+	// nearly doubles the cost. So the state is untyped, and only a secret is
+	// nested, which keeps it from fmt's reflection.
+	return Output[B]{sdk.Step(a.OutputState, func(v any) (sdk.Box, error) {
 		b, err := call(a, v, f)
-		return Known(b), err
-	}).(Output[B])
+		if pulumi.IsSecret(a) {
+			return Known(b), err
+		}
+		return b, err
+	})}
+}
+
+// ApplyT is the SDK's, for a callback that takes a T.
+func (o Output[T]) ApplyT(applier any) pulumi.Output {
+	return o.ApplyTWithContext(context.Background(), applier)
+}
+
+// ApplyTWithContext is the SDK's, for a callback that takes a T.
+func (o Output[T]) ApplyTWithContext(ctx context.Context, applier any) pulumi.Output {
+	return From[T](o).OutputState.ApplyTWithContext(ctx, applier)
 }
 
 // Apply2 is [Apply] on two outputs.

@@ -34,24 +34,44 @@ func finish(b *testing.B, o pulumi.Output, n int) any {
 	return v.V
 }
 
+// A chain usually starts at a resource that is still pending. One on a settled value races its own construction.
 func BenchmarkApplyChain(b *testing.B) {
-	const steps = 1000
-	outs, _ := ones(b, 1)
+	const chains, steps = 20, 1000
 	next := func(i int) (int, error) { return i + 1, nil }
-	stockStart := output.To[pulumi.IntOutput](outs[0])
-	bench.Compare(b, bench.Of("Apply", func() {
-		o := outs[0]
+	ours := func(o output.Output[int]) pulumi.Output {
 		for range steps {
 			o = output.Apply(o, next)
 		}
-		require.Equal(b, steps+1, finish(b, o, 1))
-	}), bench.Of("ApplyT", func() {
-		o := stockStart
+		return o
+	}
+	stock := func(start output.Output[int]) pulumi.Output {
+		o := output.To[pulumi.IntOutput](start)
 		for range steps {
 			o = o.ApplyT(next).(pulumi.IntOutput)
 		}
-		require.Equal(b, steps+1, finish(b, o, 1))
-	}))
+		return o
+	}
+	for _, start := range []string{"pending", "settled"} {
+		b.Run(start, func(b *testing.B) {
+			require.NoError(b, mocks.Run(func(ctx *pulumi.Context) {
+				zero := output.Result[int]{Known: true, Deps: deps.Of(mocks.New(ctx, "r", nil))}
+				side := func(name string, chain func(output.Output[int]) pulumi.Output) bench.Side {
+					return bench.Of(name, func() {
+						for range chains {
+							first, settle := output.New[int](ctx)
+							if start == "settled" {
+								settle(zero, nil)
+							}
+							last := chain(first)
+							settle(zero, nil)
+							require.Equal(b, steps, finish(b, last, 1))
+						}
+					})
+				}
+				bench.Compare(b, side("Apply", ours), side("ApplyT", stock))
+			}))
+		})
+	}
 }
 
 // growth compares 10,000 with 1,000.
@@ -77,10 +97,14 @@ func BenchmarkUnionFold(b *testing.B) {
 
 func BenchmarkPulumixFold(b *testing.B) {
 	outs, _ := ones(b, 10_000)
+	var stock []pulumi.IntOutput
+	for _, o := range outs {
+		stock = append(stock, pulumi.ToOutput(o).(pulumi.IntOutput))
+	}
 	growth(b, func(n int) {
 		sum := pulumix.Val(0)
-		for _, o := range outs[:n] {
-			sum = pulumix.Apply2(sum, pulumix.MustConvertTyped[int](o), func(x, y int) int { return x + y })
+		for _, o := range stock[:n] {
+			sum = pulumix.Apply2(sum, o, func(x, y int) int { return x + y })
 		}
 		require.Equal(b, n, finish(b, sum, n))
 	})

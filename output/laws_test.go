@@ -222,7 +222,7 @@ func TestLaw6NothingShowsASecret(t *testing.T) {
 		o := wrap(rng, output.Secret(pin), func() {})
 		r := await(t, o)
 		var shown bytes.Buffer
-		for _, v := range []any{o, &o, r, &r, []any{o, r}, struct{ O, R any }{o, r}, map[string]any{"r": r}} {
+		for _, v := range []any{o, &o, r, &r, []any{o, r}, struct{ O, R any }{o, r}, struct{ o number }{o}, map[string]any{"r": r}} {
 			for _, verb := range "vsqdxXtefgcUbo" {
 				for _, flag := range []string{"", "+", "#", "10.3"} {
 					fmt.Fprintf(&shown, "%"+flag+string(verb), v)

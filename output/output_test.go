@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -29,6 +30,29 @@ func TestGoesIntoTheSDKAsItIs(t *testing.T) {
 	assert.Equal(t, "x", *await(t, output.From[*string](output.To[pulumi.StringPtrOutput](output.Known("x")))).Value)
 	assert.Nil(t, await(t, output.Known[*string](nil)).Value)
 	assert.Empty(t, await(t, output.All[int]()).Value)
+}
+
+func TestAppliedOutputsKeepTheirTypeInTheSDK(t *testing.T) {
+	type point struct{ X int }
+	for _, start := range []output.Output[int]{output.Known(1), output.Secret(1)} {
+		p := output.Apply(start, func(x int) (point, error) { return point{x}, nil })
+		got := await(t, output.From[int](p.ApplyT(func(p point) int { return p.X }).(pulumi.IntOutput)))
+		assert.Equal(t, await(t, start), got)
+
+		none := output.Apply(start, func(int) (*string, error) { return nil, nil })
+		assert.True(t, await(t, output.From[bool](none.ApplyT(func(s *string) bool { return s == nil }))).Value)
+		assert.Nil(t, await(t, output.Apply(start, func(int) (any, error) { return nil, nil })).Value)
+		assert.Nil(t, await(t, output.To[pulumi.StringPtrOutput](none).ApplyT(func(s *string) output.Output[*string] {
+			return output.Known(s)
+		}).(output.Output[*string])).Value)
+	}
+}
+
+// pulumix asserts that an output holds no other output, and ours may.
+func TestToOutputPreparesAnOutputForPulumix(t *testing.T) {
+	flat := pulumi.ToOutput(secretString("x")).(pulumi.StringOutput)
+	got := await(t, output.From[string](pulumix.Apply(flat, func(s string) string { return s + "y" })))
+	assert.Equal(t, []any{"xy", true}, []any{got.Value, got.Secret})
 }
 
 func TestOnlyTheFirstSettlementCounts(t *testing.T) {

@@ -55,7 +55,7 @@ func Then[O pulumi.Output](o pulumi.Output, f func(any) (pulumi.Output, error)) 
 	if reflect.TypeFor[O]().Kind() == reflect.Interface {
 		return any(Then[pulumi.AnyOutput](o, f)).(O)
 	}
-	return o.ApplyT(func(v any) (O, error) {
+	return stateOf(o).ApplyT(func(v any) (O, error) {
 		var out O
 		inner, err := f(v)
 		if err != nil {

@@ -1,0 +1,22 @@
+package sdk
+
+import (
+	"reflect"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+)
+
+// Box is any value. It has an output type of its own because the SDK scans every
+// method of that type on each ApplyT, and AnyOutput has hundreds.
+type Box any
+
+type boxOutput struct{ *pulumi.OutputState }
+
+func (boxOutput) ElementType() reflect.Type { return reflect.TypeFor[Box]() }
+
+func init() { pulumi.RegisterOutputType(boxOutput{}) }
+
+// Step is the cheapest ApplyT. The state that it returns has no type.
+func Step(o *pulumi.OutputState, f func(any) (Box, error)) *pulumi.OutputState {
+	return o.ApplyT(f).(boxOutput).OutputState
+}
