@@ -31,7 +31,7 @@ test-old-cli: tools
 	PATH="$(TOOLS)/old/bin:$$PATH" $(E2E) test -count 1 -timeout 30m -parallel 4 -run TestCore $(TESTFLAGS) ./cluster
 
 bench: tools
-	go test -run '^$$' -bench 'Apply|All|Union' -benchtime 200x ./output
+	go test -run '^$$' -bench 'Apply|All|Union' -benchtime 101x ./output
 	go test -run '^$$' -bench Pulumix -benchtime 1x ./output
 	$(E2E) test -run '^$$' -bench . -benchtime 15x ./engine
 	$(E2E) test -run '^$$' -bench 'Preview|Ready' -benchtime 11x ./cluster

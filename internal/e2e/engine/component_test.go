@@ -2,6 +2,7 @@ package engine
 
 import (
 	"testing"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
@@ -95,6 +96,24 @@ func TestReadBehindALocalComponent(t *testing.T) {
 	w.up(program)
 	assert.Equal(t, []string{"child"}, w.Edges("live"))
 	w.clean(program)
+}
+
+// The SDK makes a read its parent's child only once it has the ID, and a wait holds the ID back.
+func TestDependsOnAComponentDoesNotCoverAReadThatStillWaits(t *testing.T) {
+	w := newWorld(t)
+	w.cloud.AfterWrite = func(o standin.Object) {
+		if o.Name == "early-x" {
+			w.cloud.Put(standin.Object{Name: "late"})
+		}
+	}
+	w.up(func(ctx *pulumi.Context) {
+		g := must(standin.NewGroup(ctx, "group"))
+		gate := get(ctx, "gate", str("late"), pulumi.Parent(g), read.Wait(time.Minute))
+		thing(ctx, "early", str(""), pulumi.DependsOn([]pulumi.Resource{g}))
+		thing(ctx, "held", str(""), deps.On(g, gate))
+	})
+	assert.Empty(t, w.Edges("early"))
+	assert.Equal(t, []string{"gate"}, w.Edges("held"))
 }
 
 func TestReadBehindARemoteComponentThatGainsAChild(t *testing.T) {

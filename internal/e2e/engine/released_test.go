@@ -25,7 +25,7 @@ func released(ctx *pulumi.Context) {
 	g := must(standin.NewGroup(ctx, "group"))
 	eu := pulumi.Provider(must(standin.NewProvider(ctx, "eu", str("eu"))))
 	child := thing(ctx, "child", live.Value, pulumi.Parent(g), eu)
-	get(ctx, "nested", child.Name, pulumi.Parent(g), eu)
+	get(ctx, "nested", child.Name, pulumi.Parent(must(standin.NewGroup(ctx, "readers"))), eu)
 	maker := newRemote(ctx, "Maker", "maker", pulumi.Map{"names": pulumi.ToStringArray([]string{"made"})})
 	get(ctx, "behind", maker.Result, deps.On(g))
 
