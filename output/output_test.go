@@ -42,9 +42,7 @@ func TestAppliedOutputsKeepTheirTypeInTheSDK(t *testing.T) {
 		none := output.Apply(start, func(int) (*string, error) { return nil, nil })
 		assert.True(t, await(t, output.From[bool](none.ApplyT(func(s *string) bool { return s == nil }))).Value)
 		assert.Nil(t, await(t, output.Apply(start, func(int) (any, error) { return nil, nil })).Value)
-		assert.Nil(t, await(t, output.To[pulumi.StringPtrOutput](none).ApplyT(func(s *string) output.Output[*string] {
-			return output.Known(s)
-		}).(output.Output[*string])).Value)
+		assert.Nil(t, await(t, output.From[*string](output.To[pulumi.StringPtrOutput](none))).Value)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -147,12 +148,14 @@ func readFile(path string) ([]byte, error) {
 
 // harmless matches the parts of a parser's error that quote nothing from the file.
 var harmless = regexp.MustCompile(`yaml: (line \d+: )?[a-zA-Z0-9 :-]+$|line \d+|illegal base64 data|duplicate name|` +
-	`cannot unmarshal \w+|no kind`)
+	`cannot unmarshal \w+`)
 
 // notKubeconfig replaces a parser's error, which may quote credentials.
 func notKubeconfig(err error) error {
 	detail := ""
-	if found := harmless.FindString(err.Error()); found != "" {
+	if runtime.IsNotRegisteredError(err) {
+		detail = " (its apiVersion is not v1, or its kind is not Config)"
+	} else if found := harmless.FindString(err.Error()); found != "" {
 		detail = " (" + found + ")"
 	}
 	return fmt.Errorf("it is not a valid kubeconfig%s: check it with kubectl config view", detail)

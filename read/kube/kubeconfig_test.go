@@ -87,7 +87,8 @@ func TestKubeconfigErrorsNameThePathAndNoContents(t *testing.T) {
 		replace("token: hush\n- name: me"):    "duplicate name",
 		replace("client-key: missing.pem"):    "missing.pem",
 		replace(`client-key: "--\nhush\n--"`): "looks like data",
-		"kind: hush\napiVersion: v1":          "not a valid kubeconfig",
+		"kind: hush\napiVersion: v1":          "its apiVersion is not v1, or its kind is not Config",
+		"kind: Config\napiVersion: V1":        "its apiVersion is not v1, or its kind is not Config",
 	} {
 		path := home(t, contents)
 		in, err := Kubeconfig(path)

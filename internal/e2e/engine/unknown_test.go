@@ -72,8 +72,8 @@ func TestFieldHasItsOwnFlags(t *testing.T) {
 	assert.NotContains(t, string(w.State), secret)
 
 	w.bothFail(func(ctx *pulumi.Context) {
-		ctx.Export("typo", output.Field[string](thing(ctx, "api", nil), "metadata.nmae"))
-	}, `there is no "nmae"; there is "name", "uid"`)
+		ctx.Export("typo", output.Field[string](thing(ctx, "api", nil), "metadata.nam"))
+	}, `there is no "nam"; there is "name", "uid"`)
 }
 
 func TestSettledHidesAGuess(t *testing.T) {
