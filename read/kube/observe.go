@@ -41,19 +41,35 @@ func observe(ctx context.Context, pctx *pulumi.Context, provider pulumi.Provider
 	if err != nil {
 		return err
 	}
+	where, obj, err := c.fetch(ctx, at, pctx.DryRun())
+	if err != nil {
+		return err
+	}
+	last := judge(obj)
+	if _, denied := c.unwatchable.Load(where); !block || denied || !pending(ctx, last) {
+		return last
+	}
+	if last = c.watch(ctx, where, at.Name, last, judge); pending(ctx, last) {
+		return last
+	}
+	// The watch may have shown an old state, so a get has the last word.
+	if _, obj, err = c.fetch(ctx, at, pctx.DryRun()); err != nil {
+		return err
+	}
+	return judge(obj)
+}
+
+// fetch is get, with its error classified.
+func (c *cluster) fetch(ctx context.Context, at hint.Object, preview bool) (collection, *unstructured.Unstructured, error) {
 	where, obj, err := c.get(ctx, at)
 	if apierrors.IsUnauthorized(err) {
 		// A 401 makes client-go run the credential plugin again, for the next request.
 		where, obj, err = c.get(ctx, at)
 	}
 	if err != nil {
-		return c.classify(err, at, where, pctx.DryRun())
+		err = c.classify(err, at, where, preview)
 	}
-	last := judge(obj)
-	if _, denied := c.unwatchable.Load(where); !block || denied || !pending(ctx, last) {
-		return last
-	}
-	return c.watch(ctx, where, at.Name, last, judge)
+	return where, obj, err
 }
 
 // pending reports whether err is a NotYet, and passes its reason to the status line.
@@ -89,9 +105,10 @@ func (c *cluster) watch(ctx context.Context, where collection, name string, last
 	}
 	ctx, cancel := context.WithTimeout(ctx, watchTime)
 	defer cancel()
-	// With no resource version the watch starts from the present state, so it cannot miss a change or be too old.
+	// Version "0" starts from whatever the server has cached, so it misses no change and is never too old.
+	// With no version, a server whose etcd reports no progress ends the watch after three seconds.
 	w, err := c.objects.Resource(where.resource).Namespace(where.namespace).Watch(ctx,
-		metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})
+		metav1.ListOptions{ResourceVersion: "0", FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})
 	if err != nil {
 		if (apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err)) && !c.restarting() {
 			c.unwatchable.Store(where, true)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os/exec"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/readafter/readafter/internal/e2e/cli"
 	"github.com/readafter/readafter/internal/e2e/kubernetes"
@@ -69,20 +71,22 @@ func TestMalformedUntilFailsThePreviewOfADeferredRead(t *testing.T) {
 	})), "is malformed")
 }
 
+// It runs alone, so that no other ConfigMap brings the API server's cache up to date.
 func TestUntilWatches(t *testing.T) {
-	w := parallel(t)
+	w := newWorld(t)
 	proxy := w.proxy(w.as(kubernetes.Admin), nil)
 	up := w.waiting(w.await(kube.Until("jsonpath={.data.value}=ready")))
 	w.eventually("a watch opened", func() bool { return proxy.Watches.Load() == 1 })
 	requests := proxy.Requests.Load()
+	time.Sleep(4 * time.Second) // The API server drops a watch after 3 s, if it must start from a cache that lags.
 	w.put("late", "starting")
 	w.sees("{.data.value} is starting")
+	assert.Equal(t, requests, proxy.Requests.Load())
 	w.put("late", "ready")
 	assert.Equal(t, "ready", w.ok(up.Wait()).Outputs()["value"])
-	assert.Equal(t, requests, proxy.Requests.Load())
 }
 
-func TestUntilSurvivesClosedAndExpiredWatches(t *testing.T) {
+func TestUntilSurvivesClosedExpiredAndStaleWatches(t *testing.T) {
 	w := parallel(t)
 	var watches atomic.Int32
 	proxy := w.proxy(w.as(kubernetes.Admin), func(rw http.ResponseWriter, r *http.Request) bool {
@@ -96,15 +100,18 @@ func TestUntilSurvivesClosedAndExpiredWatches(t *testing.T) {
 			_, _ = fmt.Fprintln(rw, `{"type":"ERROR","object":{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"Expired","code":410}}`)
 		case 3:
 			rw.WriteHeader(http.StatusGone)
+		case 4:
+			_, _ = fmt.Fprintln(rw, `{"type":"ADDED","object":{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"late"}}}`)
 		default:
 			return false
 		}
 		return true
 	})
 	up := w.waiting(w.await(kube.Until("create")))
-	w.eventually("a real watch opened", func() bool { return proxy.Watches.Load() == 1 })
+	w.eventually("a real watch opened", func() bool { return proxy.Watches.Load() == 1 || strings.Contains(w.Screen(), "error") })
+	require.NotContains(t, w.Screen(), "error")
 	proxy.CloseClientConnections()
-	w.eventually("it opened again", func() bool { return watches.Load() > 4 })
+	w.eventually("it opened again", func() bool { return watches.Load() > 5 })
 	w.put("late", "v")
 	assert.Equal(t, "v", w.ok(up.Wait()).Outputs()["value"])
 }
