@@ -117,8 +117,7 @@ func TestFaultAPIServerRestart(t *testing.T) {
 	w := newWorld(t)
 	d := newDrill(w, kube.Until("create"))
 	up := d.waiting(d.program)
-	require.NoError(t, server.Restart())
-	assert.Contains(t, d.Screen(), "unreachable")
+	require.NoError(t, server.Restart(func() { d.sees("unreachable") }))
 	d.survives(up)
 }
 

@@ -6,11 +6,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"k8s.io/client-go/discovery"
@@ -37,12 +34,12 @@ type Server struct {
 	ca              []byte
 	// salt makes tokens that other users of this machine cannot guess.
 	salt      string
-	processes map[string]*exec.Cmd
+	processes map[string]*process
 }
 
 // Start starts a control plane that keeps its files in dir.
 func Start(dir string) (*Server, error) {
-	s := &Server{dir: dir, salt: rand.Text(), processes: map[string]*exec.Cmd{}}
+	s := &Server{dir: dir, salt: rand.Text(), processes: map[string]*process{}}
 	if err := s.start(); err != nil {
 		s.Stop()
 		return nil, err
@@ -113,40 +110,37 @@ func (s *Server) startAPIServer() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
 	for client.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() != nil {
+		for name, p := range s.processes {
+			if p.hasExited() {
+				return fmt.Errorf("%s exited; its log ends:\n%s", name, p.logTail())
+			}
+		}
 		if time.Sleep(200 * time.Millisecond); ctx.Err() != nil {
-			log, _ := os.ReadFile(filepath.Join(s.dir, "kube-apiserver.log"))
-			return fmt.Errorf("the API server did not become ready; its log ends:\n%s", log[max(0, len(log)-4000):])
+			return fmt.Errorf("the API server did not become ready; its log ends:\n%s", s.processes["kube-apiserver"].logTail())
 		}
 	}
 	return nil
 }
 
 func (s *Server) run(name string, args ...string) error {
-	log, err := os.Create(filepath.Join(s.dir, name+".log"))
-	if err != nil {
-		return err
+	p, err := startProcess(s.dir, name, args...)
+	if err == nil {
+		s.processes[name] = p
 	}
-	defer func() { _ = log.Close() }()
-	cmd := exec.CommandContext(context.Background(), name, args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, log, log
-	dieWithParent(cmd)
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	s.processes[name] = cmd
-	return nil
+	return err
 }
 
 func (s *Server) kill(name string) {
-	_ = s.processes[name].Process.Kill()
-	_ = s.processes[name].Wait()
+	s.processes[name].kill()
 	delete(s.processes, name)
 }
 
-// Restart kills the API server, and starts it again on the same port.
-func (s *Server) Restart() error {
+// Restart kills the API server and, once whileDown has ended, starts it again on the same port.
+func (s *Server) Restart(whileDown func()) (err error) {
 	s.kill("kube-apiserver")
-	return s.startAPIServer()
+	defer func() { err = s.startAPIServer() }() // Later tests need it even if whileDown fails this one.
+	whileDown()
+	return nil
 }
 
 // Stop ends what Start started.
@@ -177,17 +171,4 @@ func (s *Server) Kubeconfig(user, namespace string) *clientcmdapi.Config {
 		Contexts:       map[string]*clientcmdapi.Context{Name: {Cluster: Name, AuthInfo: Name, Namespace: namespace}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{Name: {Token: s.Token(user)}},
 	}
-}
-
-func freePorts(n int) ([]string, error) {
-	var ports []string
-	for range n {
-		l, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = l.Close() }()
-		ports = append(ports, strings.TrimPrefix(l.Addr().String(), "127.0.0.1:"))
-	}
-	return ports, nil
 }
