@@ -41,8 +41,8 @@ random:
 	$(E2E) test -v -timeout 0 -run 'TestRandom|TestStock' ./random -programs $(PROGRAMS)
 
 fuzz:
-	go test -run '^$$' -fuzz FuzzExpand -fuzztime 1m ./output/ref
-	go test -run '^$$' -fuzz FuzzExpr -fuzztime 1m ./read/kube
+	go test -run '^$$' -fuzz FuzzExpand -fuzztime 1m -fuzzminimizetime 20x ./output/ref
+	go test -run '^$$' -fuzz FuzzExpr -fuzztime 1m -fuzzminimizetime 20x ./read/kube
 
 lint:
 	@$(INSTALL) golangci-lint

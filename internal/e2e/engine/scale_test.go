@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/pprof"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/readafter/readafter/internal/bench"
 	"github.com/readafter/readafter/internal/e2e/standin"
+	"github.com/readafter/readafter/read"
 )
 
 func TestReadsAskAboutASharedUpstreamOnce(t *testing.T) {
@@ -38,6 +40,28 @@ func TestReadsAskAboutASharedUpstreamOnce(t *testing.T) {
 	one := questions(1)
 	assert.Positive(t, one)
 	assert.Equal(t, one, questions(30))
+}
+
+// A read leaves no server behind. TrackUpdates does, because the SDK never stops the one that serves hooks.
+func TestOnlyHooksLeaveAServerRunning(t *testing.T) {
+	const runs = 20
+	servers := func() int {
+		var stacks strings.Builder
+		require.NoError(t, pprof.Lookup("goroutine").WriteTo(&stacks, 2))
+		return strings.Count(stacks.String(), "grpc.(*Server).Serve(")
+	}
+	leftByEach := func(program body) int {
+		w, before := newWorld(t), servers()
+		for range runs {
+			w.preview(program)
+		}
+		return (servers() - before + runs/2) / runs // Rounded: those of the last run may still be stopping.
+	}
+	assert.Zero(t, leftByEach(func(ctx *pulumi.Context) { get(ctx, "live", thing(ctx, "api", str("v1")).Name) }))
+	assert.Equal(t, 1, leftByEach(func(ctx *pulumi.Context) { must(read.TrackUpdates(ctx)) }))
+	assert.Equal(t, 1, leftByEach(func(ctx *pulumi.Context) {
+		must(ctx.RegisterResourceHook("stock", func(*pulumi.ResourceHookArgs) error { return nil }, nil))
+	}))
 }
 
 func BenchmarkManyReads(b *testing.B) {

@@ -6,59 +6,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/readafter/readafter/internal/golden"
 )
 
-var (
-	programs = flag.Uint64("programs", 40, "how many programs to generate")
-	first    = flag.Uint64("seed", 1, "the seed of the first program")
-	shrink   = flag.Int("shrink", 3, "how many failures to shrink")
-)
-
-// survey checks every seed, and returns the findings of those that have any.
-func survey(t *testing.T, style Style) map[uint64]Findings {
-	var (
-		mu      sync.Mutex // owns wrong
-		wrong   = map[uint64]Findings{}
-		workers errgroup.Group
-	)
-	workers.SetLimit(2 * runtime.GOMAXPROCS(0))
-	for i := range *programs {
-		workers.Go(func() error {
-			if found := Check(Generate(*first+i), style); len(found) > 0 {
-				mu.Lock()
-				defer mu.Unlock()
-				wrong[*first+i] = found
-			}
-			return nil
-		})
-	}
-	_ = workers.Wait()
-	t.Logf("%s gets %d of %d programs wrong", style, len(wrong), *programs)
-	for _, fault := range Faults {
-		if n := count(wrong, fault); n > 0 {
-			t.Logf("%6d  %s", n, fault)
-		}
-	}
-	return wrong
-}
-
-func count(wrong map[uint64]Findings, fault Fault) (n int) {
-	for _, found := range wrong {
-		if found[fault] != "" {
-			n++
-		}
-	}
-	return n
-}
+var shrink = flag.Int("shrink", 3, "how many failures to shrink")
 
 func TestRandomPrograms(t *testing.T) {
 	left := *shrink
