@@ -23,8 +23,10 @@ import (
 // one's options in previews only, which is a false diff. Such a resource is left
 // alone, and reported as unseen.
 type Tracker struct {
-	ctx  *pulumi.Context
-	hook *pulumi.ResourceHook
+	ctx *pulumi.Context
+	// hook is registered at its first use. The SDK does that in the background, and only a
+	// resource with the hook waits for it, so an unused one would race with the end of the run.
+	hook func() (*pulumi.ResourceHook, error)
 
 	mu          sync.Mutex // owns the maps
 	transformed map[pulumi.Resource]bool
@@ -53,18 +55,18 @@ func Track(ctx *pulumi.Context) (*Tracker, error) {
 			ctx: ctx, transformed: map[pulumi.Resource]bool{}, hooked: map[identity]bool{},
 			updated: map[resource.URN]bool{}, reported: map[resource.URN]bool{},
 		}
-		var err error
-		t.hook, err = ctx.RegisterResourceHook("readafter-"+rand.Text(), func(args *pulumi.ResourceHookArgs) error {
-			t.mu.Lock()
-			defer t.mu.Unlock()
-			t.updated[resource.URN(args.URN)] = true
-			return nil
-		}, &pulumi.ResourceHookOptions{OnDryRun: true})
-		if err != nil {
-			return nil, err
-		}
+		t.hook = sync.OnceValues(func() (*pulumi.ResourceHook, error) {
+			return ctx.RegisterResourceHook("readafter-"+rand.Text(), t.noteUpdate, &pulumi.ResourceHookOptions{OnDryRun: true})
+		})
 		return t, ctx.RegisterStackTransformation(t.transform)
 	})
+}
+
+func (t *Tracker) noteUpdate(args *pulumi.ResourceHookArgs) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.updated[resource.URN(args.URN)] = true
+	return nil
 }
 
 func (t *Tracker) transform(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
@@ -92,8 +94,13 @@ func (t *Tracker) transform(args *pulumi.ResourceTransformationArgs) *pulumi.Res
 	if !custom || read || opts.URN != "" {
 		return nil
 	}
+	hook, err := t.hook()
+	if err != nil {
+		_ = run.Fail(t.ctx, "read.TrackUpdates", err) // A transformation cannot return it.
+		return nil
+	}
 	return &pulumi.ResourceTransformationResult{Props: args.Props, Opts: append(slices.Clip(args.Opts),
-		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: []*pulumi.ResourceHook{t.hook}}),
+		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: []*pulumi.ResourceHook{hook}}),
 		pulumi.DependsOnInputs(receipt{pulumi.ResourceArray{}, t, id}))}
 }
 

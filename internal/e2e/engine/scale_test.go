@@ -58,9 +58,15 @@ func TestOnlyHooksLeaveAServerRunning(t *testing.T) {
 		return (servers() - before + runs/2) / runs // Rounded: those of the last run may still be stopping.
 	}
 	assert.Zero(t, leftByEach(func(ctx *pulumi.Context) { get(ctx, "live", thing(ctx, "api", str("v1")).Name) }))
-	assert.Equal(t, 1, leftByEach(func(ctx *pulumi.Context) { must(read.TrackUpdates(ctx)) }))
+	assert.Zero(t, leftByEach(func(ctx *pulumi.Context) { must(read.TrackUpdates(ctx)) }), "no resource needs the hook")
 	assert.Equal(t, 1, leftByEach(func(ctx *pulumi.Context) {
-		must(ctx.RegisterResourceHook("stock", func(*pulumi.ResourceHookArgs) error { return nil }, nil))
+		must(read.TrackUpdates(ctx))
+		thing(ctx, "api", str("v1"))
+		thing(ctx, "db", str("v1"))
+	}))
+	assert.Equal(t, 1, leftByEach(func(ctx *pulumi.Context) {
+		hook := must(ctx.RegisterResourceHook("stock", func(*pulumi.ResourceHookArgs) error { return nil }, nil))
+		thing(ctx, "api", str("v1"), pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: []*pulumi.ResourceHook{hook}}))
 	}))
 }
 
