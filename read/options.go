@@ -2,15 +2,14 @@ package read
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/option"
+	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/run"
-	"github.com/readafter/readafter/internal/upstream"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -37,11 +36,6 @@ func NotYet(reason string) error {
 	return &wait.NotYet{Reason: reason}
 }
 
-var (
-	errNilFunc    = errors.New("the function is nil: pass one")
-	errNilContext = errors.New("the context is nil: pass the program's")
-)
-
 // Wait makes an up wait until the object exists, for at most timeout from when its
 // upstreams are done. A preview checks once, and defers the read if it must.
 // The environment variable READAFTER_MAX_WAIT, such as 30s, caps every wait.
@@ -60,7 +54,7 @@ func Wait(timeout time.Duration) pulumi.ResourceOption {
 func Until(c Condition) pulumi.ResourceOption {
 	return option.New("read.Until", func(s *option.Settings) error {
 		if c == nil {
-			return errNilFunc
+			return reader.ErrNilFunc
 		}
 		s.Waits = true
 		s.Conditions = append(s.Conditions, func(ctx context.Context, t option.Target) error { return c(ctx, Target(t)) })
@@ -73,7 +67,7 @@ func Until(c Condition) pulumi.ResourceOption {
 func RetryIf(retry func(error) bool) pulumi.ResourceOption {
 	return option.New("read.RetryIf", func(s *option.Settings) error {
 		if retry == nil {
-			return errNilFunc
+			return reader.ErrNilFunc
 		}
 		s.Waits = true
 		s.RetryIf = append(s.RetryIf, retry)
@@ -96,19 +90,7 @@ func OnlyOnUp() pulumi.ResourceOption {
 // It cannot see inside remote components, or resources whose options another
 // transformation may change. A preview warns of each such upstream.
 func TrackUpdates(ctx *pulumi.Context) (pulumi.ResourceOption, error) {
-	var tracker *upstream.Tracker
-	err := errNilContext
-	if ctx != nil {
-		tracker, err = upstream.Track(ctx)
-	}
-	opt := option.New("read.TrackUpdates", func(s *option.Settings) error {
-		s.Tracker = tracker
-		return err
-	})
-	if err != nil {
-		return opt, run.Fail(ctx, "read.TrackUpdates", err)
-	}
-	return opt, nil
+	return reader.TrackUpdates(ctx)
 }
 
 // Program wraps a program's body so that an error from it ends all waits at once.
@@ -116,7 +98,7 @@ func TrackUpdates(ctx *pulumi.Context) (pulumi.ResourceOption, error) {
 func Program(body pulumi.RunFunc) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) error {
 		if body == nil {
-			return fmt.Errorf("read.Program: %w", errNilFunc)
+			return fmt.Errorf("read.Program: %w", reader.ErrNilFunc)
 		}
 		err := body(ctx)
 		if err != nil {

@@ -6,7 +6,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/internal/run"
 	"github.com/readafter/readafter/internal/sdk"
 )
 
@@ -19,25 +18,24 @@ type Config struct {
 
 // ProviderConfig returns the configuration of provider. If that is nil, it is the
 // default provider of pkg, which the stack's configuration sets up.
-func ProviderConfig(ctx *pulumi.Context, provider pulumi.ProviderResource, pkg string) (Config, error) {
+func (e *Engine) ProviderConfig(provider pulumi.ProviderResource, pkg string) (Config, error) {
 	if provider == nil {
 		return Config{Known: true, Get: func(key string) string {
-			v, _ := ctx.GetConfig(pkg + ":" + key)
+			v, _ := e.ctx.GetConfig(pkg + ":" + key)
 			return v
 		}}, nil
 	}
-	type key struct{ pulumi.ProviderResource }
-	return run.Once(ctx, key{provider}, func() (Config, error) {
-		raw, err := sdk.RawOutputs(ctx.Context(), provider)
+	return e.configs.Get(provider, func() (Config, error) {
+		raw, err := sdk.RawOutputs(e.ctx.Context(), provider)
 		if err != nil {
 			return Config{}, err
 		}
 		if raw == nil {
-			urn, err := sdk.URN(ctx.Context(), provider)
+			urn, err := sdk.URN(e.ctx.Context(), provider)
 			if err != nil {
 				return Config{}, err
 			}
-			return ConfigOf(ctx, urn)
+			return e.ConfigOf(urn)
 		}
 		settings := raw.Copy()
 		delete(settings, "id")
@@ -46,10 +44,9 @@ func ProviderConfig(ctx *pulumi.Context, provider pulumi.ProviderResource, pkg s
 }
 
 // ConfigOf is ProviderConfig for a provider that is known by URN alone.
-func ConfigOf(ctx *pulumi.Context, provider resource.URN) (Config, error) {
-	type key resource.URN
-	return run.Once(ctx, key(provider), func() (Config, error) {
-		settings, known, err := state(ctx, provider)
+func (e *Engine) ConfigOf(provider resource.URN) (Config, error) {
+	return e.configsByURN.Get(provider, func() (Config, error) {
+		settings, known, err := e.state(provider)
 		return config(settings, known), err
 	})
 }

@@ -12,7 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/readafter/readafter/internal/run"
+	"github.com/readafter/readafter/internal/memo"
 	"github.com/readafter/readafter/internal/sdk"
 )
 
@@ -25,6 +25,21 @@ const (
 	builtinProvider = "pulumi:providers:pulumi"
 )
 
+// Engine is a run's line to the engine.
+type Engine struct {
+	ctx *pulumi.Context
+
+	records      memo.Map[resource.URN, Record]
+	gates        memo.Map[resource.URN, bool]
+	known        memo.Map[resource.URN, bool]
+	configs      memo.Map[pulumi.ProviderResource, Config]
+	configsByURN memo.Map[resource.URN, Config]
+	canProbe     memo.Value[bool]
+}
+
+// New returns the engine behind ctx.
+func New(ctx *pulumi.Context) *Engine { return &Engine{ctx: ctx} }
+
 // Record is the engine's view of a resource in this run.
 type Record struct {
 	// Skipped is true if the engine has no record, because a dependency failed.
@@ -36,16 +51,15 @@ type Record struct {
 }
 
 // Describe returns the engine's record of urn, which must have been registered.
-func Describe(ctx *pulumi.Context, urn resource.URN) (Record, error) {
-	type key resource.URN
-	return run.Once(ctx, key(urn), func() (Record, error) {
+func (e *Engine) Describe(urn resource.URN) (Record, error) {
+	return e.records.Get(urn, func() (Record, error) {
 		var reply struct {
 			ID       string         `pulumi:"id"`
 			Provider string         `pulumi:"provider"`
 			State    map[string]any `pulumi:"state"`
 		}
 		// A plain Invoke fails on a secret, and InvokeOutput hides all if any part is unknown.
-		_, err := ctx.InvokePackageRaw(getResource, map[string]string{"urn": string(urn)}, &reply, "")
+		_, err := e.ctx.InvokePackageRaw(getResource, map[string]string{"urn": string(urn)}, &reply, "")
 		if err != nil {
 			if strings.Contains(err.Error(), "unknown resource") {
 				return Record{Skipped: true}, nil
@@ -59,12 +73,12 @@ func Describe(ctx *pulumi.Context, urn resource.URN) (Record, error) {
 
 // state returns the outputs of urn. They are unknown if any is, or if the engine
 // finds something under after that does not exist.
-func state(ctx *pulumi.Context, urn resource.URN, after ...resource.URN) (map[string]any, bool, error) {
+func (e *Engine) state(urn resource.URN, after ...resource.URN) (map[string]any, bool, error) {
 	var gate []pulumi.Resource
 	for _, a := range after {
 		gate = append(gate, sdk.ByURN(a))
 	}
-	v, err := sdk.Await(ctx.Context(), ctx.InvokeOutput(getResource, map[string]string{"urn": string(urn)},
+	v, err := sdk.Await(e.ctx.Context(), e.ctx.InvokeOutput(getResource, map[string]string{"urn": string(urn)},
 		pulumi.MapOutput{}, pulumi.InvokeOutputOptions{InvokeOptions: []pulumi.InvokeOption{pulumi.DependsOn(gate)}}))
 	reply, _ := v.V.(map[string]any)
 	outputs, _ := reply["state"].(map[string]any)
@@ -72,13 +86,12 @@ func state(ctx *pulumi.Context, urn resource.URN, after ...resource.URN) (map[st
 }
 
 // Complete reports whether everything under a remote component exists.
-func Complete(ctx *pulumi.Context, component resource.URN) (bool, error) {
+func (e *Engine) Complete(component resource.URN) (bool, error) {
 	// The built-in provider serves as a subject whose state is never unknown.
-	subject := resource.NewURN(tokens.QName(ctx.Stack()), tokens.PackageName(ctx.Project()), "", builtinProvider, "default")
+	subject := resource.NewURN(tokens.QName(e.ctx.Stack()), tokens.PackageName(e.ctx.Project()), "", builtinProvider, "default")
 	gated := func(after resource.URN) (bool, error) {
-		type key resource.URN
-		return run.Once(ctx, key(after), func() (bool, error) {
-			_, known, err := state(ctx, subject, after)
+		return e.gates.Get(after, func() (bool, error) {
+			_, known, err := e.state(subject, after)
 			return known, err
 		})
 	}
@@ -90,9 +103,8 @@ func Complete(ctx *pulumi.Context, component resource.URN) (bool, error) {
 		return gated(component)
 	}
 	// An older engine cannot look under a component. Its outputs are the only sign.
-	type key resource.URN
-	return run.Once(ctx, key(component), func() (bool, error) {
-		_, known, err := state(ctx, component)
+	return e.known.Get(component, func() (bool, error) {
+		_, known, err := e.state(component)
 		return known, err
 	})
 }
@@ -101,11 +113,10 @@ func Complete(ctx *pulumi.Context, component resource.URN) (bool, error) {
 const ProbeVersion = "3.274"
 
 // CanProbe reports whether the engine has ExistsResource.
-func CanProbe(ctx *pulumi.Context) (bool, error) {
-	type key struct{}
-	return run.Once(ctx, key{}, func() (bool, error) {
+func (e *Engine) CanProbe() (bool, error) {
+	return e.canProbe.Get(func() (bool, error) {
 		// With a provider's type and an unknown ID, the engine answers without loading anything.
-		_, err := sdk.Await(ctx.Context(), ctx.ExistsResource(builtinProvider, pulumi.String(UnknownID), nil, ""))
+		_, err := sdk.Await(e.ctx.Context(), e.ctx.ExistsResource(builtinProvider, pulumi.String(UnknownID), nil, ""))
 		if status.Code(err) == codes.Unimplemented {
 			return false, nil
 		}
@@ -115,14 +126,14 @@ func CanProbe(ctx *pulumi.Context) (bool, error) {
 
 // Exists asks a provider, or the default one if that is nil, whether an object exists.
 // A provider that cannot tell counts as yes: the read that follows decides.
-func Exists(ctx context.Context, pctx *pulumi.Context, token, id string, props pulumi.Input,
+func (e *Engine) Exists(ctx context.Context, token, id string, props pulumi.Input,
 	provider pulumi.ProviderResource,
 ) (bool, error) {
 	var opts []pulumi.ResourceOption
 	if provider != nil {
 		opts = append(opts, pulumi.Provider(provider))
 	}
-	v, err := sdk.Await(ctx, pctx.ExistsResource(token, pulumi.String(id), props, "", opts...))
+	v, err := sdk.Await(ctx, e.ctx.ExistsResource(token, pulumi.String(id), props, "", opts...))
 	if err != nil {
 		return false, plain(err)
 	}

@@ -8,16 +8,31 @@ import (
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"golang.org/x/sync/semaphore"
 
+	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/upstream"
+	"github.com/readafter/readafter/internal/wait"
 )
+
+// maxProbes is the most existence checks that a run has in flight.
+const maxProbes = 16
 
 // Run is the state of one execution of a program, or of one Construct call.
 type Run struct {
 	// Waits ends at the run's first failure, with that failure as its cause.
 	Waits  context.Context
 	cancel context.CancelCauseFunc
-	memos  sync.Map
+
+	Engine *engine.Engine
+	Ledger *upstream.Ledger
+	Crowd  wait.Crowd
+	// Probes bounds the existence checks in flight.
+	Probes *semaphore.Weighted
+	// Dialects is what the dialects remember.
+	Dialects dialect.Memory
 }
 
 // runs is keyed by ctx.Log, the one value that all copies of a run's context share.
@@ -36,7 +51,8 @@ func Of(ctx *pulumi.Context) *Run {
 	if r, ok := runs[key]; ok {
 		return r
 	}
-	r := &Run{}
+	r := &Run{Engine: engine.New(ctx), Probes: semaphore.NewWeighted(maxProbes)}
+	r.Ledger = upstream.NewLedger(ctx, r.Engine)
 	r.Waits, r.cancel = context.WithCancelCause(ctx.Context())
 	runs[key] = r
 	context.AfterFunc(ctx.Context(), func() {
@@ -69,20 +85,4 @@ func Fail(ctx *pulumi.Context, what string, err error) error {
 		sdk.FailRun(ctx, err)
 	}
 	return err
-}
-
-// Once returns the result of the first call for key in this run. Give each use its own key type.
-func Once[K comparable, V any](ctx *pulumi.Context, key K, f func() (V, error)) (V, error) {
-	memos := &Of(ctx).memos
-	memo, ok := memos.Load(key)
-	if !ok {
-		memo, _ = memos.LoadOrStore(key, sync.OnceValues(f))
-	}
-	return memo.(func() (V, error))()
-}
-
-// Shared returns the run's one T, zero at first.
-func Shared[T any](ctx *pulumi.Context) *T {
-	v, _ := Once(ctx, (*T)(nil), func() (*T, error) { return new(T), nil })
-	return v
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/internal/run"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 )
 
@@ -23,7 +23,9 @@ import (
 // one's options in previews only, which is a false diff. Such a resource is left
 // alone, and reported as unseen.
 type Tracker struct {
-	ctx *pulumi.Context
+	ledger *Ledger
+	// fail fails the run, as a transformation cannot.
+	fail func(error)
 	// hook is registered at its first use. The SDK does that in the background, and only a
 	// resource with the hook waits for it, so an unused one would race with the end of the run.
 	hook func() (*pulumi.ResourceHook, error)
@@ -38,21 +40,21 @@ type Tracker struct {
 // identity is what is known of a resource before it has a URN.
 type identity struct{ token, name string }
 
-// Track returns the run's tracker, or nil where there is nothing to track.
-func Track(ctx *pulumi.Context) (*Tracker, error) {
-	type key struct{}
-	return run.Once(ctx, key{}, func() (*Tracker, error) {
+// Track returns the run's tracker, or nil where there is nothing to track, as when updates is false.
+func (l *Ledger) Track(updates bool, fail func(error)) (*Tracker, error) {
+	ctx := l.ctx
+	return l.tracker.Get(func() (*Tracker, error) {
 		switch n, isProgram := sdk.StackTransformations(ctx); {
 		case !isProgram:
 			return nil, errors.New("it works in programs, not inside a provider: use read.OnlyOnUp there")
 		case n > 0:
 			return nil, errors.New("a stack transformation is registered already, and previews would lose its options: " +
 				"call TrackUpdates first")
-		case !ctx.DryRun() || ctx.RunningWithMocks():
+		case !ctx.DryRun() || !updates:
 			return nil, nil
 		}
 		t := &Tracker{
-			ctx: ctx, transformed: map[pulumi.Resource]bool{}, hooked: map[identity]bool{},
+			ledger: l, fail: fail, transformed: map[pulumi.Resource]bool{}, hooked: map[identity]bool{},
 			updated: map[resource.URN]bool{}, reported: map[resource.URN]bool{},
 		}
 		t.hook = sync.OnceValues(func() (*pulumi.ResourceHook, error) {
@@ -76,7 +78,7 @@ func (t *Tracker) transform(args *pulumi.ResourceTransformationArgs) *pulumi.Res
 	}
 	id := identity{args.Type, args.Name}
 	others := len(opts.Transformations)
-	read := isRead(t.ctx, args.Resource)
+	read := t.ledger.isRead(args.Resource)
 	if read {
 		others-- // A read's own transformation leaves its children alone.
 	}
@@ -96,7 +98,7 @@ func (t *Tracker) transform(args *pulumi.ResourceTransformationArgs) *pulumi.Res
 	}
 	hook, err := t.hook()
 	if err != nil {
-		_ = run.Fail(t.ctx, "read.TrackUpdates", err) // A transformation cannot return it.
+		t.fail(err)
 		return nil
 	}
 	return &pulumi.ResourceTransformationResult{Props: args.Props, Opts: append(slices.Clip(args.Opts),
@@ -125,12 +127,12 @@ func (t *Tracker) Mark(upstreams []Upstream) (unseen []Upstream) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for i, u := range upstreams {
-		switch {
-		case u.State != Settled:
-		case t.updated[u.URN]:
-			upstreams[i].State = Updated
-		case !t.hooked[identity{string(u.URN.Type()), u.URN.Name()}] && !t.reported[u.URN]:
-			t.reported[u.URN] = true
+		switch urn := resource.URN(u.URN); {
+		case u.State != rule.Settled:
+		case t.updated[urn]:
+			upstreams[i].State = rule.Updated
+		case !t.hooked[identity{string(urn.Type()), urn.Name()}] && !t.reported[urn]:
+			t.reported[urn] = true
 			unseen = append(unseen, u)
 		}
 	}

@@ -6,65 +6,56 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/redact"
-	"github.com/readafter/readafter/internal/run"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 )
 
-// State is where an upstream stands.
-type State int
-
-// An up sees only Settled and Absent.
-const (
-	// Settled exists.
-	Settled State = iota
-	// Updated exists, and changes in place. Only a Tracker sets this.
-	Updated
-	// Pending is being created or replaced.
-	Pending
-	// Deferred is a read that has not happened.
-	Deferred
-	// Absent failed, or was left out. An edge to it would corrupt the snapshot.
-	// In a preview, a new resource that has no outputs yet looks the same.
-	Absent
-)
-
 // Upstream is one resource that a read follows.
-type Upstream struct {
-	URN   resource.URN
-	State State
+type Upstream = rule.Upstream
+
+func upstream(urn resource.URN, state rule.State) Upstream {
+	return Upstream{URN: string(urn), Label: fmt.Sprintf("%s (%s)", redact.Quote(urn.Name()), urn.Type()), State: state}
 }
 
-// String names the upstream as messages do.
-func (u Upstream) String() string {
-	return fmt.Sprintf("%s (%s)", redact.Quote(u.URN.Name()), u.URN.Type())
+// Judge says where a resource stands.
+type Judge interface {
+	// Custom waits for r.
+	Custom(r pulumi.CustomResource) (Upstream, error)
+	// ByURN judges a resource that is known by URN alone, unless it is a component and skip is true.
+	ByURN(urn resource.URN, skip bool) ([]Upstream, error)
+}
+
+// Trusting is the Judge of a run with no engine: whatever is registered exists.
+type Trusting struct{ Ctx *pulumi.Context }
+
+// Custom waits until r is registered.
+func (t Trusting) Custom(r pulumi.CustomResource) (Upstream, error) {
+	urn, err := sdk.URN(t.Ctx.Context(), r)
+	if err != nil {
+		return Upstream{}, err
+	}
+	return upstream(urn, rule.Settled), nil
+}
+
+// ByURN asks nothing.
+func (Trusting) ByURN(urn resource.URN, _ bool) ([]Upstream, error) {
+	return []Upstream{upstream(urn, rule.Settled)}, nil
 }
 
 // Edges returns what a read may safely depend on.
 func Edges(upstreams []Upstream) []pulumi.Resource {
 	edges := make([]pulumi.Resource, 0, len(upstreams))
 	for _, u := range upstreams {
-		if u.State != Absent {
-			edges = append(edges, sdk.ByURN(u.URN))
+		if u.State != rule.Absent {
+			edges = append(edges, sdk.ByURN(resource.URN(u.URN)))
 		}
 	}
 	return edges
-}
-
-type reads struct{ sync.Map }
-
-// MarkRead records that r is one of our reads.
-func MarkRead(ctx *pulumi.Context, r pulumi.Resource) { run.Shared[reads](ctx).Store(r, true) }
-
-func isRead(ctx *pulumi.Context, r pulumi.Resource) bool {
-	_, ok := run.Shared[reads](ctx).Load(r)
-	return ok
 }
 
 // Survey waits for the resources that a read under parent inherits or names, and
@@ -72,8 +63,8 @@ func isRead(ctx *pulumi.Context, r pulumi.Resource) bool {
 //
 // Components that enclose the read are dropped: to depend on one is to depend on
 // the siblings that consume the read.
-func Survey(ctx *pulumi.Context, parent pulumi.Resource, inherited, named []pulumi.Resource) ([]Upstream, error) {
-	s := survey{ctx: ctx}
+func Survey(ctx *pulumi.Context, judge Judge, parent pulumi.Resource, inherited, named []pulumi.Resource) ([]Upstream, error) {
+	s := survey{ctx: ctx, judge: judge}
 	if parent != nil && !sdk.IsZero(parent.URN()) {
 		var err error
 		if s.parent, err = sdk.URN(ctx.Context(), parent); err != nil {
@@ -92,6 +83,7 @@ func Survey(ctx *pulumi.Context, parent pulumi.Resource, inherited, named []pulu
 
 type survey struct {
 	ctx    *pulumi.Context
+	judge  Judge
 	parent resource.URN
 	found  []Upstream
 }
@@ -105,7 +97,7 @@ func (s *survey) add(r pulumi.Resource, named bool) error {
 		if sdk.IsZero(custom.ID()) {
 			return s.addURN(urn, named)
 		}
-		u, err := Of(s.ctx, custom)
+		u, err := s.judge.Custom(custom)
 		s.found = append(s.found, u)
 		return err
 	}
@@ -127,23 +119,6 @@ func (s *survey) add(r pulumi.Resource, named bool) error {
 	return nil
 }
 
-func (s *survey) addURN(urn resource.URN, named bool) error {
-	if s.ctx.RunningWithMocks() {
-		s.found = append(s.found, Upstream{URN: urn})
-		return nil
-	}
-	record, err := engine.Describe(s.ctx, urn)
-	if err != nil {
-		return err
-	}
-	if isComponent(urn, record) && s.encloses(urn, named) {
-		return nil
-	}
-	state, err := recordState(s.ctx, urn, record)
-	s.found = append(s.found, Upstream{urn, state})
-	return err
-}
-
 // encloses reports whether a component is an ancestor of the read. A URN has the
 // types of its ancestors but not their names, so beyond the parent an ancestor
 // looks like another instance of its type. There, one that the user named is kept,
@@ -154,4 +129,10 @@ func (s *survey) encloses(component resource.URN, named bool) bool {
 	}
 	return component == s.parent ||
 		!named && strings.HasPrefix(string(s.parent.QualifiedType()), string(component.QualifiedType())+"$")
+}
+
+func (s *survey) addURN(urn resource.URN, named bool) error {
+	found, err := s.judge.ByURN(urn, s.encloses(urn, named))
+	s.found = append(s.found, found...)
+	return err
 }

@@ -8,7 +8,6 @@ package kube
 import (
 	"context"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,10 +15,9 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/internal/hint"
+	"github.com/readafter/readafter/internal/k8s"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/sdk"
-	"github.com/readafter/readafter/internal/value"
 )
 
 // ID returns "namespace/name", or "name" for an object with no namespace. It is
@@ -42,7 +40,7 @@ func sibling(caller string, r pulumi.Resource, format string) pulumi.StringOutpu
 		return sdk.Rejected[pulumi.StringOutput](fmt.Errorf("%s: the resource is nil: check what gave it", caller))
 	}
 	return sdk.Go[pulumi.StringOutput]([]pulumi.Output{r.URN()}, func() (sdk.Value, error) {
-		at, flags, err := locate(r)
+		at, flags, err := k8s.Locate(r)
 		if err != nil {
 			return flags, fmt.Errorf("%s of %s: %w", caller, redact.Quote(r.PulumiResourceName()), err)
 		}
@@ -50,55 +48,6 @@ func sibling(caller string, r pulumi.Resource, format string) pulumi.StringOutpu
 		flags.V = at.ID()
 		return flags, nil
 	})
-}
-
-// locate waits for the namespace and the name of r, and returns them with their flags.
-func locate(r pulumi.Resource) (at hint.Object, flags sdk.Value, err error) {
-	flags = sdk.Value{Known: true, Deps: []pulumi.Resource{r}}
-	text := func(path ...any) string {
-		v, missing := value.At(context.Background(), r, path)
-		if missing != nil {
-			err = missing
-			return ""
-		}
-		flags.Absorb(v)
-		s, _ := value.Decode[string](v)
-		return s
-	}
-	_, bare := sdk.BareURN(r)
-	switch {
-	case r.PulumiResourceType() == hint.HelmRelease:
-		at.Name, at.Namespace = text("name"), text("namespace")
-		if at.Namespace == "" {
-			at.Namespace, _ = splitID(text("id"))
-		}
-	case bare:
-		// A custom resource in a ConfigGroup has an ID and no outputs.
-		at.Namespace, at.Name = splitID(text("id"))
-	default:
-		if at.Name = text("metadata", "name"); err == nil {
-			at.Namespace = text("metadata", "namespace")
-			err = nil // An untyped object with no namespace lacks the key.
-		}
-	}
-	if err != nil || !flags.Known || at.Name != "" {
-		return at, flags, err
-	}
-	// An older engine gives empty values, not unknown ones, for what --target left uncreated.
-	if custom, ok := r.(pulumi.CustomResource); ok {
-		if id, err := sdk.Await(context.Background(), custom.ID()); err == nil && (!id.Known || id.V == pulumi.ID("")) {
-			flags.Known = false
-			return at, flags, nil
-		}
-	}
-	return at, flags, errors.New("it has no name: pass a Kubernetes object or a Helm release")
-}
-
-func splitID(id string) (namespace, name string) {
-	if namespace, name, found := strings.Cut(id, "/"); found {
-		return namespace, name
-	}
-	return "", id
 }
 
 // SecretValue returns one key of a Secret's Data, decoded, as a secret.

@@ -16,8 +16,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/redact"
-	"github.com/readafter/readafter/internal/script"
 	"github.com/readafter/readafter/internal/wait"
 	"github.com/readafter/readafter/read"
 )
@@ -107,7 +107,7 @@ func (w *World) run(body pulumi.RunFunc, preview bool, opts []pulumi.RunOption) 
 		func(info *pulumi.RunInfo) { info.DryRun = preview },
 	}
 	return pulumi.RunErr(func(ctx *pulumi.Context) error {
-		return read.Program(body)(script.With(ctx, monitor{w}))
+		return read.Program(body)(reader.WithScript(ctx, monitor{w}))
 	}, append(base, opts...)...)
 }
 

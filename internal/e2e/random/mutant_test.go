@@ -1,11 +1,17 @@
 package random
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,29 +20,50 @@ import (
 	"github.com/readafter/readafter/internal/golden"
 )
 
-// Each mutant is the library with one line broken, compiled through an overlay.
+// mutant is the library with a statement put at the start of one function. In the
+// statement, %s is the function's receiver or else its first parameter.
+type mutant struct {
+	name, pkg, function, statement string
+	fault                          Fault
+}
+
+// overlay writes the mutant's file, and returns the argument of go's -overlay flag.
+func (m mutant) overlay(t *testing.T) string {
+	paths, err := filepath.Glob(filepath.Join(golden.Root(), m.pkg, "*.go"))
+	require.NoError(t, err)
+	dir := t.TempDir()
+	broken, overlay := filepath.Join(dir, "broken.go"), filepath.Join(dir, "overlay.json")
+	for _, path := range paths {
+		source, err := os.ReadFile(path)
+		require.NoError(t, err)
+		positions := token.NewFileSet()
+		file, err := parser.ParseFile(positions, path, source, 0)
+		require.NoError(t, err)
+		for _, declaration := range file.Decls {
+			f, ok := declaration.(*ast.FuncDecl)
+			if !ok || f.Name.Name != m.function {
+				continue
+			}
+			statement := fmt.Sprintf(m.statement+";", cmp.Or(f.Recv, f.Type.Params).List[0].Names[0])
+			source = slices.Insert(source, positions.Position(f.Body.Lbrace).Offset+1, []byte(statement)...)
+			replace, err := json.Marshal(map[string]map[string]string{"Replace": {path: broken}})
+			require.NoError(t, errors.Join(err, os.WriteFile(overlay, replace, 0o600), os.WriteFile(broken, source, 0o600)))
+			return overlay
+		}
+	}
+	require.Failf(t, "nothing to break", "%s has no function %s", m.pkg, m.function)
+	return ""
+}
+
 func TestSuiteCatchesMutants(t *testing.T) {
-	for _, m := range []struct {
-		name, file, right, wrong string
-		fault                    Fault
-	}{
-		{"dropped edge", "read/get.go", "upstream.Edges(g.facts.upstreams)", "upstream.Edges(nil)", EdgeMissing},
-		{"dropped secret flag", "internal/sdk/await.go", "v.Secret = v.Secret || other.Secret", "v.Secret = other.Secret", SecretShown},
-		{"skipped deferral", "read/verdict.go", "f.preview && changing != nil:", "f.preview && changing != nil && false:", PreviewLies},
+	for _, m := range []mutant{
+		{"dropped edge", "internal/upstream", "Edges", "%s = nil", EdgeMissing},
+		{"dropped secret flag", "internal/sdk", "Absorb", "%s.Secret = false", SecretShown},
+		{"skipped deferral", "internal/rule", "Decide", "if %[1]s.Preview { %[1]s.Upstreams = nil }", PreviewLies},
 	} {
 		t.Run(m.name, func(t *testing.T) {
-			path, dir := filepath.Join(golden.Root(), m.file), t.TempDir()
-			source, err := os.ReadFile(path)
-			require.NoError(t, err)
-			require.Equal(t, 1, strings.Count(string(source), m.right), "the line to break has changed")
-			broken, overlay := filepath.Join(dir, "broken.go"), filepath.Join(dir, "overlay.json")
-			replace, err := json.Marshal(map[string]map[string]string{"Replace": {path: broken}})
-			require.NoError(t, err)
-			require.NoError(t, os.WriteFile(overlay, replace, 0o600))
-			require.NoError(t, os.WriteFile(broken, []byte(strings.Replace(string(source), m.right, m.wrong, 1)), 0o600))
-
-			out, err := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off",
-				"-run", "TestRandomPrograms", ".", "-shrink=0").CombinedOutput()
+			out, err := exec.CommandContext(t.Context(), "go", "test", "-overlay", m.overlay(t), "-vet=off",
+				"-run", "TestRandomPrograms$", ".", "-shrink=0").CombinedOutput()
 			assert.Error(t, err)
 			assert.Contains(t, string(out), m.fault)
 		})

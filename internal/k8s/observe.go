@@ -1,4 +1,4 @@
-package kube
+package k8s
 
 import (
 	"context"
@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/readafter/readafter/internal/hint"
+	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/wait"
 )
@@ -34,14 +34,29 @@ type judgement func(*unstructured.Unstructured) error
 
 // observe gets an object and, if told to block, watches it until judge has a result.
 // When the watch ends for any reason it returns the last NotYet, and the caller's loop starts over.
-func observe(ctx context.Context, pctx *pulumi.Context, provider pulumi.ProviderResource, at hint.Object,
+func observe(ctx context.Context, pctx *pulumi.Context, provider pulumi.ProviderResource, at dialect.Object,
 	block bool, judge judgement,
 ) error {
 	c, err := clusterOf(pctx, provider)
 	if err != nil {
 		return err
 	}
-	where, obj, err := c.fetch(ctx, at, pctx.DryRun())
+	return c.Observe(ctx, at, block, func(obj map[string]any) error {
+		if obj == nil {
+			return judge(nil)
+		}
+		return judge(&unstructured.Unstructured{Object: obj})
+	})
+}
+
+func (c *cluster) Observe(ctx context.Context, at dialect.Object, block bool, sees func(map[string]any) error) error {
+	judge := func(obj *unstructured.Unstructured) error {
+		if obj == nil {
+			return sees(nil)
+		}
+		return sees(obj.Object)
+	}
+	where, obj, err := c.fetch(ctx, at, c.preview)
 	if err != nil {
 		return err
 	}
@@ -53,14 +68,14 @@ func observe(ctx context.Context, pctx *pulumi.Context, provider pulumi.Provider
 		return last
 	}
 	// The watch may have shown an old state, so a get has the last word.
-	if _, obj, err = c.fetch(ctx, at, pctx.DryRun()); err != nil {
+	if _, obj, err = c.fetch(ctx, at, c.preview); err != nil {
 		return err
 	}
 	return judge(obj)
 }
 
 // fetch is get, with its error classified.
-func (c *cluster) fetch(ctx context.Context, at hint.Object, preview bool) (collection, *unstructured.Unstructured, error) {
+func (c *cluster) fetch(ctx context.Context, at dialect.Object, preview bool) (collection, *unstructured.Unstructured, error) {
 	where, obj, err := c.get(ctx, at)
 	if apierrors.IsUnauthorized(err) {
 		// A 401 makes client-go run the credential plugin again, for the next request.
@@ -81,7 +96,7 @@ func pending(ctx context.Context, err error) bool {
 	return ok
 }
 
-func (c *cluster) get(ctx context.Context, at hint.Object) (collection, *unstructured.Unstructured, error) {
+func (c *cluster) get(ctx context.Context, at dialect.Object) (collection, *unstructured.Unstructured, error) {
 	where, err := c.collectionOf(at)
 	if err == nil {
 		err = c.budget.Wait(ctx)
@@ -148,7 +163,7 @@ func (c *cluster) restarting() bool {
 
 // classify sorts a failed get into "not yet" and final. A preview has no time to
 // wait out an outage, and to defer would show a false diff, so there it is final.
-func (c *cluster) classify(err error, at hint.Object, where collection, preview bool) error {
+func (c *cluster) classify(err error, at dialect.Object, where collection, preview bool) error {
 	cause := redact.Line(err.Error())
 	refused := apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)
 	switch {

@@ -1,4 +1,4 @@
-package kube
+package k8s_test
 
 import (
 	"encoding/binary"
@@ -13,7 +13,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/k8s"
 	"github.com/readafter/readafter/output"
+	"github.com/readafter/readafter/read/kube"
 )
 
 const kubeconfigText = `apiVersion: v1
@@ -43,7 +45,7 @@ func home(t *testing.T, contents string) string {
 }
 
 func load(t *testing.T, path string) string {
-	in, err := Kubeconfig(path)
+	in, err := kube.Kubeconfig(path)
 	require.NoError(t, err)
 	r, err := output.From[*string](in).Await(t.Context())
 	require.NoError(t, err)
@@ -91,7 +93,7 @@ func TestKubeconfigErrorsNameThePathAndNoContents(t *testing.T) {
 		"kind: Config\napiVersion: V1":        "its apiVersion is not v1, or its kind is not Config",
 	} {
 		path := home(t, contents)
-		in, err := Kubeconfig(path)
+		in, err := kube.Kubeconfig(path)
 		require.ErrorContains(t, err, path, contents)
 		require.ErrorContains(t, err, want, contents)
 		assert.NotContains(t, err.Error(), "hush")
@@ -101,7 +103,7 @@ func TestKubeconfigErrorsNameThePathAndNoContents(t *testing.T) {
 	for path, want := range map[string]string{
 		"~/absent": "no such file", "~": "not a regular file", "": "pass the file's path", "token: hush\n": "pass the file's path",
 	} {
-		_, err := Kubeconfig(path)
+		_, err := kube.Kubeconfig(path)
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "hush")
 	}
@@ -117,7 +119,7 @@ func TestRestConfigFollowsTheProvidersSettings(t *testing.T) {
 		"https://127.0.0.1:3": {{}},
 	} {
 		for _, s := range settings {
-			config, err := restConfig(engine.Config{Get: func(key string) string { return s[key] }})
+			config, err := k8s.RestConfig(engine.Config{Get: func(key string) string { return s[key] }})
 			require.NoError(t, err)
 			assert.Equal(t, want, config.Host)
 		}

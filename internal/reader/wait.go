@@ -1,4 +1,4 @@
-package read
+package reader
 
 import (
 	"cmp"
@@ -16,8 +16,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/redact"
-	"github.com/readafter/readafter/internal/run"
-	"github.com/readafter/readafter/internal/script"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/wait"
 )
@@ -65,7 +64,7 @@ type step struct {
 
 // userSteps are the user's conditions. Mocks have no world for them to look at.
 func (c *call) userSteps() []step {
-	if c.ctx.RunningWithMocks() {
+	if !c.world.real() {
 		return nil
 	}
 	var steps []step
@@ -75,15 +74,6 @@ func (c *call) userSteps() []step {
 		}, min(previewTime, c.limit.timeout)})
 	}
 	return steps
-}
-
-// scriptSteps stand in for the world under readtest.
-func (c *call) scriptSteps() []step {
-	world := script.Of(c.ctx)
-	if world == nil || !world.Scripted(c.name) {
-		return nil
-	}
-	return []step{{what: "it to be ready", try: func(context.Context, bool) error { return world.Try(c.name) }}}
 }
 
 // try runs one step, sorts its error into "not yet" and final, and keeps secrets out of it.
@@ -106,7 +96,7 @@ func (c *call) try(ctx context.Context, s step, block bool) error {
 		if secret {
 			reason = redact.Text(reason, c.secrets)
 		}
-		return NotYet(redact.Line(reason))
+		return &wait.NotYet{Reason: cmp.Or(redact.Line(reason), "not ready")}
 	})
 }
 
@@ -114,8 +104,8 @@ func (c *call) try(ctx context.Context, s step, block bool) error {
 func (c *call) look() error {
 	c.limit.since = time.Now()
 	for _, s := range c.steps {
-		if s.patience > 0 && !c.facts.preview && c.facts.waits {
-			c.facts.object = unready
+		if s.patience > 0 && !c.facts.Preview && c.facts.Waits {
+			c.facts.Object = rule.Unready
 			return nil
 		}
 		patience := cmp.Or(s.patience, max(lookTime, c.limit.timeout))
@@ -124,9 +114,9 @@ func (c *call) look() error {
 		err := wait.Try(ctx, func(ctx context.Context) error { return c.try(ctx, s, false) })
 		cancel()
 		if notYet, ok := errors.AsType[*wait.NotYet](err); ok {
-			c.facts.object, c.facts.reason = unready, notYet.Reason
+			c.facts.Object, c.facts.Reason = rule.Unready, notYet.Reason
 			if errors.Is(err, wait.ErrMissing) {
-				c.facts.object = missing
+				c.facts.Object = rule.Missing
 			}
 			return nil
 		}
@@ -135,19 +125,19 @@ func (c *call) look() error {
 		}
 		c.steps = c.steps[1:]
 	}
-	c.facts.object = ready
+	c.facts.Object = rule.Ready
 	return nil
 }
 
 // wait repeats the steps that look did not pass, until each has.
 func (c *call) wait(reason string) error {
-	ctx, stop := context.WithCancelCause(run.Of(c.ctx).Waits)
+	ctx, stop := context.WithCancelCause(c.run.Waits)
 	var guards sync.WaitGroup
 	defer guards.Wait()
 	defer stop(nil)
-	crowd := run.Shared[wait.Crowd](c.ctx)
+	crowd := &c.run.Crowd
 	for _, guard := range c.settings.Guards {
-		if c.ctx.RunningWithMocks() {
+		if !c.world.real() {
 			break
 		}
 		guards.Go(func() {
@@ -160,7 +150,7 @@ func (c *call) wait(reason string) error {
 	for _, s := range c.steps {
 		err := wait.Loop{
 			Since: c.limit.since, Timeout: c.limit.timeout, Reason: reason,
-			Virtual: c.ctx.RunningWithMocks(), Crowd: crowd, Status: line.show,
+			Virtual: !c.world.real(), Crowd: crowd, Status: line.show,
 		}.Run(ctx, func(ctx context.Context) error { return c.try(ctx, s, true) })
 		if timeout, ok := errors.AsType[*wait.Timeout](err); ok {
 			return c.timedOut(s.what, timeout.Reason)
@@ -179,8 +169,8 @@ func (c *call) wait(reason string) error {
 func (c *call) timedOut(what, reason string) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "timed out after %v waiting for %s\n  last reason: %s\n", c.limit.timeout, what, redact.Line(reason))
-	if len(c.facts.upstreams) > 0 {
-		fmt.Fprintf(&b, "  it follows %s\n", names(c.facts.upstreams))
+	if len(c.facts.Upstreams) > 0 {
+		fmt.Fprintf(&b, "  it follows %s\n", rule.Names(c.facts.Upstreams))
 	}
 	knob := "read.Wait"
 	if c.limit.capped {

@@ -1,4 +1,4 @@
-package read
+package reader
 
 import (
 	"context"
@@ -7,18 +7,14 @@ import (
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"golang.org/x/sync/semaphore"
 
+	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
-	"github.com/readafter/readafter/internal/hint"
 	"github.com/readafter/readafter/internal/option"
-	"github.com/readafter/readafter/internal/run"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/wait"
 )
-
-// maxProbes is the most existence checks that a run has in flight.
-const maxProbes = 16
 
 // object is a call that reads a provider's object by its ID: a Get or a Find.
 type object struct {
@@ -59,29 +55,26 @@ func wrongID(t reflect.Type) error {
 }
 
 // settle gathers the facts and returns the final verdict. It blocks for as long as the read waits.
-func (o *object) settle() (verdict, error) {
+func (o *object) settle() (rule.Verdict, error) {
 	if err := o.plan(); err != nil {
-		return verdict{}, err
+		return rule.Verdict{}, err
 	}
 	if err := o.awaitID(); err != nil {
-		return verdict{}, err
+		return rule.Verdict{}, err
 	}
 	if err := o.inherit("its state", o.state); err != nil {
-		return verdict{}, err
+		return rule.Verdict{}, err
 	}
 	if err := o.survey(); err != nil {
-		return verdict{}, err
+		return rule.Verdict{}, err
 	}
 	// An ID that the read will not use need not be well formed.
-	if decide(o.facts).action == doRead && o.takesHints() {
-		at, err := hint.Locate(o.ctx.Context(), o.target.Type, o.id, o.state)
+	if rule.Decide(o.facts).Action == rule.Read {
+		id, hints, err := o.world.dialect(o.target.Type).Address(o.ctx.Context(), o.subject())
 		if err != nil {
-			return verdict{}, err
+			return rule.Verdict{}, err
 		}
-		o.target.ID = at.ID()
-		if !sdk.IsNil(o.state) || !hint.Echoes(o.config) {
-			o.hints = at.Props()
-		}
+		o.target.ID, o.hints = id, hints
 	}
 	return o.resolve()
 }
@@ -89,13 +82,11 @@ func (o *object) settle() (verdict, error) {
 // sent is what goes with the read itself, which an up stores in state. So there a
 // getter that sends nothing stays as it is: its hints would only save time.
 func (o *object) sent() pulumi.Map {
-	if o.facts.preview || !sdk.IsNil(o.state) {
+	if o.facts.Preview || !sdk.IsNil(o.state) {
 		return o.hints
 	}
 	return nil
 }
-
-func (o *object) takesHints() bool { return hint.IsObject(o.target.Type) && !o.ctx.RunningWithMocks() }
 
 func (o *object) awaitID() error {
 	v, err := sdk.Await(o.ctx.Context(), o.idInput)
@@ -113,8 +104,8 @@ func (o *object) awaitID() error {
 		o.id, v.Known = "", false
 	}
 	o.absorb("its ID", v)
-	o.facts.idSecret, o.facts.idEmpty = o.inherited.Secret, v.Known && o.id == ""
-	if !o.facts.idSecret {
+	o.facts.IDSecret, o.facts.IDEmpty = o.inherited.Secret, v.Known && o.id == ""
+	if !o.facts.IDSecret {
 		o.target.ID = o.id
 	}
 	return nil
@@ -122,8 +113,8 @@ func (o *object) awaitID() error {
 
 // plan chooses the steps. It comes first, so that an engine that cannot take them says so at once.
 func (o *object) plan() error {
-	if o.ctx.RunningWithMocks() {
-		o.steps = o.scriptSteps()
+	if !o.world.real() {
+		o.steps = o.world.script(o.name)
 		return nil
 	}
 	checks := o.settings.Ready
@@ -135,14 +126,13 @@ func (o *object) plan() error {
 			return check.Run(ctx, o.target, block)
 		}})
 	}
-	if len(checks) == 0 && (o.facts.waits || o.facts.find) {
-		can, err := engine.CanProbe(o.ctx)
+	if len(checks) == 0 && (o.facts.Waits || o.facts.Find) {
+		can, err := o.run.Engine.CanProbe()
 		if err != nil {
 			return err
 		}
 		if !can {
-			return fmt.Errorf("read.Wait and read.Find need Pulumi CLI %s or later\n"+
-				`  upgrade the CLI; or, to wait for a Kubernetes object, add kube.Until("create")`, engine.ProbeVersion)
+			return dialect.ErrNoProbe
 		}
 		o.steps = []step{{what: "it to exist", try: o.probe}}
 	}
@@ -152,8 +142,7 @@ func (o *object) plan() error {
 
 // probe asks the provider whether the object exists.
 func (o *object) probe(ctx context.Context, _ bool) error {
-	type key struct{}
-	slots, _ := run.Once(o.ctx, key{}, func() (*semaphore.Weighted, error) { return semaphore.NewWeighted(maxProbes), nil })
+	slots := o.run.Probes
 	if err := slots.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -162,14 +151,16 @@ func (o *object) probe(ctx context.Context, _ bool) error {
 	if o.hints != nil {
 		props = o.hints
 	}
-	exists, err := engine.Exists(ctx, o.ctx, o.target.Type, o.id, props, o.target.Provider)
+	exists, err := o.run.Engine.Exists(ctx, o.target.Type, o.id, props, o.target.Provider)
 	if exists || err != nil {
 		return err
 	}
-	if sdk.Package(o.target.Type) == hint.Kubernetes {
-		if err := hint.ConfirmMiss(o.ctx, o.target.Provider, o.config); err != nil {
-			return err
-		}
+	if err := o.run.Dialects.ConfirmMiss(o.ctx.Context(), o.run.Engine, o.subject()); err != nil {
+		return err
 	}
 	return wait.ErrMissing
+}
+
+func (o *object) subject() dialect.Subject {
+	return dialect.Subject{Type: o.target.Type, ID: o.id, State: o.state, Provider: o.target.Provider, Config: o.config}
 }

@@ -1,4 +1,4 @@
-package read
+package reader
 
 import (
 	"errors"
@@ -10,8 +10,8 @@ import (
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/redact"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/run"
-	"github.com/readafter/readafter/internal/script"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/upstream"
 	"github.com/readafter/readafter/internal/value"
@@ -19,15 +19,17 @@ import (
 
 // call is one use of Get, Find, Lookup or Func. It gathers the facts, and acts on the verdict.
 type call struct {
-	ctx  *pulumi.Context
-	name string
-	opts option.Parsed
+	ctx   *pulumi.Context
+	run   *run.Run
+	world world
+	name  string
+	opts  option.Parsed
 
 	settings option.Settings
 	limit    limit
 	target   option.Target
 	config   engine.Config
-	facts    facts
+	facts    rule.Facts
 	steps    []step
 
 	// inherited has the flags and dependencies of the inputs and of any enclosing After.
@@ -39,10 +41,10 @@ type call struct {
 func newCall(ctx *pulumi.Context, name string, opts []pulumi.ResourceOption) (*call, error) {
 	outer := scopeOf(ctx)
 	c := &call{
-		ctx: ctx, name: name, secrets: slices.Clip(outer.secrets),
+		ctx: ctx, run: run.Of(ctx), world: worldOf(ctx), name: name, secrets: slices.Clip(outer.secrets),
 		inherited: sdk.Value{Known: true, Secret: len(outer.secrets) > 0, Deps: slices.Clip(outer.deps)},
 		target:    option.Target{Pulumi: ctx},
-		facts:     facts{preview: ctx.DryRun()},
+		facts:     rule.Facts{Preview: ctx.DryRun()},
 	}
 	var err error
 	c.opts, err = option.Parse(opts)
@@ -55,15 +57,12 @@ func (c *call) configure(token string, provider pulumi.ProviderResource) (err er
 	if c.settings, err = c.opts.Settings(token); err != nil {
 		return err
 	}
-	if !c.mocked() {
-		c.facts.onlyOnUp, c.facts.waits = c.settings.OnlyOnUp, c.settings.Waits
+	if c.world.defers() {
+		c.facts.OnlyOnUp, c.facts.Waits = c.settings.OnlyOnUp, c.settings.Waits
 	}
 	c.limit, err = newLimit(c.settings.Timeout)
 	return err
 }
-
-// mocked reports whether the read goes straight to the user's mock.
-func (c *call) mocked() bool { return c.ctx.RunningWithMocks() && script.Of(c.ctx) == nil }
 
 // inherit waits for the outputs in v, which messages call what, and takes on their dependencies.
 func (c *call) inherit(what string, v any) error {
@@ -92,8 +91,8 @@ func (c *call) absorb(what string, v sdk.Value) {
 }
 
 func (c *call) noteUnknown(what string) {
-	if c.facts.unknown == "" {
-		c.facts.unknown = what
+	if c.facts.Unknown == "" {
+		c.facts.Unknown = what
 	}
 }
 
@@ -103,22 +102,22 @@ func (c *call) survey() error {
 	if err != nil {
 		return err
 	}
-	if c.facts.upstreams, err = upstream.Survey(c.ctx, c.opts.All.Parent, c.inherited.Deps, named); err != nil {
+	if c.facts.Upstreams, err = upstream.Survey(c.ctx, c.world, c.opts.All.Parent, c.inherited.Deps, named); err != nil {
 		return err
 	}
 	if tracker := c.settings.Tracker; tracker != nil {
-		for _, u := range tracker.Mark(c.facts.upstreams) {
+		for _, u := range tracker.Mark(c.facts.Upstreams) {
 			_ = c.ctx.Log.Warn(fmt.Sprintf("read.TrackUpdates cannot see updates of %s, so reads behind it may show old values: "+
-				"it was made before the call, by a remote component or a stock getter, or under another transformation", u), nil)
+				"it was made before the call, by a remote component or a stock getter, or under another transformation", u.Label), nil)
 		}
 	}
-	if c.ctx.RunningWithMocks() {
+	if !c.world.real() {
 		return nil
 	}
 	if err := c.surveyHolders(); err != nil {
 		return err
 	}
-	if c.config, err = engine.ProviderConfig(c.ctx, c.target.Provider, sdk.Package(c.target.Type)); err != nil {
+	if c.config, err = c.run.Engine.ProviderConfig(c.target.Provider, sdk.Package(c.target.Type)); err != nil {
 		return err
 	}
 	if !c.config.Known {
@@ -130,17 +129,17 @@ func (c *call) survey() error {
 // surveyHolders adds the provider and a custom parent, if an up left them uncreated.
 // State would refer to them as it does to an upstream.
 func (c *call) surveyHolders() error {
-	if c.facts.preview {
+	if c.facts.Preview {
 		return nil
 	}
 	for _, holder := range []pulumi.Resource{c.target.Provider, c.opts.All.Parent} {
 		if custom, ok := holder.(pulumi.CustomResource); ok {
-			u, err := upstream.Of(c.ctx, custom)
+			u, err := c.world.Custom(custom)
 			if err != nil {
 				return err
 			}
-			if u.State == upstream.Absent && !slices.Contains(c.facts.upstreams, u) {
-				c.facts.upstreams = append(c.facts.upstreams, u)
+			if u.State == rule.Absent && !slices.Contains(c.facts.Upstreams, u) {
+				c.facts.Upstreams = append(c.facts.Upstreams, u)
 			}
 		}
 	}
@@ -167,21 +166,21 @@ func (c *call) dependsOn() ([]pulumi.Resource, error) {
 	return named, nil
 }
 
-// resolve takes the call to doRead, doDefer or doSkip, looking and waiting on the way.
-func (c *call) resolve() (verdict, error) {
-	c.facts.looks = len(c.steps) > 0
-	v := decide(c.facts)
-	if v.action == doLook {
+// resolve takes the call to rule.Read, rule.Defer or rule.Skip, looking and waiting on the way.
+func (c *call) resolve() (rule.Verdict, error) {
+	c.facts.Looks = len(c.steps) > 0
+	v := rule.Decide(c.facts)
+	if v.Action == rule.Look {
 		if err := c.look(); err != nil {
 			return v, err
 		}
-		v = decide(c.facts)
+		v = rule.Decide(c.facts)
 	}
-	switch v.action {
-	case doFail:
-		return v, errors.New(v.reason)
-	case doWait:
-		return verdict{action: doRead}, c.wait(v.reason)
+	switch v.Action {
+	case rule.Fail:
+		return v, errors.New(v.Reason)
+	case rule.Wait:
+		return rule.Verdict{Action: rule.Read}, c.wait(v.Reason)
 	}
 	return v, nil
 }
@@ -201,9 +200,9 @@ func (c *call) String() string {
 func (c *call) fail(err error) error { return run.Fail(c.ctx, c.String(), err) }
 
 // sayDeferred prints the one line of a deferred read, beside r if there is one.
-func (c *call) sayDeferred(v verdict, r pulumi.Resource) {
-	if !c.ctx.RunningWithMocks() {
-		_ = c.ctx.Log.Info(fmt.Sprintf("%s is deferred: %s; what uses it may show as changed or replaced", c, v.reason),
+func (c *call) sayDeferred(v rule.Verdict, r pulumi.Resource) {
+	if c.world.real() {
+		_ = c.ctx.Log.Info(fmt.Sprintf("%s is deferred: %s; what uses it may show as changed or replaced", c, v.Reason),
 			&pulumi.LogArgs{Resource: r})
 	}
 }

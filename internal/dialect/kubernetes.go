@@ -1,5 +1,4 @@
-// Package hint knows what a provider needs sent with a read, and how to take its answers.
-package hint
+package dialect
 
 import (
 	"context"
@@ -11,7 +10,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/engine"
-	"github.com/readafter/readafter/internal/run"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/value"
 )
@@ -84,8 +82,19 @@ func (o Object) Props() pulumi.Map {
 	return pulumi.Map{"apiVersion": pulumi.String(o.APIVersion), "kind": pulumi.String(o.Kind), "metadata": metadata}
 }
 
-// Pending returns props whose values are given later, once the ID is known. The SDK leaves out those never given.
-func Pending(ctx *pulumi.Context) (props pulumi.Map, give func(pulumi.Map)) {
+// kubernetes is the dialect of Kubernetes API objects.
+type kubernetes struct{}
+
+func (kubernetes) Address(ctx context.Context, s Subject) (string, pulumi.Map, error) {
+	at, err := Locate(ctx, s.Type, s.ID, s.State)
+	if err != nil || sdk.IsNil(s.State) && Echoes(s.Config) {
+		return at.ID(), nil, err
+	}
+	return at.ID(), at.Props(), nil
+}
+
+// Props returns props whose values are given later, once the ID is known. The SDK leaves out those never given.
+func (kubernetes) Props(ctx *pulumi.Context) (props pulumi.Map, give func(pulumi.Map)) {
 	o, resolve, _ := ctx.NewOutput()
 	props = pulumi.Map{}
 	for _, key := range []string{"apiVersion", "kind", "metadata"} {
@@ -105,14 +114,13 @@ func enabled(config engine.Config, key, env string) bool {
 
 // ConfirmMiss returns an error if the provider's "not found" means that it has no
 // cluster. With deleteUnreachable it says so of everything, even the namespace that cannot be deleted.
-func ConfirmMiss(ctx *pulumi.Context, provider pulumi.ProviderResource, config engine.Config) error {
-	if !enabled(config, "deleteUnreachable", "DELETE_UNREACHABLE") {
+func (m *Memory) ConfirmMiss(ctx context.Context, e *engine.Engine, s Subject) error {
+	if sdk.Package(s.Type) != Kubernetes || !enabled(s.Config, "deleteUnreachable", "DELETE_UNREACHABLE") {
 		return nil
 	}
-	type key struct{ pulumi.ProviderResource }
-	reachable, _ := run.Once(ctx, key{provider}, func() (bool, error) {
+	reachable, _ := m.reachable.Get(s.Provider, func() (bool, error) {
 		namespace := Object{APIVersion: "v1", Kind: "Namespace", Name: "default"}
-		exists, err := engine.Exists(ctx.Context(), ctx, "kubernetes:core/v1:Namespace", namespace.Name, namespace.Props(), provider)
+		exists, err := e.Exists(ctx, "kubernetes:core/v1:Namespace", namespace.Name, namespace.Props(), s.Provider)
 		return exists || err != nil, nil // A denial is an answer too.
 	})
 	if !reachable {
@@ -122,7 +130,7 @@ func ConfirmMiss(ctx *pulumi.Context, provider pulumi.ProviderResource, config e
 }
 
 // Exposure returns a warning if r is a Secret whose data the provider left in plain text, or "".
-func Exposure(ctx context.Context, r pulumi.Resource) string {
+func (kubernetes) Exposure(ctx context.Context, r pulumi.Resource) string {
 	const annotation = "kubectl.kubernetes.io/last-applied-configuration"
 	if r.PulumiResourceType() != "kubernetes:core/v1:Secret" {
 		return ""

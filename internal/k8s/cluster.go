@@ -1,4 +1,6 @@
-package kube
+// Package k8s is the library's own way to a cluster: the connection, watches and expressions.
+// It is the only machinery that imports client-go.
+package k8s
 
 import (
 	"cmp"
@@ -26,8 +28,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/flowcontrol"
 
+	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
-	"github.com/readafter/readafter/internal/hint"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/run"
 )
@@ -41,6 +43,7 @@ const (
 
 // cluster is a run's connection through one provider's configuration.
 type cluster struct {
+	preview   bool
 	objects   dynamic.Interface
 	discovery discovery.DiscoveryInterface
 	budget    flowcontrol.RateLimiter
@@ -59,10 +62,10 @@ type listing struct {
 	at        time.Time
 }
 
-func clusterOf(ctx *pulumi.Context, provider pulumi.ProviderResource) (*cluster, error) {
-	type key struct{ pulumi.ProviderResource }
-	return run.Once(ctx, key{provider}, func() (*cluster, error) {
-		settings, err := engine.ProviderConfig(ctx, provider, hint.Kubernetes)
+func clusterOf(ctx *pulumi.Context, provider pulumi.ProviderResource) (dialect.Connection, error) {
+	r := run.Of(ctx)
+	return r.Dialects.Connections.Get(provider, func() (dialect.Connection, error) {
+		settings, err := r.Engine.ProviderConfig(provider, dialect.Kubernetes)
 		if err != nil {
 			return nil, err
 		}
@@ -74,6 +77,7 @@ func clusterOf(ctx *pulumi.Context, provider pulumi.ProviderResource) (*cluster,
 		if err != nil {
 			return nil, fmt.Errorf("the provider's kubeconfig has unusable credentials: %w", err)
 		}
+		c.preview = ctx.DryRun()
 		return c, nil
 	})
 }
@@ -142,7 +146,7 @@ type collection struct {
 // errNotServed is for a kind whose CRD is not installed or not yet established.
 var errNotServed = errors.New("not served")
 
-func (c *cluster) collectionOf(at hint.Object) (collection, error) {
+func (c *cluster) collectionOf(at dialect.Object) (collection, error) {
 	version, err := schema.ParseGroupVersion(at.APIVersion)
 	if err != nil {
 		return collection{}, err

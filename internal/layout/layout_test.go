@@ -1,0 +1,77 @@
+package layout
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/readafter/readafter/internal/golden"
+)
+
+const module = "github.com/readafter/readafter/"
+
+// list runs go list with a template, and returns the words that it prints.
+func list(t *testing.T, template string, args ...string) []string {
+	cmd := exec.CommandContext(t.Context(), "go", append([]string{"list", "-f", template}, args...)...)
+	cmd.Dir = golden.Root()
+	out, err := cmd.Output()
+	require.NoError(t, err)
+	require.NotEmpty(t, out)
+	return strings.Fields(string(out))
+}
+
+// sources returns the text of the packages' files, without their tests, by path.
+func sources(t *testing.T, packages ...string) map[string]string {
+	texts := map[string]string{}
+	for _, path := range list(t, `{{range .GoFiles}}{{$.Dir}}/{{.}} {{end}}`, packages...) {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		texts[path] = string(text)
+	}
+	return texts
+}
+
+func TestRuleImportsOnlyTheStandardLibrary(t *testing.T) {
+	assert.Equal(t, []string{module + "internal/rule"}, list(t, "{{if not .Standard}}{{.ImportPath}}{{end}}", "-deps", "./internal/rule"))
+}
+
+func TestTheCoreCompilesNoKubernetesPackage(t *testing.T) {
+	for _, path := range list(t, "{{.ImportPath}}", "-deps", "./read", "./read/readtest", "./deps", "./output/...") {
+		assert.NotRegexp(t, `k8s|kubernetes|pulumi/pkg/`, path)
+	}
+}
+
+func TestOnlyOnePackageImportsClientGo(t *testing.T) {
+	for _, edge := range list(t, `{{range .Imports}}{{$.ImportPath}}>{{.}} {{end}}`, "./...") {
+		if from, to, _ := strings.Cut(edge, ">"); strings.HasPrefix(to, "k8s.io/") {
+			assert.Equal(t, module+"internal/k8s", from, to)
+		}
+	}
+}
+
+func TestTheCoreDoesNotNameKubernetes(t *testing.T) {
+	for path, text := range sources(t, "./internal/rule", "./internal/reader") {
+		assert.Empty(t, regexp.MustCompile(`(?i).*(kube|k8s).*`).FindAllString(text, -1), path)
+	}
+}
+
+func TestOneLineAsksAboutMocks(t *testing.T) {
+	asks := 0
+	for _, text := range sources(t, "./...") {
+		asks += strings.Count(text, "RunningWithMocks")
+	}
+	assert.Equal(t, 1, asks)
+}
+
+func TestReadHoldsNoMachinery(t *testing.T) {
+	lines := 0
+	for _, text := range sources(t, "./read") {
+		lines += len(regexp.MustCompile(`(?m)^\s*[^\s/]`).FindAllString(text, -1))
+	}
+	assert.LessOrEqual(t, lines, 400)
+}

@@ -1,0 +1,85 @@
+package rule
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/readafter/readafter/internal/golden"
+)
+
+func behind(states ...State) []Upstream {
+	var all []Upstream
+	for i, state := range states {
+		all = append(all, Upstream{Label: fmt.Sprintf(`"api%d" (k8s:v1:Service)`, i), State: state})
+	}
+	return all
+}
+
+// table is the behaviour table. An up sees no upstream that is still changing, so those rows have facts of their own.
+var table = []struct {
+	situation   string
+	Facts       Facts
+	preview, up Action
+}{
+	{"ID secret", Facts{IDSecret: true, Unknown: "its ID", Upstreams: behind(Absent)}, Fail, Fail},
+	{"ID nil or empty", Facts{IDEmpty: true, OnlyOnUp: true, Waits: true}, Fail, Fail},
+	{"upstream failed or uncreated", Facts{Upstreams: behind(Settled, Absent), Waits: true, Looks: true}, Defer, Fail},
+	{"ID unknown", Facts{Unknown: "its ID"}, Defer, Fail},
+	{"provider unknown", Facts{Unknown: "the configuration of its provider"}, Defer, Fail},
+	{"OnlyOnUp", Facts{OnlyOnUp: true}, Defer, Read},
+	{"upstream created or replaced", Facts{Upstreams: behind(Pending), Object: Ready}, Defer, Read},
+	{"upstream deferred", Facts{Upstreams: behind(Deferred)}, Defer, Read},
+	{"upstream updated", Facts{Upstreams: behind(Updated)}, Defer, Read},
+	{"many upstreams", Facts{Upstreams: behind(Pending, Updated, Pending, Deferred)}, Defer, Read},
+	{"settled", Facts{Upstreams: behind(Settled)}, Read, Read},
+	{"not looked at yet", Facts{Looks: true, Waits: true}, Look, Look},
+	{"ready", Facts{Looks: true, Waits: true, Object: Ready}, Read, Read},
+	{"missing, with Wait", Facts{Waits: true, Object: Missing, Reason: "not found"}, Defer, Wait},
+	{"not ready, with Wait", Facts{Waits: true, Object: Unready, Reason: "Ready=False"}, Defer, Wait},
+	{"missing, with Find and Wait", Facts{Find: true, Waits: true, Object: Missing, Reason: "not found"}, Defer, Wait},
+	{"missing", Facts{Object: Missing, Reason: "not found"}, Fail, Fail},
+	{"missing, with Find", Facts{Find: true, Object: Missing}, Skip, Skip},
+}
+
+func TestBehaviourTable(t *testing.T) {
+	var reasons strings.Builder
+	for _, row := range table {
+		up := Decide(row.Facts)
+		row.Facts.Preview = true
+		preview := Decide(row.Facts)
+		assert.Equal(t, []Action{row.preview, row.up}, []Action{preview.Action, up.Action}, row.situation)
+		if preview.Reason != "" {
+			fmt.Fprintf(&reasons, "# %s, in a preview\n%s\n\n", row.situation, preview.Reason)
+		}
+		if up.Reason != "" && up.Reason != preview.Reason {
+			fmt.Fprintf(&reasons, "# %s, in an up\n%s\n\n", row.situation, up.Reason)
+		}
+	}
+	golden.Message(t, "verdicts", reasons.String())
+}
+
+// To defer in an up would corrupt state, and so would an edge to what does not exist.
+func TestNoFactsDeferAnUpOrWaitInAPreview(t *testing.T) {
+	for bits := range 1 << 8 {
+		bit := func(n int) bool { return bits>>n&1 == 1 }
+		for state := range Absent + 1 {
+			for object := range Missing + 1 {
+				f := Facts{
+					Preview: bit(0), IDSecret: bit(1), IDEmpty: bit(2), OnlyOnUp: bit(3), Waits: bit(4), Find: bit(5), Looks: bit(6),
+					Upstreams: behind(state), Object: object,
+				}
+				if bit(7) {
+					f.Unknown = "its ID"
+				}
+				got := Decide(f).Action
+				assert.NotEqual(t, map[bool]Action{false: Defer, true: Wait}[f.Preview], got, "%+v", f)
+				if f.IDSecret || !f.Preview && state == Absent {
+					assert.Equal(t, Fail, got, "%+v", f)
+				}
+			}
+		}
+	}
+}
