@@ -7,7 +7,7 @@ export PATH := $(if $(KUBEBUILDER_ASSETS),$(KUBEBUILDER_ASSETS):)$(PATH):$(TOOLS
 
 INSTALL := internal/e2e/tools/install.sh $(TOOLS)
 E2E := go -C internal/e2e
-MODULES := . internal/e2e examples internal/e2e/tools/provider
+MODULES := . internal/e2e examples internal/e2e/tools/provider internal/e2e/tools/bridge
 
 # TESTFLAGS go to go test, and PROGRAMS is the size of make random.
 TESTFLAGS ?=
@@ -42,11 +42,13 @@ random:
 
 fuzz:
 	go test -run '^$$' -fuzz FuzzExpand -fuzztime 1m -fuzzminimizetime 20x ./output/ref
-	go test -run '^$$' -fuzz FuzzExpr -fuzztime 1m -fuzzminimizetime 20x ./read/kube
+	go test -run '^$$' -fuzz FuzzExpr -fuzztime 1m -fuzzminimizetime 20x ./internal/k8s
+	go test -run '^$$' -fuzz FuzzParse -fuzztime 1m -fuzzminimizetime 20x ./internal/idle
 
 lint:
 	@$(INSTALL) golangci-lint
 	set -e; for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run); done
 
 tools:
-	@$(INSTALL) etcd kube-apiserver kube-controller-manager kubectl pulumi pulumi-resource-kubernetes
+	@$(INSTALL) etcd kube-apiserver kube-controller-manager kubectl pulumi pulumi-resource-kubernetes \
+		initdb postgres psql terraform-provider-postgresql pulumi-resource-terraform-provider pulumi-resource-notes

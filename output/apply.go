@@ -57,17 +57,30 @@ func Apply2[A, B, C any](a Output[A], b Output[B], f func(A, B) (C, error)) Outp
 }
 
 // Bind is [Apply] for a function that returns an output, ours or the SDK's.
+// If a is secret, it is masked in that output's error too.
 //
 // If a derives from constants alone, f runs before Bind returns: that is the only
 // way for the run of f's result to learn of later callbacks.
 func Bind[A any, O pulumi.Output](a Output[A], f func(A) O) O {
-	if err := usable(a, f != nil); err != nil {
+	var detached bool
+	err := usable(a, f != nil)
+	if err == nil {
+		detached, err = sdk.Detached(a)
+	}
+	if err != nil {
 		return sdk.Rejected[O](fmt.Errorf("output.Bind: %w", err))
 	}
 	bind := func(v any) (pulumi.Output, error) {
-		return call(a, v, func(x A) (O, error) { return f(x), nil })
+		inner, err := call(a, v, func(x A) (O, error) { return f(x), nil })
+		if outer, _ := sdk.Await(context.Background(), a); err != nil || !outer.Secret || sdk.IsZero(inner) {
+			return inner, err
+		}
+		return sdk.Go[O]([]pulumi.Output{inner}, func() (sdk.Value, error) {
+			result, err := sdk.Await(context.Background(), inner)
+			return result, redact.Error(err, v)
+		}), nil
 	}
-	if !sdk.Detached(a) {
+	if !detached {
 		return sdk.Then[O](a, bind)
 	}
 	outer, err := sdk.Await(context.Background(), a)

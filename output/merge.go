@@ -13,43 +13,44 @@ import (
 // secret value affects only its own key, so a preview still shows the others.
 //
 // A map that is an output has flags only as a whole: if it is unknown or secret,
-// so is the result. The SDK keeps flags per key only in a plain pulumi.StringMap,
-// whose keys must be known at once. So when Merge is given both a map that is an
-// output and a value that is an output, it blocks until that map settles.
+// so is the result. Merge never waits for a resource. While such a map is pending,
+// the result is an output, whose keys have their own flags as a resource's input.
 func Merge(maps ...pulumi.StringMapInput) pulumi.StringMapInput {
 	layers := make([]layer, 0, len(maps))
-	var wholes []pulumi.Output
-	perKey := false
+	var anchors []pulumi.Output
+	perKey, whole, pending := false, false, false
 	for i, m := range maps {
 		l, err := newLayer(m)
 		if err != nil {
 			return sdk.Rejected[pulumi.StringMapOutput](fmt.Errorf("output.Merge, argument %d: %w", i+1, err))
 		}
-		layers = append(layers, l)
-		perKey = perKey || l.hasOutputs
-		if l.whole != nil {
-			wholes = append(wholes, l.whole)
-		}
+		layers, anchors = append(layers, l), append(anchors, l.outputs...)
+		perKey, whole, pending = perKey || l.whole == nil && l.outputs != nil, whole || l.whole != nil, pending || l.pending
 	}
-	if len(wholes) > 0 && !perKey {
-		return sdk.Go[pulumi.StringMapOutput](wholes, func() (sdk.Value, error) { return collapse(layers) })
+	collapsed := func() pulumi.StringMapOutput {
+		return sdk.Go[pulumi.StringMapOutput](anchors, func() (sdk.Value, error) { return collapse(layers) })
+	}
+	switch {
+	case whole && !perKey:
+		return collapsed()
+	case pending:
+		return sdk.PerKey(collapsed(), sdk.Go[pulumi.StringMapOutput](anchors, func() (sdk.Value, error) { return keyed(layers) }))
 	}
 	merged, flags, err := flatten(layers)
-	switch {
-	case err != nil:
-		return sdk.Rejected[pulumi.StringMapOutput](err)
-	case flags.Known && !flags.Secret:
-		return merged
+	if err != nil || !flags.Known || flags.Secret {
+		return collapsed()
 	}
-	return sdk.Go[pulumi.StringMapOutput](append(wholes, merged.ToStringMapOutput()),
-		func() (sdk.Value, error) { return collapse(layers) })
+	return merged
 }
 
 // layer is one argument of Merge: a plain map or an output.
 type layer struct {
-	plain      pulumi.StringMap
-	hasOutputs bool
-	whole      pulumi.Output
+	plain pulumi.StringMap
+	whole pulumi.Output
+	// outputs are whole, or those among the values.
+	outputs []pulumi.Output
+	// pending is true if whole belongs to a run, and so may settle only once the body has gone on.
+	pending bool
 }
 
 func newLayer(m pulumi.StringMapInput) (layer, error) {
@@ -59,7 +60,11 @@ func newLayer(m pulumi.StringMapInput) (layer, error) {
 	plain, ok := m.(pulumi.StringMap)
 	if !ok {
 		whole, err := sdk.ToOutput(m)
-		return layer{whole: whole}, err
+		if err != nil {
+			return layer{}, err
+		}
+		detached, err := sdk.Detached(whole)
+		return layer{whole: whole, outputs: []pulumi.Output{whole}, pending: !detached}, err
 	}
 	l := layer{plain: make(pulumi.StringMap, len(plain))}
 	for k, v := range plain {
@@ -67,8 +72,9 @@ func newLayer(m pulumi.StringMapInput) (layer, error) {
 		if v == nil || isOutput && sdk.IsZero(o) {
 			return l, fmt.Errorf("key %q: %w", k, sdk.ErrZero)
 		}
-		l.plain[k] = v
-		l.hasOutputs = l.hasOutputs || isOutput
+		if l.plain[k] = v; isOutput {
+			l.outputs = append(l.outputs, o)
+		}
 	}
 	return l, nil
 }
@@ -105,4 +111,15 @@ func collapse(layers []layer) (sdk.Value, error) {
 	v, err := sdk.Await(context.Background(), merged.ToStringMapOutput())
 	v.Absorb(flags)
 	return v, err
+}
+
+// keyed is the merged map with its values still outputs, and the dependencies of them all.
+func keyed(layers []layer) (sdk.Value, error) {
+	all, err := collapse(layers)
+	if err != nil {
+		return all, err
+	}
+	merged, flags, err := flatten(layers)
+	flags.V, flags.Deps = merged, all.Deps
+	return flags, err
 }

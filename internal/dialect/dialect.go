@@ -3,45 +3,68 @@ package dialect
 
 import (
 	"context"
-	"fmt"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/engine"
-	"github.com/readafter/readafter/internal/memo"
+	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/value"
+	"github.com/readafter/readafter/internal/wait"
 )
 
 // Subject is an object to read.
 type Subject struct {
 	Type, ID string
+	// URN is the read's.
+	URN resource.URN
 	// State is what the getter sends with the read.
 	State    pulumi.Input
-	Provider pulumi.ProviderResource
-	Config   engine.Config
+	Provider engine.Provider
+	// Twin has the outputs of the upstream that manages the object, if there is one.
+	Twin resource.PropertyMap
 }
+
+// Address is how to ask for a subject.
+type Address struct {
+	Subject
+	// Shown is the ID as messages and conditions get it.
+	Shown string
+	// Hints go in place of the state, unless they are nil.
+	Hints pulumi.Map
+	// Warning says why the read will not give what the user expects.
+	Warning string
+}
+
+// Result is what a read's outputs say of the object.
+type Result int
+
+// The results.
+const (
+	Real Result = iota
+	// Void is a miss that the engine took for an object.
+	Void
+	// Blank may be a miss, or an object in which nothing is set.
+	Blank
+)
 
 // Dialect is a provider's ways.
 type Dialect interface {
 	// Props returns what to send with a read in place of the getter's state, and the function that fills it in.
 	// It is nil if the state goes as it is.
 	Props(ctx *pulumi.Context) (props pulumi.Map, give func(pulumi.Map))
-	// Address returns the ID as messages show it, and the hints to send, if any.
-	Address(ctx context.Context, s Subject) (id string, hints pulumi.Map, err error)
-	// Exposure returns a warning if the provider left a secret of r in plain text, or "".
-	Exposure(ctx context.Context, r pulumi.Resource) string
+	// Sealed names the outputs of a type that may repeat its secrets, and that the provider leaves in plain text.
+	Sealed(token string) []string
+	// Address checks the ID, and works out what to send.
+	Address(ctx context.Context, s Subject) (Address, error)
+	// Seek returns nil if the object exists, and else a *wait.NotYet or a final error.
+	// If the miss will be acted on, and not just waited out, it must be confirmed.
+	Seek(ctx context.Context, x *Session, at Address, confirm bool) error
+	// Judge tells an object from a miss, after the read.
+	Judge(at Address, outputs resource.PropertyMap) Result
+	// MayGuessIDs reports whether a preview may give an ID to what does not exist yet.
+	MayGuessIDs() bool
 }
-
-// Plain is the default dialect.
-type Plain struct{}
-
-// Props sends the state as it is.
-func (Plain) Props(*pulumi.Context) (pulumi.Map, func(pulumi.Map)) { return nil, func(pulumi.Map) {} }
-
-// Address takes the ID as it is.
-func (Plain) Address(_ context.Context, s Subject) (string, pulumi.Map, error) { return s.ID, nil, nil }
-
-// Exposure knows of no secret.
-func (Plain) Exposure(context.Context, pulumi.Resource) string { return "" }
 
 // Of returns the dialect of a type.
 func Of(token string) Dialect {
@@ -51,19 +74,47 @@ func Of(token string) Dialect {
 	return Plain{}
 }
 
-// Memory is what the dialects remember for a run.
-type Memory struct {
-	// Connections are the library's own, by provider.
-	Connections memo.Map[pulumi.ProviderResource, Connection]
-	reachable   memo.Map[pulumi.ProviderResource, bool]
+// Plain is the default dialect.
+type Plain struct{}
+
+// Props sends the state as it is.
+func (Plain) Props(*pulumi.Context) (pulumi.Map, func(pulumi.Map)) { return nil, func(pulumi.Map) {} }
+
+// Sealed knows of no such output.
+func (Plain) Sealed(string) []string { return nil }
+
+// Address takes the ID as it is.
+func (Plain) Address(_ context.Context, s Subject) (Address, error) {
+	return Address{Subject: s, Shown: s.ID}, nil
 }
 
-// Connection reaches a cluster without its provider. Package k8s has the one implementation.
-type Connection interface {
-	// Observe gets an object and, if told to block, watches it until judge has a result.
-	Observe(ctx context.Context, at Object, block bool, judge func(map[string]any) error) error
+// Seek takes the provider's word. Both no object and an empty one are a miss.
+func (Plain) Seek(ctx context.Context, x *Session, at Address, _ bool) error {
+	answer, err := x.probe(ctx, at.Provider, at.Type, at.ID, at.State)
+	switch {
+	case err != nil || answer == engine.Something:
+		return err
+	case !sdk.IsEmpty(at.State):
+		return wait.ErrHidden
+	case sdk.Package(at.Type) == Kubernetes:
+		if err := x.checkReachable(ctx, at.Provider); err != nil {
+			return err
+		}
+	}
+	return wait.ErrMissing
 }
 
-// ErrNoProbe is for an engine that cannot say whether an object exists.
-var ErrNoProbe = fmt.Errorf("read.Wait and read.Find need Pulumi CLI %s or later\n"+
-	`  upgrade the CLI; or, to wait for a Kubernetes object, add kube.Until("create")`, engine.ProbeVersion)
+// Judge knows two ways to miss: the Terraform bridge gives no outputs, and a provider
+// written with infer gives the zero value of its state.
+func (Plain) Judge(_ Address, outputs resource.PropertyMap) Result {
+	switch {
+	case len(outputs) == 0:
+		return Void
+	case value.IsZero(resource.NewProperty(outputs)):
+		return Blank
+	}
+	return Real
+}
+
+// MayGuessIDs is true, as it is of pulumi-command and of a provider written with infer.
+func (Plain) MayGuessIDs() bool { return true }

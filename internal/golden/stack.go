@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
@@ -33,10 +34,13 @@ func Stack(t testing.TB, name string, today []byte) []byte {
 	return released
 }
 
-// Graph returns the edges of each URN in a state, in no order.
+// Graph returns the edges of each URN in a state, in no order. Default providers, which share a name, are left out.
 func Graph(resources map[string]apitype.ResourceV3) map[string]map[string]bool {
 	graph := map[string]map[string]bool{}
 	for _, r := range resources {
+		if strings.HasPrefix(r.URN.Name(), "default") {
+			continue
+		}
 		edges := map[string]bool{}
 		for _, urn := range r.Dependencies {
 			edges[string(urn)] = true

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/jsonpath"
 
@@ -115,7 +118,7 @@ func (e expr) template() (*jsonpath.JSONPath, error) {
 }
 
 // holds reports whether obj, which is nil if it does not exist, satisfies e, and
-// says what it saw. It never quotes a Secret.
+// says what it saw. It never quotes what may be secret.
 func (e expr) holds(obj *unstructured.Unstructured) (met bool, saw string, err error) {
 	switch {
 	case obj == nil:
@@ -166,7 +169,6 @@ func stale(obj *unstructured.Unstructured, condition map[string]any) (observed i
 }
 
 func (e expr) jsonPath(obj *unstructured.Unstructured) (bool, string, error) {
-	secret := obj.GetKind() == "Secret"
 	template, err := e.template()
 	if err != nil {
 		return false, "", err
@@ -177,10 +179,8 @@ func (e expr) jsonPath(obj *unstructured.Unstructured) (bool, string, error) {
 	case err != nil && strings.Contains(err.Error(), "array index out of bounds"),
 		err == nil && (len(results) == 0 || len(results[0]) == 0):
 		return false, e.subject + " is not set", nil
-	case err != nil && secret:
-		return false, "", fmt.Errorf("%s does not fit the Secret: correct the path", e.subject)
 	case err != nil:
-		return false, "", fmt.Errorf("%s does not fit the object: %s", e.subject, redact.Line(err.Error()))
+		return false, "", fmt.Errorf("%s does not fit the object%s: correct the path", e.subject, misfit(err))
 	case len(results) > 1 || len(results[0]) > 1:
 		return false, "", fmt.Errorf("%s matches several values: narrow it to one", e.subject)
 	}
@@ -194,8 +194,26 @@ func (e expr) jsonPath(obj *unstructured.Unstructured) (bool, string, error) {
 	}
 	text := strings.TrimSpace(fmt.Sprint(found))
 	shown := cmp.Or(text, "empty")
-	if secret {
+	if e.mayBeSecret(obj) {
 		shown = redact.Mask
 	}
 	return e.want == "" || text == strings.TrimSpace(e.want), e.subject + " is " + shown, nil
+}
+
+// misfits are the parts of the evaluator's errors that quote nothing from the object.
+var misfits = regexp.MustCompile(`is not array or slice( and cannot be filtered)?$|^can only compare one element at a time$|^(incompatible|invalid) types? for comparison$`)
+
+func misfit(err error) string {
+	if cause := misfits.FindString(err.Error()); cause != "" {
+		return " (" + strings.TrimPrefix(cause, "is ") + ")"
+	}
+	return ""
+}
+
+var inStatus = regexp.MustCompile(`^\{\.status[.\[}]`)
+
+// mayBeSecret is true of a Secret, and of all that Pulumi may have written: any stack's secret could be there.
+func (e expr) mayBeSecret(obj *unstructured.Unstructured) bool {
+	return obj.GetKind() == "Secret" || !inStatus.MatchString(e.subject) &&
+		slices.ContainsFunc(obj.GetManagedFields(), func(m metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(m.Manager, "pulumi") })
 }

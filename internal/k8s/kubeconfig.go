@@ -1,6 +1,7 @@
 package k8s
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,7 +25,7 @@ func SelfContained(path string) (string, error) {
 	if path == "" || strings.ContainsAny(path, "\n{") {
 		return "", errors.New("the argument is empty, or is contents and not a path: pass the file's path")
 	}
-	path, err := expandHome(path)
+	path, err := expandHome(path, os.UserHomeDir)
 	if err != nil {
 		return "", err
 	}
@@ -56,32 +57,38 @@ func inline(config *clientcmdapi.Config, origin string) error {
 		return err
 	}
 	var errs []error
-	take := func(path *string, data *[]byte) {
+	// As for kubectl, a file that cannot be read matters only to whoever uses its entry. So there its path stays.
+	take := func(inUse bool, path *string, data *[]byte) {
 		if *path != "" && len(*data) == 0 {
 			contents, err := readFile(*path)
+			if err != nil && !inUse {
+				return
+			}
 			*data, errs = contents, append(errs, err)
 		}
 		*path = ""
 	}
-	for _, c := range config.Clusters {
-		take(&c.CertificateAuthority, &c.CertificateAuthorityData)
+	current := cmp.Or(config.Contexts[config.CurrentContext], &clientcmdapi.Context{})
+	for name, c := range config.Clusters {
+		take(name == current.Cluster, &c.CertificateAuthority, &c.CertificateAuthorityData)
 	}
-	for _, user := range config.AuthInfos {
-		take(&user.ClientCertificate, &user.ClientCertificateData)
-		take(&user.ClientKey, &user.ClientKeyData)
+	for name, user := range config.AuthInfos {
+		inUse := name == current.AuthInfo
+		take(inUse, &user.ClientCertificate, &user.ClientCertificateData)
+		take(inUse, &user.ClientKey, &user.ClientKeyData)
 		var token []byte
-		if take(&user.TokenFile, &token); len(token) > 0 {
+		if take(inUse, &user.TokenFile, &token); len(token) > 0 {
 			user.Token = strings.TrimSpace(string(token))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func expandHome(path string) (string, error) {
+func expandHome(path string, homeDir func() (string, error)) (string, error) {
 	if path != "~" && !strings.HasPrefix(path, "~/") {
 		return path, nil
 	}
-	home, err := os.UserHomeDir()
+	home, err := homeDir()
 	if err != nil {
 		return "", fmt.Errorf("cannot expand ~: %w", err)
 	}

@@ -3,6 +3,7 @@ package k8s_test
 import (
 	"encoding/binary"
 	"os"
+	"os/user"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -112,9 +113,13 @@ func TestKubeconfigErrorsNameThePathAndNoContents(t *testing.T) {
 func TestRestConfigFollowsTheProvidersSettings(t *testing.T) {
 	contents := load(t, home(t, kubeconfigText))
 	t.Setenv("KUBECONFIG", home(t, strings.ReplaceAll(contents, "127.0.0.1:1", "127.0.0.1:3")))
-	home(t, contents)
+	// To the provider, ~ is the account's home and not $HOME.
+	account, err := user.Current()
+	require.NoError(t, err)
+	fromHome, err := filepath.Rel(account.HomeDir, home(t, contents))
+	require.NoError(t, err)
 	for want, settings := range map[string][]map[string]string{
-		"https://127.0.0.1:1": {{"kubeconfig": contents}, {"kubeconfig": "~/config"}},
+		"https://127.0.0.1:1": {{"kubeconfig": contents}, {"kubeconfig": "~/" + fromHome}},
 		"https://127.0.0.1:2": {{"kubeconfig": contents, "context": "two"}, {"kubeconfig": contents, "cluster": "two"}, {"context": "two"}},
 		"https://127.0.0.1:3": {{}},
 	} {
@@ -124,4 +129,13 @@ func TestRestConfigFollowsTheProvidersSettings(t *testing.T) {
 			assert.Equal(t, want, config.Host)
 		}
 	}
+}
+
+func TestKubeconfigNeedsOnlyTheFilesOfItsCurrentContext(t *testing.T) {
+	text := kubeconfigText + "- {name: old, user: {client-certificate: gone.pem, client-key: gone.key}}\n"
+	config, err := clientcmd.Load([]byte(load(t, home(t, text))))
+	require.NoError(t, err)
+	require.NoError(t, clientcmd.ConfirmUsable(*config, "one"))
+	config.Contexts["two"].AuthInfo = "old"
+	require.ErrorContains(t, clientcmd.ConfirmUsable(*config, "two"), "gone.pem", "it must not turn anonymous")
 }

@@ -2,12 +2,8 @@ package k8s
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -18,13 +14,16 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/readafter/readafter/internal/dialect"
-	"github.com/readafter/readafter/internal/redact"
+	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/run"
 	"github.com/readafter/readafter/internal/wait"
 )
 
 const (
 	// watchTime bounds one watch, so that a connection that died in silence is noticed.
 	watchTime = time.Minute
+	// peekTimeout is what a get has that is not part of a watch.
+	peekTimeout = 10 * time.Second
 	// restartTime is how long after an outage a refusal may just mean that the API server has not loaded its RBAC rules.
 	restartTime = 15 * time.Second
 )
@@ -32,12 +31,15 @@ const (
 // judgement turns an object, nil if it does not exist, into nil, a *wait.NotYet or a final error.
 type judgement func(*unstructured.Unstructured) error
 
-// observe gets an object and, if told to block, watches it until judge has a result.
+// observe gets an object through the provider of use and, if told to block, watches it until judge has a result.
 // When the watch ends for any reason it returns the last NotYet, and the caller's loop starts over.
-func observe(ctx context.Context, pctx *pulumi.Context, provider pulumi.ProviderResource, at dialect.Object,
-	block bool, judge judgement,
-) error {
-	c, err := clusterOf(pctx, provider)
+func observe(ctx context.Context, pctx *pulumi.Context, use engine.Use, at dialect.Object, block bool, judge judgement) error {
+	r := run.Of(pctx)
+	provider, err := r.Engine.ProviderOf(use)
+	if err != nil {
+		return err
+	}
+	c, err := r.Dialects.Connection(provider)
 	if err != nil {
 		return err
 	}
@@ -56,7 +58,7 @@ func (c *cluster) Observe(ctx context.Context, at dialect.Object, block bool, se
 		}
 		return sees(obj.Object)
 	}
-	where, obj, err := c.fetch(ctx, at, c.preview)
+	where, obj, err := c.fetch(ctx, at)
 	if err != nil {
 		return err
 	}
@@ -68,23 +70,45 @@ func (c *cluster) Observe(ctx context.Context, at dialect.Object, block bool, se
 		return last
 	}
 	// The watch may have shown an old state, so a get has the last word.
-	if _, obj, err = c.fetch(ctx, at, c.preview); err != nil {
+	if _, obj, err = c.fetch(ctx, at); err != nil {
 		return err
 	}
 	return judge(obj)
 }
 
 // fetch is get, with its error classified.
-func (c *cluster) fetch(ctx context.Context, at dialect.Object, preview bool) (collection, *unstructured.Unstructured, error) {
-	where, obj, err := c.get(ctx, at)
+func (c *cluster) fetch(ctx context.Context, at dialect.Object) (collection, *unstructured.Unstructured, error) {
+	where, obj, err := c.get(ctx, at, requestTimeout)
 	if apierrors.IsUnauthorized(err) {
 		// A 401 makes client-go run the credential plugin again, for the next request.
-		where, obj, err = c.get(ctx, at)
+		where, obj, err = c.get(ctx, at, requestTimeout)
 	}
 	if err != nil {
-		err = c.classify(err, at, where, preview)
+		err = c.classify(err, at, where)
 	}
 	return where, obj, err
+}
+
+func (c *cluster) Peek(ctx context.Context, at dialect.Object) (dialect.Glimpse, string) {
+	if c.astray.Load() {
+		return dialect.Blind, ""
+	}
+	where, obj, err := c.get(ctx, at, peekTimeout)
+	switch found := where.resource.Resource != ""; {
+	case obj != nil:
+		return dialect.Present, ""
+	case err == nil || errors.Is(err, errNotServed):
+		return dialect.Absent, ""
+	case found && errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
+		return dialect.Silent, fmt.Sprintf("the cluster gave no answer in %v", peekTimeout)
+	case !found && !c.certain:
+		c.astray.Store(true)
+		return dialect.Blind, ""
+	}
+	if seen, final := wait.Observe(c.classify(err, at, where)); final == nil {
+		return dialect.Troubled, seen.Reason
+	}
+	return dialect.Blind, ""
 }
 
 // pending reports whether err is a NotYet, and passes its reason to the status line.
@@ -96,26 +120,45 @@ func pending(ctx context.Context, err error) bool {
 	return ok
 }
 
-func (c *cluster) get(ctx context.Context, at dialect.Object) (collection, *unstructured.Unstructured, error) {
+// turn waits for the budget of requests.
+func (c *cluster) turn(ctx context.Context) error {
+	return wait.Queue(ctx, func(ctx context.Context) error {
+		if c.budget.Wait(ctx) != nil {
+			<-ctx.Done() // The limiter gives up as soon as it sees that the deadline comes first.
+		}
+		return ctx.Err()
+	})
+}
+
+func (c *cluster) get(ctx context.Context, at dialect.Object, timeout time.Duration) (collection, *unstructured.Unstructured, error) {
 	where, err := c.collectionOf(at)
 	if err == nil {
-		err = c.budget.Wait(ctx)
+		err = c.turn(ctx)
 	}
 	if err != nil {
 		return where, nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	obj, err := c.objects.Resource(where.resource).Namespace(where.namespace).Get(ctx, at.Name, metav1.GetOptions{})
+	status, _ := errors.AsType[*apierrors.StatusError](err)
+	switch {
+	case err == nil && obj.GetName() != at.Name:
+		return where, nil, errors.New("the reply is not the object")
+	case err == nil:
+		return where, obj, nil
+	case !apierrors.IsNotFound(err):
 	// A 404 that is not the API server's own, such as a proxy's, says nothing about the object.
-	if apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) {
+	case !apierrors.IsUnexpectedServerError(err) && status.Status().Details != nil && status.Status().Details.Name == at.Name:
 		return where, nil, nil
+	default:
+		c.served.Delete(at.APIVersion) // Its CRD may have gone.
 	}
-	return where, obj, err
+	return where, nil, err
 }
 
 func (c *cluster) watch(ctx context.Context, where collection, name string, last error, judge judgement) error {
-	if c.budget.Wait(ctx) != nil {
+	if c.turn(ctx) != nil {
 		return last
 	}
 	ctx, cancel := context.WithTimeout(ctx, watchTime)
@@ -152,55 +195,4 @@ func (c *cluster) watch(ctx context.Context, where collection, name string, last
 			return last
 		}
 	}
-}
-
-func (c *cluster) noteDown() { c.lastDown.Store(new(time.Now())) }
-
-func (c *cluster) restarting() bool {
-	last := c.lastDown.Load()
-	return last != nil && time.Since(*last) < restartTime
-}
-
-// classify sorts a failed get into "not yet" and final. A preview has no time to
-// wait out an outage, and to defer would show a false diff, so there it is final.
-func (c *cluster) classify(err error, at dialect.Object, where collection, preview bool) error {
-	cause := redact.Line(err.Error())
-	refused := apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)
-	switch {
-	case errors.Is(err, errNotServed):
-		return wait.NotYetf("the cluster does not serve %s %s yet", at.APIVersion, at.Kind)
-	case refused && c.restarting():
-		return wait.NotYetf("the cluster is restarting: %s", cause)
-	case apierrors.IsForbidden(err) && where.resource.Resource != "":
-		scope := "the cluster"
-		if where.namespace != "" {
-			scope = "the namespace " + redact.Quote(where.namespace)
-		}
-		return fmt.Errorf("permission denied: %s\n  grant the provider's user the verb \"get\" on %q in %s",
-			cause, where.resource.GroupResource().String(), scope)
-	case refused:
-		return fmt.Errorf("the cluster refuses the provider's credentials: %s\n  renew them, or check the kubeconfig's user", cause)
-	case !passing(err):
-		return fmt.Errorf("cannot get the object: %s\n  check the ID, and the provider's kubeconfig", cause)
-	case preview:
-		return fmt.Errorf("the cluster is unreachable: %s\n  check the provider's kubeconfig and the network", cause)
-	}
-	c.noteDown()
-	return wait.NotYetf("the cluster is unreachable: %s", cause)
-}
-
-// passing reports whether err may go away by itself.
-func passing(err error) bool {
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		code := status.Status().Code
-		return code >= http.StatusInternalServerError || code == http.StatusTooManyRequests || code == http.StatusNotFound
-	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return false
-	}
-	if _, ok := errors.AsType[*url.Error](err); ok {
-		return !strings.Contains(err.Error(), "getting credentials")
-	}
-	// What is left is a reply cut short, the rate limiter at a deadline, or a name that client-go will not send.
-	return !strings.HasPrefix(err.Error(), "invalid ")
 }

@@ -1,17 +1,21 @@
 package k8s
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/redact"
-	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -32,71 +36,69 @@ func parseUntil(exprs []string) ([]expr, error) {
 	return parsed, nil
 }
 
+// useOf is the use of the read itself.
+func useOf(t option.Target) engine.Use {
+	if t.Provider == nil {
+		return engine.Use{Token: t.Type}
+	}
+	return engine.Use{Token: t.Type, Given: []pulumi.ProviderResource{t.Provider}}
+}
+
+func allHold(exprs []expr, obj *unstructured.Unstructured) error {
+	for _, e := range exprs {
+		met, saw, err := e.holds(obj)
+		if err != nil {
+			return err
+		}
+		if !met {
+			return &wait.NotYet{Reason: saw}
+		}
+	}
+	return nil
+}
+
+// ready is the check of one read.
 func ready(what string, exprs []expr) option.Check {
-	return option.Check{What: what, Run: func(ctx context.Context, t option.Target, block bool) error {
-		at, err := dialect.ParseObject(t.Type, t.ID)
-		if err != nil {
-			return err
-		}
-		return observe(ctx, t.Pulumi, t.Provider, at, block, func(obj *unstructured.Unstructured) error {
-			if obj == nil {
-				return wait.ErrMissing
-			}
-			for _, e := range exprs {
-				met, saw, err := e.holds(obj)
-				if err != nil {
-					return err
-				}
-				if !met {
-					return &wait.NotYet{Reason: saw}
-				}
-			}
-			return nil
-		})
-	}}
-}
-
-func typeOf(r pulumi.Resource) string {
-	if sdk.IsNil(r) {
-		return ""
-	}
-	if urn, bare := sdk.BareURN(r); bare {
-		return string(urn.Type())
-	}
-	return r.PulumiResourceType()
-}
-
-// guard never returns nil: it ends with a failure, or with its context.
-func guard(producer pulumi.Resource, token string, failed expr) option.Check {
-	return option.Check{Run: func(ctx context.Context, t option.Target, block bool) error {
-		id, err := sdk.Await(ctx, producer.(pulumi.CustomResource).ID())
-		if err != nil {
-			return err
-		}
-		at, err := dialect.ParseObject(token, fmt.Sprint(id.V))
-		if err != nil {
-			return err
-		}
-		// A group's children come without their provider, so the read's is the next best.
-		provider := sdk.ProviderOf(producer, dialect.Kubernetes)
-		if provider == nil && sdk.Package(t.Type) == dialect.Kubernetes {
-			provider = t.Provider
-		}
-		return observe(ctx, t.Pulumi, provider, at, block, func(obj *unstructured.Unstructured) error {
-			met, saw, err := failed.holds(obj)
+	var passed atomic.Pointer[unstructured.Unstructured]
+	return option.Check{
+		What: what,
+		Run: func(ctx context.Context, t option.Target, block bool) error {
+			at, err := dialect.ParseObject(t.Type, t.ID)
 			if err != nil {
-				return fmt.Errorf("kube.FailIf: %w", err)
+				return err
 			}
-			if met && failed.form == formJSONPath {
-				_, old := stale(obj, nil)
-				met = !old
-			}
-			if !met {
-				return &wait.NotYet{Reason: saw}
-			}
-			return fmt.Errorf("%s %s has failed: %s\n  fix that, and run the up again", at.Kind, redact.Quote(at.ID()), redact.Line(saw))
-		})
-	}}
+			return observe(ctx, t.Pulumi, useOf(t), at, block, func(obj *unstructured.Unstructured) error {
+				if obj == nil {
+					return cmp.Or(at.CheckMiss(), wait.ErrMissing)
+				}
+				err := allHold(exprs, obj)
+				if err == nil {
+					passed.Store(obj)
+				}
+				return err
+			})
+		},
+		Verify: func(outputs map[string]any) error { return verify(exprs, passed.Load(), outputs) },
+	}
+}
+
+// verify checks that what the provider read is the object on which the expressions held.
+func verify(exprs []expr, passed *unstructured.Unstructured, outputs map[string]any) error {
+	// A round trip makes whole numbers of Pulumi's floats.
+	text, err := json.Marshal(outputs)
+	got := &unstructured.Unstructured{}
+	if err != nil || got.UnmarshalJSON(text) != nil || got.GetUID() != passed.GetUID() {
+		return errors.New("the provider read another object than the one that was watched: it has been made anew, or they are on different clusters\n" +
+			"  give the provider a kubeconfig of its own: KUBECONFIG may differ in its process, as under the Automation API or EnvVarMappings")
+	}
+	if got.GetResourceVersion() == passed.GetResourceVersion() {
+		return nil
+	}
+	seen, err := wait.Observe(allHold(exprs, got))
+	if err == nil && seen.Sighting != rule.Ready {
+		return fmt.Errorf("the object was ready, but changed before it was read: %s\n  run the up again", redact.Line(seen.Reason))
+	}
+	return err
 }
 
 // Until is kube.Until.
@@ -111,31 +113,6 @@ func Until(exprs ...string) pulumi.ResourceOption {
 		}
 		s.Waits = true
 		s.Ready = append(s.Ready, ready(redact.List(exprs), parsed))
-		return nil
-	})
-}
-
-// FailIf is kube.FailIf.
-func FailIf(producer pulumi.Resource, expr string) pulumi.ResourceOption {
-	failed, err := parseExpr(expr)
-	return option.New("kube.FailIf", func(s *option.Settings) error {
-		if err != nil {
-			return err
-		}
-		if failed.form == formCreate {
-			return errors.New(`"create" always holds: name a failure, such as "condition=Synced=False"`)
-		}
-		token := typeOf(producer)
-		if _, custom := producer.(pulumi.CustomResource); !custom || !dialect.IsObject(token) {
-			return errors.New("the producer is nil, or not a Kubernetes API object: pass the resource that the controller reports on")
-		}
-		s.Waits = true
-		s.Upstreams = append(s.Upstreams, producer)
-		s.Guards = append(s.Guards, guard(producer, token, failed))
-		if dialect.IsObject(s.Type) {
-			exists := ready("it to exist", nil)
-			s.Exists = &exists
-		}
 		return nil
 	})
 }

@@ -25,9 +25,11 @@ type Target struct {
 // Check is a test of ours on an object. Run returns nil, a *wait.NotYet or a final
 // error. It may block until something changes, but only if told to.
 type Check struct {
-	// What completes "waiting for".
+	// What completes "waiting for". Of a guard, it says that the guard cannot see.
 	What string
 	Run  func(ctx context.Context, t Target, block bool) error
+	// Verify is given the read's outputs, to check that they are what Run passed. A guard has none.
+	Verify func(outputs map[string]any) error
 }
 
 // Settings are the sum of a read's options.
@@ -142,18 +144,4 @@ func (p Parsed) Settings(token string) (Settings, error) {
 		}
 	}
 	return s, nil
-}
-
-// Provider returns the provider that the options select for pkg, or nil for the default one.
-func (p Parsed) Provider(pkg string) pulumi.ProviderResource {
-	for _, provider := range p.All.Providers {
-		token := provider.PulumiResourceType()
-		if urn, ok := sdk.BareURN(provider); ok {
-			token = string(urn.Type())
-		}
-		if token == "pulumi:providers:"+pkg {
-			return provider
-		}
-	}
-	return sdk.ProviderOf(p.All.Parent, pkg)
 }

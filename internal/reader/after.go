@@ -1,7 +1,6 @@
 package reader
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -27,40 +26,46 @@ func scopeOf(ctx *pulumi.Context) scope {
 	return s
 }
 
-// refuseUnknown fails an up whose callback cannot run: to skip it would delete what it made before.
-func refuseUnknown(ctx *pulumi.Context, v sdk.Value) error {
-	if ctx.DryRun() || !worldOf(ctx).real() {
-		return nil
-	}
-	_, err := judge(ctx, v)
-	return err
-}
-
-// judge reports whether a read of v would go ahead.
-func judge(ctx *pulumi.Context, v sdk.Value) (bool, error) {
+// judge returns what would become of a read of v.
+func judge(ctx *pulumi.Context, w world, label string, v sdk.Value) (rule.Action, error) {
 	f := rule.Facts{Preview: ctx.DryRun()}
 	if !v.Known {
 		f.Unknown = "its input"
 	}
 	var err error
-	if f.Upstreams, err = upstream.Survey(ctx, worldOf(ctx), nil, v.Deps, nil); err != nil {
-		return false, err
+	survey := upstream.Survey{Ctx: ctx, Judge: w, Expander: run.Of(ctx).Expander, Reader: label}
+	if f.Upstreams, err = survey.Run(v.Deps, nil); err != nil {
+		return rule.Fail, err
 	}
-	decision := rule.Decide(f)
-	if decision.Action == rule.Fail {
-		return false, errors.New(decision.Reason)
+	w.doubt(f.Upstreams)
+	verdict, err := decide(w, label, f)
+	return verdict.Action, err
+}
+
+// awaitInput waits for in, which must hold an A.
+func awaitInput[A any](ctx *pulumi.Context, in pulumi.Input) (a A, v sdk.Value, err error) {
+	o, err := sdk.Typed[A](in)
+	if err != nil {
+		return a, v, fmt.Errorf("the input: %w", err)
 	}
-	return decision.Action == rule.Read, nil
+	if v, err = sdk.Await(ctx.Context(), o); err != nil || !v.Known {
+		return a, v, err
+	}
+	if a, err = sdk.As[A](v.V); err != nil {
+		return a, v, fmt.Errorf("the input: %w", err)
+	}
+	return a, v, nil
 }
 
 // background settles an output with the result of work, whose failure fails the run.
-func background[O pulumi.Output](ctx *pulumi.Context, name string, work func() (sdk.Value, error)) O {
+func background[O pulumi.Output](ctx *pulumi.Context, name string, work func(world) (sdk.Value, error)) O {
 	if ctx == nil {
 		return sdk.Rejected[O](fmt.Errorf("%s: %w", name, errNilContext))
 	}
 	out, set := sdk.Pending[O](ctx)
+	w := worldOf(ctx)
 	go func() {
-		v, err := work()
+		v, err := work(w)
 		if err != nil {
 			err = run.Fail(ctx, name, err)
 		}
@@ -71,7 +76,7 @@ func background[O pulumi.Output](ctx *pulumi.Context, name string, work func() (
 
 // After is read.After.
 func After[A any, O pulumi.Output](ctx *pulumi.Context, in pulumi.Input, f func(*pulumi.Context, A) (O, error)) O {
-	return background[O](ctx, "read.After", func() (sdk.Value, error) {
+	return background[O](ctx, "read.After", func(w world) (sdk.Value, error) {
 		if f == nil {
 			return sdk.Value{}, ErrNilFunc
 		}
@@ -80,7 +85,11 @@ func After[A any, O pulumi.Output](ctx *pulumi.Context, in pulumi.Input, f func(
 			return v, err
 		}
 		if !v.Known {
-			return v, refuseUnknown(ctx, v)
+			// To skip the callback in an up would delete what it made before.
+			if !ctx.DryRun() && w.real() {
+				_, err = judge(ctx, w, "read.After", v)
+			}
+			return v, err
 		}
 		outer := scopeOf(ctx)
 		inner := scope{sdk.Distinct(slices.Concat(outer.deps, v.Deps)), slices.Clip(outer.secrets)}
@@ -99,19 +108,22 @@ func After[A any, O pulumi.Output](ctx *pulumi.Context, in pulumi.Input, f func(
 			return v, err
 		}
 		result, err := sdk.Await(ctx.Context(), out)
-		result.Absorb(v)
+		if result.Absorb(v); len(inner.secrets) > 0 {
+			err = redact.Error(err, inner.secrets)
+		}
 		return result, err
 	})
 }
 
 // Settled is read.Settled.
 func Settled[O pulumi.Output](ctx *pulumi.Context, o O) O {
-	return background[O](ctx, "read.Settled", func() (sdk.Value, error) {
+	return background[O](ctx, "read.Settled", func(w world) (sdk.Value, error) {
 		v, err := sdk.Await(ctx.Context(), o)
-		if err != nil || !worldOf(ctx).real() {
+		if err != nil || !w.real() {
 			return v, err
 		}
-		v.Known, err = judge(ctx, v)
+		action, err := judge(ctx, w, "read.Settled", v)
+		v.Known = action == rule.Read
 		return v, err
 	})
 }

@@ -1,31 +1,105 @@
 package reader
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"regexp"
+	"slices"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/run"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/upstream"
 	"github.com/readafter/readafter/output"
 )
 
-// notFound is how providers say that a lookup matched nothing.
-var notFound = regexp.MustCompile(
-	`(?i)not ?found|(does not|doesn't) exist|no (matching|results?)\b|(could not|couldn't|cannot|unable to) find|empty result|\b404\b`)
+// source is where a lookup's value comes from.
+type source struct {
+	inputs inputs
+	use    engine.Use
+	// attempt makes one try at the value.
+	attempt func(context.Context, engine.Provider) (sdk.Value, error)
+	// retries is as in search.
+	retries func(error) rule.Sighting
+}
 
-func invokeOptions(o *pulumi.ResourceOptions) []pulumi.InvokeOption {
-	var opts []pulumi.InvokeOption
+// fetch is a request whose last step gives its value. prepare waits for the inputs.
+func fetch[O pulumi.Output](ctx *pulumi.Context, name string, opts []pulumi.ResourceOption, hasFunc bool,
+	prepare func(request) (source, error),
+) O {
+	if ctx == nil {
+		return sdk.Rejected[O](fmt.Errorf("read %s: %w", redact.Quote(name), errNilContext))
+	}
+	r, badOption := newRequest(ctx, name, opts)
+	r, err := r.of("")
+	if err = cmp.Or(badOption, err); !hasFunc {
+		err = ErrNilFunc
+	}
+	if err != nil {
+		return sdk.Rejected[O](run.Fail(ctx, r.label(""), err))
+	}
+	return background[O](ctx, r.label(""), func(world) (sdk.Value, error) {
+		from, err := prepare(r)
+		if err != nil {
+			return sdk.Value{}, err
+		}
+		return r.fetch(from)
+	})
+}
+
+func (r request) fetch(from source) (result sdk.Value, err error) {
+	s, err := r.gather(from.inputs, from.use, nil, true)
+	if err != nil {
+		return result, err
+	}
+	s.facts.Waits = r.world.defers()
+	q := r.search(s, "")
+	q.retries = from.retries
+	var got atomic.Pointer[sdk.Value]
+	last := userStep("the lookup to succeed", r.limit.timeout, func(ctx context.Context) error {
+		v, err := from.attempt(ctx, s.provider)
+		if err == nil {
+			got.Store(&v)
+		}
+		return err
+	})
+	v, _, err := q.resolve(slices.Concat(r.world.script(r.name), q.conditions(), []step{last}))
+	if err != nil {
+		return result, err
+	}
+	if announce(r.world, q.String(), v, nil); v.Action == rule.Read {
+		result = *got.Load()
+	}
+	// A saved plan needs these to be the same in the preview and the up, so uncreated ones count too.
+	result.Absorb(sdk.Value{Known: true, Secret: s.flags.Secret, Deps: upstream.Edges(s.facts.Upstreams)})
+	return result, nil
+}
+
+// lookupUse is the use of a lookup with the given token, which is "" if it is not known.
+func (r request) lookupUse(token string) engine.Use {
+	o := r.opts.All
+	if token != "" {
+		return engine.Use{Token: token, Holder: o.Parent, Given: o.Providers}
+	}
+	if o.Provider != nil {
+		return engine.Use{Given: []pulumi.ProviderResource{o.Provider}}
+	}
+	return engine.Use{}
+}
+
+func (r request) invokeOptions(provider pulumi.ProviderResource) (opts []pulumi.InvokeOption) {
+	o := r.opts.All
 	if o.Parent != nil {
 		opts = append(opts, pulumi.Parent(o.Parent))
 	}
-	if o.Provider != nil {
-		opts = append(opts, pulumi.Provider(o.Provider))
+	if provider != nil {
+		opts = append(opts, pulumi.Provider(provider))
 	}
 	if o.Version != "" {
 		opts = append(opts, pulumi.Version(o.Version))
@@ -36,95 +110,32 @@ func invokeOptions(o *pulumi.ResourceOptions) []pulumi.InvokeOption {
 	return opts
 }
 
-// awaitInput waits for in, which must hold an A.
-func awaitInput[A any](ctx *pulumi.Context, in pulumi.Input) (a A, v sdk.Value, err error) {
-	o, err := sdk.Typed[A](in)
-	if err != nil {
-		return a, v, fmt.Errorf("the input: %w", err)
-	}
-	if v, err = sdk.Await(ctx.Context(), o); err != nil || !v.Known {
-		return a, v, err
-	}
-	if a, err = sdk.As[A](v.V); err != nil {
-		return a, v, fmt.Errorf("the input: %w", err)
-	}
-	return a, v, nil
-}
-
-// source makes one attempt at a lookup's value.
-type source func(context.Context) (sdk.Value, error)
-
-// fetch is a call whose last step gives its value. prepare waits for the inputs.
-func fetch[O pulumi.Output](ctx *pulumi.Context, name string, opts []pulumi.ResourceOption, hasFunc bool,
-	prepare func(*call) (source, error),
-) O {
-	if ctx == nil {
-		return sdk.Rejected[O](fmt.Errorf("read %s: %w", redact.Quote(name), errNilContext))
-	}
-	c, err := newCall(ctx, name, opts)
-	err = errors.Join(err, c.configure("", c.opts.All.Provider))
-	if !hasFunc {
-		err = ErrNilFunc
-	}
-	if err != nil {
-		return sdk.Rejected[O](c.fail(err))
-	}
-	c.facts.Waits = c.world.defers()
-	out, set := sdk.Pending[O](ctx)
-	go func() {
-		v, err := c.fetch(prepare)
-		if err != nil {
-			err = c.fail(err)
-		}
-		set(v, err)
-	}()
-	return out
-}
-
-func (c *call) fetch(prepare func(*call) (source, error)) (sdk.Value, error) {
-	attempt, err := prepare(c)
-	if err == nil {
-		err = c.survey()
-	}
-	if err != nil {
-		return sdk.Value{}, err
-	}
-	// An attempt that outlives its time may still send, so there is room for that.
-	results := make(chan sdk.Value, 1)
-	c.steps = append(append(c.world.script(c.name), c.userSteps()...), step{"the lookup to succeed",
-		func(ctx context.Context, _ bool) error {
-			v, err := attempt(ctx)
-			if err == nil {
-				results <- v
-			}
-			return err
-		}, c.limit.timeout})
-	v, err := c.resolve()
-	if err != nil {
-		return sdk.Value{}, err
-	}
-	var result sdk.Value
-	if v.Action == rule.Defer {
-		c.sayDeferred(v, nil)
-	} else {
-		result = <-results
-	}
-	result.Absorb(sdk.Value{Known: true, Secret: c.inherited.Secret, Deps: upstream.Edges(c.facts.Upstreams)})
-	return result, nil
-}
-
 // Lookup is read.Lookup.
 func Lookup[A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Context, A, ...pulumi.InvokeOption) O,
 	name string, args A, opts ...pulumi.ResourceOption,
 ) O {
-	return fetch[O](ctx, name, opts, lookup != nil, func(c *call) (source, error) {
-		if c.settings.Waits && len(c.settings.RetryIf) == 0 {
-			c.settings.RetryIf = append(c.settings.RetryIf, func(err error) bool { return notFound.MatchString(err.Error()) })
+	return fetch[O](ctx, name, opts, lookup != nil, func(r request) (from source, err error) {
+		from.inputs = r.inputs()
+		if err := from.inputs.await(ctx, "an argument", args); err != nil {
+			return from, err
 		}
-		err := c.inherit("an argument", args)
-		return func(waiting context.Context) (sdk.Value, error) {
-			return sdk.Await(waiting, lookup(ctx, args, invokeOptions(c.opts.All)...))
-		}, err
+		// Only the function's token says which of several providers it will use, and only a call reveals that.
+		var sent sdk.Rehearsal
+		if o := r.opts.All; from.inputs.flags.Known && o.Provider == nil && (len(o.Providers) > 0 || o.Parent != nil && r.world.real()) {
+			_ = redact.Call(true, func() (err error) { // The real call reports any failure.
+				sent, err = sdk.Rehearse(ctx, func(scratch *pulumi.Context) (pulumi.Output, error) { return lookup(scratch, args), nil })
+				return err
+			})
+		}
+		from.use = r.lookupUse(sent.Token)
+		from.attempt = func(waiting context.Context, p engine.Provider) (sdk.Value, error) {
+			return sdk.Await(waiting, lookup(ctx, args, r.invokeOptions(p.Resource)...))
+		}
+		if r.settings.Waits && len(r.settings.RetryIf) == 0 {
+			words, _ := redact.Words([]any{args, from.inputs.values})
+			from.retries = func(err error) rule.Sighting { return dialect.SortLookupError(err.Error(), words) }
+		}
+		return from, nil
 	})
 }
 
@@ -132,12 +143,13 @@ func Lookup[A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Con
 func Func[A, B any](ctx *pulumi.Context, f func(context.Context, A) (B, error),
 	name string, in pulumi.Input, opts ...pulumi.ResourceOption,
 ) output.Output[B] {
-	return fetch[output.Output[B]](ctx, name, opts, f != nil, func(c *call) (source, error) {
+	return fetch[output.Output[B]](ctx, name, opts, f != nil, func(r request) (source, error) {
 		arg, v, err := awaitInput[A](ctx, in)
-		c.absorb("its input", v)
-		return func(waiting context.Context) (sdk.Value, error) {
+		from := source{inputs: r.inputs(), use: r.lookupUse(""), attempt: func(waiting context.Context, _ engine.Provider) (sdk.Value, error) {
 			b, err := f(waiting, arg)
 			return sdk.Known(b), err
-		}, err
+		}}
+		from.inputs.add("its input", v)
+		return from, err
 	})
 }

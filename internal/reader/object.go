@@ -1,11 +1,14 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/dialect"
@@ -13,154 +16,201 @@ import (
 	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
-	"github.com/readafter/readafter/internal/wait"
 )
 
-// object is a call that reads a provider's object by its ID: a Get or a Find.
+// object is a request that reads a provider's object by its ID: a Get or a Find.
 type object struct {
-	*call
-	idInput pulumi.Output
-	// state is what the getter sends with the read.
-	state pulumi.Input
-
-	// id is as the user gave it, and hints is what to send in place of state.
-	id    string
-	hints pulumi.Map
+	request
+	*held
+	id   pulumi.Output
+	find bool
 }
 
-func newObject(ctx *pulumi.Context, name string, id pulumi.Input, opts []pulumi.ResourceOption) (*object, error) {
-	c, err := newCall(ctx, name, opts)
-	o := &object{call: c}
-	if err != nil {
-		return o, err
-	}
+// plan is what is to become of an object's read.
+type plan struct {
+	situation
+	verdict rule.Verdict
+	// at has no ID if that is unknown or secret.
+	at dialect.Address
+	// keepsID is true if a deferred read is sent with its own ID.
+	keepsID bool
+	// asked are the outputs that the user wants secret.
+	asked []string
+}
+
+func idOutput(id pulumi.Input) (pulumi.Output, error) {
 	if sdk.IsNil(id) {
 		id = pulumi.String("")
 	}
-	if t := id.ElementType(); t.Kind() != reflect.Interface && !isID(t) {
-		return o, wrongID(t)
+	if t := id.ElementType(); t.Kind() != reflect.Interface && !sdk.IsID(t) {
+		return nil, wrongID(t)
 	}
-	if o.idInput, err = sdk.ToOutput(id); err != nil {
-		return o, fmt.Errorf("the ID: %w", err)
+	o, err := sdk.ToOutput(id)
+	if err != nil {
+		return nil, fmt.Errorf("the ID: %w", err)
 	}
 	return o, nil
-}
-
-func isID(t reflect.Type) bool {
-	return t.Kind() == reflect.String || t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.String
 }
 
 func wrongID(t reflect.Type) error {
 	return fmt.Errorf("the ID has type %v\n  pass a string, a pulumi.ID, or a pointer to one", t)
 }
 
-// settle gathers the facts and returns the final verdict. It blocks for as long as the read waits.
-func (o *object) settle() (rule.Verdict, error) {
-	if err := o.plan(); err != nil {
-		return rule.Verdict{}, err
+func (o object) awaitID() (id string, v sdk.Value, err error) {
+	if v, err = sdk.Await(o.ctx.Context(), o.id); err != nil || !v.Known || sdk.IsNil(v.V) {
+		return "", v, err
 	}
-	if err := o.awaitID(); err != nil {
-		return rule.Verdict{}, err
+	rv := reflect.ValueOf(v.V)
+	if !sdk.IsID(rv.Type()) {
+		return "", v, wrongID(rv.Type())
 	}
-	if err := o.inherit("its state", o.state); err != nil {
-		return rule.Verdict{}, err
+	if id = reflect.Indirect(rv).String(); id == engine.UnknownID {
+		id, v.Known = "", false
 	}
-	if err := o.survey(); err != nil {
-		return rule.Verdict{}, err
+	return id, v, nil
+}
+
+// checks are those that prove that the object exists, so that its provider need not be asked.
+func (o object) checks() []option.Check {
+	if len(o.settings.Ready) == 0 && o.settings.Exists != nil {
+		return []option.Check{*o.settings.Exists}
+	}
+	return o.settings.Ready
+}
+
+func (o object) probes() bool {
+	return o.world.real() && len(o.checks()) == 0 && (o.settings.Waits || o.find)
+}
+
+// plan blocks for as long as the read waits. With an error, the plan has what was learnt until then.
+func (o object) plan() (p plan, err error) {
+	// An engine that cannot take the steps says so at once.
+	if o.probes() {
+		if can, err := o.run.Engine.CanProbe(); !can {
+			return p, cmp.Or(err, dialect.ErrNoProbe)
+		}
+	}
+	script := o.world.script(o.name)
+	if p, err = o.prepare(); err != nil {
+		return p, err
 	}
 	// An ID that the read will not use need not be well formed.
-	if rule.Decide(o.facts).Action == rule.Read {
-		id, hints, err := o.world.dialect(o.target.Type).Address(o.ctx.Context(), o.subject())
-		if err != nil {
-			return rule.Verdict{}, err
-		}
-		o.target.ID, o.hints = id, hints
+	var invalid error
+	if p.at.ID != "" && p.provider.Config.Known {
+		p.at, invalid = o.world.dialect(o.token).Address(o.ctx.Context(), p.at.Subject)
 	}
-	return o.resolve()
+	if invalid != nil && rule.Decide(p.facts).Action == rule.Read {
+		return p, invalid
+	}
+	q := o.search(p.situation, p.at.Shown)
+	q.row = sdk.ByURN(p.at.URN) // The read itself cannot serve, because a log call waits for its URN.
+	var seen rule.Observation
+	if p.verdict, seen, err = q.resolve(slices.Concat(script, o.steps(q, p.at), q.conditions())); err == nil && invalid == nil {
+		p.keepsID = p.verdict.Action == rule.Defer && o.canKeepID(q, p, seen)
+	}
+	return p, err
 }
 
-// sent is what goes with the read itself, which an up stores in state. So there a
-// getter that sends nothing stays as it is: its hints would only save time.
-func (o *object) sent() pulumi.Map {
-	if o.facts.Preview || !sdk.IsNil(o.state) {
-		return o.hints
-	}
-	return nil
-}
-
-func (o *object) awaitID() error {
-	v, err := sdk.Await(o.ctx.Context(), o.idInput)
+// prepare gathers the facts.
+func (o object) prepare() (p plan, err error) {
+	id, v, err := o.awaitID()
 	if err != nil {
-		return err
+		return p, err
 	}
-	if v.Known && !sdk.IsNil(v.V) {
-		rv := reflect.ValueOf(v.V)
-		if !isID(rv.Type()) {
-			return wrongID(rv.Type())
+	in := o.inputs()
+	if in.add("its ID", v); !in.flags.Secret {
+		p.at.ID, p.at.Shown = id, id
+	}
+	idSecret := in.flags.Secret
+	if err := in.await(o.ctx, "its state", o.state); err != nil {
+		return p, err
+	}
+	var added sdk.Rehearsal
+	if o.world.real() && (o.find || o.world.dialect(o.token).Sealed(o.token) != nil) {
+		if added, err = o.transformed(o.request); err != nil {
+			return p, err
 		}
-		o.id = reflect.Indirect(rv).String()
 	}
-	if o.id == engine.UnknownID {
-		o.id, v.Known = "", false
+	var more []pulumi.Resource
+	for _, urn := range added.Dependencies {
+		if o.find {
+			more = append(more, sdk.ByURN(urn))
+		}
 	}
-	o.absorb("its ID", v)
-	o.facts.IDSecret, o.facts.IDEmpty = o.inherited.Secret, v.Known && o.id == ""
-	if !o.facts.IDSecret {
-		o.target.ID = o.id
+	use := engine.Use{Token: o.token, Holder: o.resource, Versions: o.versions}
+	if p.situation, err = o.gather(in, use, more, o.find || len(o.settings.Guards) > 0); err != nil {
+		return p, err
+	}
+	p.facts.IDSecret, p.facts.IDEmpty, p.facts.Find = idSecret, v.Known && id == "", o.find
+	p.asked = slices.Concat(o.opts.All.AdditionalSecretOutputs, added.Secret)
+	parent, _ := sdk.URN(o.ctx.Context(), o.opts.All.Parent)
+	p.at.Subject = dialect.Subject{
+		Type: o.token, ID: p.at.ID, URN: o.run.Engine.URN(parent, o.token, o.name),
+		State: o.state, Provider: p.provider, Twin: o.twin(p.facts.Upstreams, p.at.ID),
+	}
+	return p, nil
+}
+
+// twin returns the outputs of an upstream that is the object itself, or patches it.
+func (o object) twin(upstreams []rule.Upstream, id string) resource.PropertyMap {
+	for _, u := range upstreams {
+		if urn := resource.URN(u.URN); u.URN == "" || !strings.HasPrefix(string(urn.Type()), o.token) {
+			continue
+		}
+		outputs := o.world.outputs(u)
+		if own := outputs["id"]; own.IsString() && strings.HasSuffix("/"+own.StringValue(), "/"+id) && outputs.ContainsSecrets() {
+			return outputs
+		}
 	}
 	return nil
 }
 
-// plan chooses the steps. It comes first, so that an engine that cannot take them says so at once.
-func (o *object) plan() error {
-	if !o.world.real() {
-		o.steps = o.world.script(o.name)
-		return nil
+func (o object) steps(q search, at dialect.Address) (steps []step) {
+	if o.probes() {
+		return []step{o.seek(at, o.find && !o.settings.Waits)}
 	}
-	checks := o.settings.Ready
-	if len(checks) == 0 && o.settings.Exists != nil {
-		checks = []option.Check{*o.settings.Exists}
-	}
-	for _, check := range checks {
-		o.steps = append(o.steps, step{what: check.What, try: func(ctx context.Context, block bool) error {
-			return check.Run(ctx, o.target, block)
-		}})
-	}
-	if len(checks) == 0 && (o.facts.Waits || o.facts.Find) {
-		can, err := o.run.Engine.CanProbe()
-		if err != nil {
-			return err
+	for _, check := range o.checks() {
+		if o.world.real() {
+			steps = append(steps, step{what: check.What, try: func(ctx context.Context, block bool) error {
+				return check.Run(ctx, q.target, block)
+			}})
 		}
-		if !can {
-			return dialect.ErrNoProbe
-		}
-		o.steps = []step{{what: "it to exist", try: o.probe}}
 	}
-	o.steps = slices.Concat(o.steps, o.userSteps())
-	return nil
+	return steps
 }
 
-// probe asks the provider whether the object exists.
-func (o *object) probe(ctx context.Context, _ bool) error {
-	slots := o.run.Probes
-	if err := slots.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer slots.Release(1)
-	props := o.state
-	if o.hints != nil {
-		props = o.hints
-	}
-	exists, err := o.run.Engine.Exists(ctx, o.target.Type, o.id, props, o.target.Provider)
-	if exists || err != nil {
-		return err
-	}
-	if err := o.run.Dialects.ConfirmMiss(o.ctx.Context(), o.run.Engine, o.subject()); err != nil {
-		return err
-	}
-	return wait.ErrMissing
+func (o object) seek(at dialect.Address, confirm bool) step {
+	return step{what: "it to exist", try: func(ctx context.Context, _ bool) error {
+		return o.world.dialect(o.token).Seek(ctx, o.run.Dialects, at, confirm)
+	}}
 }
 
-func (o *object) subject() dialect.Subject {
-	return dialect.Subject{Type: o.target.Type, ID: o.id, State: o.state, Provider: o.target.Provider, Config: o.config}
+// canKeepID reports whether a deferred read is safe with its own ID, because the engine will not ask the provider, or
+// that has the object. The engine shows a managed resource as replaced by a read of its name and any other ID.
+func (o object) canKeepID(q search, p plan, seen rule.Observation) bool {
+	if !o.world.real() || p.at.ID == "" {
+		return false
+	}
+	if !p.provider.Config.Known {
+		return true
+	}
+	switch modern, _ := o.run.Engine.CanProbe(); {
+	case !modern:
+		return false
+	case cause(p.facts.Upstreams) != "":
+		return true
+	case p.facts.OnlyOnUp || p.facts.Unknown != "" || seen.Sighting == rule.Missing || seen.Sighting == rule.Hidden:
+		return false
+	}
+	return q.once(o.run.Waits, o.seek(p.at, false), lookTime/2) == nil
+}
+
+// cause returns a resource behind the upstreams that the engine is known to create or replace, or "".
+func cause(upstreams []rule.Upstream) string {
+	for _, u := range upstreams {
+		if u.Cause != "" {
+			return u.Cause
+		}
+	}
+	return ""
 }

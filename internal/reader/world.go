@@ -3,9 +3,12 @@ package reader
 import (
 	"context"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/run"
 	"github.com/readafter/readafter/internal/upstream"
 )
@@ -20,6 +23,18 @@ type world interface {
 	dialect(token string) dialect.Dialect
 	// script stands in for the steps of the named read, where there are no providers.
 	script(name string) []step
+
+	// These are the methods of engine.Engine and upstream.Ledger that have the like names.
+	provider(engine.Use) (engine.Provider, error)
+	narrowed(refusal error) bool
+	stored() engine.Stored
+	doubt([]rule.Upstream)
+	storable([]rule.Upstream) []rule.Upstream
+	outputs(rule.Upstream) resource.PropertyMap
+
+	// info and warn print a line, beside row if that is not nil.
+	info(text string, row pulumi.Resource)
+	warn(text string, row pulumi.Resource)
 }
 
 // Script answers for reads, by their names.
@@ -37,7 +52,9 @@ func WithScript(ctx *pulumi.Context, s Script) *pulumi.Context { return ctx.With
 
 func worldOf(ctx *pulumi.Context) world {
 	if !ctx.RunningWithMocks() {
-		return engineWorld{run.Of(ctx).Ledger}
+		r := run.Of(ctx)
+		r.Idle.Note()
+		return engineWorld{r.Ledger, r.Engine, ctx.Log}
 	}
 	mocks := mockWorld{upstream.Trusting{Ctx: ctx}}
 	if s, ok := ctx.Value(scriptKey{}).(Script); ok {
@@ -46,19 +63,48 @@ func worldOf(ctx *pulumi.Context) world {
 	return mocks
 }
 
-type engineWorld struct{ *upstream.Ledger }
+type engineWorld struct {
+	*upstream.Ledger
+	engine *engine.Engine
+	log    pulumi.Log
+}
 
-func (engineWorld) real() bool                           { return true }
-func (engineWorld) defers() bool                         { return true }
-func (engineWorld) dialect(token string) dialect.Dialect { return dialect.Of(token) }
-func (engineWorld) script(string) []step                 { return nil }
+func (engineWorld) real() bool                                       { return true }
+func (engineWorld) defers() bool                                     { return true }
+func (engineWorld) dialect(token string) dialect.Dialect             { return dialect.Of(token) }
+func (engineWorld) script(string) []step                             { return nil }
+func (w engineWorld) provider(u engine.Use) (engine.Provider, error) { return w.engine.ProviderOf(u) }
+func (w engineWorld) narrowed(refusal error) bool                    { return w.engine.Narrowed(refusal) }
+func (w engineWorld) stored() engine.Stored                          { return w.engine.Stored() }
+func (w engineWorld) doubt(upstreams []rule.Upstream)                { w.Doubt(upstreams) }
+func (w engineWorld) storable(all []rule.Upstream) []rule.Upstream   { return w.Storable(all) }
+func (w engineWorld) outputs(u rule.Upstream) resource.PropertyMap   { return w.Outputs(u) }
+
+func (w engineWorld) info(text string, row pulumi.Resource) {
+	_ = w.log.Info(text, &pulumi.LogArgs{Resource: row})
+}
+
+func (w engineWorld) warn(text string, row pulumi.Resource) {
+	_ = w.log.Warn(text, &pulumi.LogArgs{Resource: row})
+}
 
 type mockWorld struct{ upstream.Trusting }
 
-func (mockWorld) real() bool                     { return false }
-func (mockWorld) defers() bool                   { return false }
-func (mockWorld) dialect(string) dialect.Dialect { return dialect.Plain{} }
-func (mockWorld) script(string) []step           { return nil }
+func (mockWorld) real() bool                                   { return false }
+func (mockWorld) defers() bool                                 { return false }
+func (mockWorld) dialect(string) dialect.Dialect               { return dialect.Plain{} }
+func (mockWorld) script(string) []step                         { return nil }
+func (mockWorld) narrowed(error) bool                          { return false }
+func (mockWorld) stored() engine.Stored                        { return nil }
+func (mockWorld) doubt([]rule.Upstream)                        {}
+func (mockWorld) storable(all []rule.Upstream) []rule.Upstream { return all }
+func (mockWorld) outputs(rule.Upstream) resource.PropertyMap   { return nil }
+func (mockWorld) info(string, pulumi.Resource)                 {}
+func (mockWorld) warn(string, pulumi.Resource)                 {}
+
+func (mockWorld) provider(u engine.Use) (engine.Provider, error) {
+	return engine.Provider{Resource: u.Explicit(), Config: engine.Config{Known: true}}, nil
+}
 
 type scriptWorld struct {
 	mockWorld

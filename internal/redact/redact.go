@@ -2,8 +2,6 @@
 package redact
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"runtime"
 	"slices"
@@ -14,49 +12,6 @@ import (
 
 // Mask is what stands in for a secret.
 const Mask = "[secret]"
-
-// Text replaces every string and number found in secret, as JSON sees it, with Mask.
-// It is a net under messages that others wrote: it cannot know a secret that was transformed.
-func Text(text string, secret any) string {
-	data, err := json.Marshal(secret)
-	if err != nil {
-		return "(withheld: it may show a secret)"
-	}
-	decoder := json.NewDecoder(strings.NewReader(string(data)))
-	decoder.UseNumber()
-	var tree any
-	if err := decoder.Decode(&tree); err != nil {
-		return "(withheld: it may show a secret)"
-	}
-	words := collect(nil, tree)
-	slices.SortFunc(words, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	pairs := []string{Mask, Mask}
-	for _, w := range words {
-		pairs = append(pairs, w, Mask)
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
-}
-
-func collect(words []string, v any) []string {
-	switch v := v.(type) {
-	case string:
-		if v != "" {
-			quoted := strconv.Quote(v)
-			words = append(words, v, quoted[1:len(quoted)-1])
-		}
-	case json.Number:
-		words = append(words, v.String())
-	case []any:
-		for _, e := range v {
-			words = collect(words, e)
-		}
-	case map[string]any:
-		for _, e := range v {
-			words = collect(words, e)
-		}
-	}
-	return words
-}
 
 // Error is err with Text applied to its message. errors.Is and errors.As still see err.
 func Error(err error, secret any) error {

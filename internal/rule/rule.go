@@ -6,6 +6,8 @@ import "fmt"
 // Facts are all that decides what happens to a read.
 type Facts struct {
 	Preview bool
+	// Narrowed is true if an up is known to leave alone what it was not told to touch, as under --target.
+	Narrowed bool
 
 	IDSecret, IDEmpty bool
 	// Unknown names the first thing needed for the read that is unknown, or is "".
@@ -17,12 +19,17 @@ type Facts struct {
 	Find     bool
 	// Looks is true if something must look at the object before the engine reads it.
 	Looks  bool
-	Object Sighting
-	// Reason is why the object is missing or Unready.
+	Object Observation
+}
+
+// Observation is the result of a look at the object.
+type Observation struct {
+	Sighting Sighting
+	// Reason is why the object is not known to be ready.
 	Reason string
 }
 
-// Sighting is what a look at the object found.
+// Sighting is what a look found.
 type Sighting int
 
 // The sightings.
@@ -31,6 +38,10 @@ const (
 	Ready
 	Unready
 	Missing
+	// Hidden looks missing, but the read is sent more than a look is, and may find it.
+	Hidden
+	// Unsure met a fault, and says nothing about the object.
+	Unsure
 )
 
 // Action is what to do next.
@@ -40,10 +51,11 @@ type Action int
 const (
 	Fail Action = iota
 	Defer
-	Look // look at the object once, and Decide again
+	Look // look at the object once, and decide again
 	Wait
 	Read
-	Skip // Find gives nil
+	Skip  // Find gives nil
+	Leave // the read takes no part in this run, and its result is unknown
 )
 
 // Verdict is an action and, where a message needs one, its reason.
@@ -54,21 +66,26 @@ type Verdict struct {
 
 // Decide is the behaviour table. The first row that fits decides.
 func Decide(f Facts) Verdict {
-	absent := filter(f.Upstreams, func(s State) bool { return s == Absent })
-	changing := filter(f.Upstreams, func(s State) bool { return s != Settled })
+	lost := filter(f.Upstreams, Upstream.Lost)
+	failed := filter(f.Upstreams, func(u Upstream) bool { return u.State == Failed })
+	changing := filter(f.Upstreams, func(u Upstream) bool { return u.State != Settled })
+	seen, reason := f.Object.Sighting, f.Object.Reason
 	switch {
 	case f.IDSecret:
 		return Verdict{Fail, "the ID is secret, or is built inside a read.After on a secret, and Pulumi stores IDs in plain text\n" +
 			"  if it may be stored so, wrap the secret in pulumi.Unsecret"}
 
-	// An older engine gives empty values for what it left uncreated, so there the next row knows better.
-	case f.IDEmpty && (f.Preview || absent == nil):
+	// An older engine gives empty values for what it left uncreated, so there the next rows know better.
+	case f.IDEmpty && (f.Preview || lost == nil):
 		return Verdict{Fail, "the ID is nil or empty\n  check the field or lookup that it comes from"}
 
-	case !f.Preview && absent != nil:
+	case !f.Preview && lost != nil && failed == nil && f.Narrowed:
+		return Verdict{Leave, fmt.Sprintf("it follows %s, which this run does not create", Names(lost))}
+
+	case !f.Preview && lost != nil:
 		return Verdict{Fail, fmt.Sprintf("it follows %s, which this run did not create or update\n"+
 			"  if --target or --exclude left that out, include it; if it failed under --continue-on-error, fix that first",
-			Names(absent))}
+			Names(lost))}
 
 	case !f.Preview && f.Unknown != "":
 		return Verdict{Fail, f.Unknown + " is still unknown in an up\n" +
@@ -84,21 +101,28 @@ func Decide(f Facts) Verdict {
 	case f.Preview && f.OnlyOnUp:
 		return Verdict{Defer, "it has read.OnlyOnUp"}
 
-	case f.Object == Unseen && f.Looks:
+	case seen == Unseen && f.Looks:
 		return Verdict{Action: Look}
 
 	// Without a look, the engine's own read reports a missing object.
-	case f.Object == Unseen || f.Object == Ready:
+	case seen == Unseen || seen == Ready:
 		return Verdict{Action: Read}
 
+	// A preview has no time to wait out a fault, and to defer would show a false diff.
+	case seen == Unsure && (f.Preview || !f.Waits):
+		return Verdict{Fail, "cannot tell whether the object exists: " + reason + "\n  check the provider's settings and the network, and run again"}
+
 	case f.Waits && f.Preview:
-		return Verdict{Defer, "the up will wait for it (" + f.Reason + ")"}
+		return Verdict{Defer, "the up will wait for it (" + reason + ")"}
 
 	case f.Waits:
-		return Verdict{Wait, f.Reason}
+		return Verdict{Wait, reason}
 
-	case f.Find && f.Object == Missing:
+	case seen == Hidden:
+		return Verdict{Action: Read}
+
+	case f.Find && seen == Missing:
 		return Verdict{Action: Skip}
 	}
-	return Verdict{Fail, f.Reason + "\n  if it appears later, add read.Wait"}
+	return Verdict{Fail, reason + "\n  if it appears later, add read.Wait"}
 }

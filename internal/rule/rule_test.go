@@ -30,18 +30,24 @@ var table = []struct {
 	{"ID unknown", Facts{Unknown: "its ID"}, Defer, Fail},
 	{"provider unknown", Facts{Unknown: "the configuration of its provider"}, Defer, Fail},
 	{"OnlyOnUp", Facts{OnlyOnUp: true}, Defer, Read},
-	{"upstream created or replaced", Facts{Upstreams: behind(Pending), Object: Ready}, Defer, Read},
+	{"upstream created or replaced", Facts{Upstreams: behind(Pending), Object: Observation{Sighting: Ready}}, Defer, Read},
 	{"upstream deferred", Facts{Upstreams: behind(Deferred)}, Defer, Read},
 	{"upstream updated", Facts{Upstreams: behind(Updated)}, Defer, Read},
 	{"many upstreams", Facts{Upstreams: behind(Pending, Updated, Pending, Deferred)}, Defer, Read},
 	{"settled", Facts{Upstreams: behind(Settled)}, Read, Read},
 	{"not looked at yet", Facts{Looks: true, Waits: true}, Look, Look},
-	{"ready", Facts{Looks: true, Waits: true, Object: Ready}, Read, Read},
-	{"missing, with Wait", Facts{Waits: true, Object: Missing, Reason: "not found"}, Defer, Wait},
-	{"not ready, with Wait", Facts{Waits: true, Object: Unready, Reason: "Ready=False"}, Defer, Wait},
-	{"missing, with Find and Wait", Facts{Find: true, Waits: true, Object: Missing, Reason: "not found"}, Defer, Wait},
-	{"missing", Facts{Object: Missing, Reason: "not found"}, Fail, Fail},
-	{"missing, with Find", Facts{Find: true, Object: Missing}, Skip, Skip},
+	{"ready", Facts{Looks: true, Waits: true, Object: Observation{Sighting: Ready}}, Read, Read},
+	{"missing, with Wait", Facts{Waits: true, Object: Observation{Missing, "not found"}}, Defer, Wait},
+	{"not ready, with Wait", Facts{Waits: true, Object: Observation{Unready, "Ready=False"}}, Defer, Wait},
+	{"missing, with Find and Wait", Facts{Find: true, Waits: true, Object: Observation{Missing, "not found"}}, Defer, Wait},
+	{"missing", Facts{Object: Observation{Missing, "not found"}}, Fail, Fail},
+	{"missing, with Find", Facts{Find: true, Object: Observation{Sighting: Missing}}, Skip, Skip},
+	{"left out of a narrowed run", Facts{Narrowed: true, Unknown: "its ID", Upstreams: behind(Absent)}, Defer, Leave},
+	{"failed in a narrowed run", Facts{Narrowed: true, Upstreams: behind(Absent, Failed)}, Defer, Fail},
+	{"component incomplete", Facts{Upstreams: behind(Incomplete, Changed)}, Defer, Read},
+	{"a fault, with Find", Facts{Find: true, Object: Observation{Unsure, "503"}}, Fail, Fail},
+	{"a fault, with Wait", Facts{Waits: true, Object: Observation{Unsure, "503"}}, Fail, Wait},
+	{"only the read can tell", Facts{Find: true, Object: Observation{Sighting: Hidden}}, Read, Read},
 }
 
 func TestBehaviourTable(t *testing.T) {
@@ -63,21 +69,27 @@ func TestBehaviourTable(t *testing.T) {
 
 // To defer in an up would corrupt state, and so would an edge to what does not exist.
 func TestNoFactsDeferAnUpOrWaitInAPreview(t *testing.T) {
-	for bits := range 1 << 8 {
+	for bits := range 1 << 9 {
 		bit := func(n int) bool { return bits>>n&1 == 1 }
-		for state := range Absent + 1 {
-			for object := range Missing + 1 {
+		for state := range Failed + 1 {
+			for object := range Unsure + 1 {
 				f := Facts{
 					Preview: bit(0), IDSecret: bit(1), IDEmpty: bit(2), OnlyOnUp: bit(3), Waits: bit(4), Find: bit(5), Looks: bit(6),
-					Upstreams: behind(state), Object: object,
+					Narrowed: bit(8), Upstreams: behind(state), Object: Observation{Sighting: object},
 				}
 				if bit(7) {
 					f.Unknown = "its ID"
 				}
 				got := Decide(f).Action
 				assert.NotEqual(t, map[bool]Action{false: Defer, true: Wait}[f.Preview], got, "%+v", f)
-				if f.IDSecret || !f.Preview && state == Absent {
+				if f.IDSecret || !f.Preview && (state == Failed || state == Absent && !f.Narrowed) {
 					assert.Equal(t, Fail, got, "%+v", f)
+				}
+				if !f.Preview && state == Absent {
+					assert.Contains(t, []Action{Fail, Leave}, got, "%+v", f)
+				}
+				if object != Missing {
+					assert.NotEqual(t, Skip, got, "%+v", f)
 				}
 			}
 		}

@@ -8,17 +8,14 @@ import (
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/idle"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/upstream"
 	"github.com/readafter/readafter/internal/wait"
 )
-
-// maxProbes is the most existence checks that a run has in flight.
-const maxProbes = 16
 
 // Run is the state of one execution of a program, or of one Construct call.
 type Run struct {
@@ -26,13 +23,14 @@ type Run struct {
 	Waits  context.Context
 	cancel context.CancelCauseFunc
 
-	Engine *engine.Engine
-	Ledger *upstream.Ledger
-	Crowd  wait.Crowd
-	// Probes bounds the existence checks in flight.
-	Probes *semaphore.Weighted
-	// Dialects is what the dialects remember.
-	Dialects dialect.Memory
+	Engine   *engine.Engine
+	Ledger   *upstream.Ledger
+	Expander *upstream.Expander
+	Dialects *dialect.Session
+	Crowd    wait.Crowd
+	Idle     idle.Watch
+
+	watchdog watchdog
 }
 
 // runs is keyed by ctx.Log, the one value that all copies of a run's context share.
@@ -51,8 +49,9 @@ func Of(ctx *pulumi.Context) *Run {
 	if r, ok := runs[key]; ok {
 		return r
 	}
-	r := &Run{Engine: engine.New(ctx), Probes: semaphore.NewWeighted(maxProbes)}
-	r.Ledger = upstream.NewLedger(ctx, r.Engine)
+	r := &Run{Engine: engine.New(ctx)}
+	r.Ledger, r.Dialects = upstream.NewLedger(ctx, r.Engine), dialect.NewSession(ctx, r.Engine)
+	r.Expander = &upstream.Expander{Ctx: ctx, Watch: &r.Idle}
 	r.Waits, r.cancel = context.WithCancelCause(ctx.Context())
 	runs[key] = r
 	context.AfterFunc(ctx.Context(), func() {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
@@ -123,4 +124,24 @@ func peek(o pulumi.Output) (Value, bool) {
 	cancel()
 	v, err := Await(ended, o)
 	return v, err == nil
+}
+
+// FirstError returns the error of an output that has failed already, and never blocks.
+func FirstError(outs []pulumi.Output) error {
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	for _, o := range outs {
+		if _, err := Await(ended, o); err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, ErrZero) {
+			return err
+		}
+	}
+	return nil
+}
+
+// AnyUnknown waits for the outputs, and reports whether one is unknown.
+func AnyUnknown(ctx context.Context, outs []pulumi.Output) bool {
+	return slices.ContainsFunc(outs, func(o pulumi.Output) bool {
+		v, err := Await(ctx, o)
+		return err == nil && !v.Known
+	})
 }

@@ -137,13 +137,6 @@ func (t task) ToBoolOutputWithContext(context.Context) pulumi.BoolOutput {
 	return pulumi.BoolOutput{OutputState: pulumix.Val(true).OutputState}
 }
 
-// Detached reports whether o belongs to no run, because it derives from constants alone.
-// The field is written once, before the output is shared.
-func Detached(o pulumi.Output) bool {
-	join := reflect.ValueOf(stateOf(o)).Elem().FieldByName("join")
-	return join.Kind() == reflect.Pointer && join.IsNil()
-}
-
 // FailRun makes the run end in err. A rejected output does not do that until an
 // RPC consumes it, so this starts one, which fails before anything is sent.
 func FailRun(ctx *pulumi.Context, err error) {

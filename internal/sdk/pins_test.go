@@ -18,15 +18,23 @@ import (
 
 // Each test here pins something that the SDK does and does not promise.
 
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
 func TestDetachedReadsTheJoinField(t *testing.T) {
-	assert.True(t, sdk.Detached(pulumi.String("x").ToStringOutput()))
-	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) { assert.False(t, sdk.Detached(mocks.New(ctx, "r", nil).Value)) }))
+	assert.True(t, must(sdk.Detached(pulumi.String("x").ToStringOutput())))
+	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) { assert.False(t, must(sdk.Detached(mocks.New(ctx, "r", nil).Value))) }))
 }
 
 func TestStackTransformationsReadsTheStack(t *testing.T) {
 	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
 		for want := range 2 {
-			n, isProgram := sdk.StackTransformations(ctx)
+			n, isProgram, err := sdk.StackTransformations(ctx)
+			require.NoError(t, err)
 			assert.Equal(t, []any{want, true}, []any{n, isProgram})
 			require.NoError(t, ctx.RegisterStackTransformation(
 				func(*pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult { return nil }))
@@ -76,7 +84,7 @@ func TestExpandSeesAComponentsChildren(t *testing.T) {
 		require.NoError(t, ctx.RegisterComponentResource("test:index:Group", "group", &group))
 		child, err := sdk.URN(context.Background(), mocks.New(ctx, "child", nil, pulumi.Parent(&group)))
 		require.NoError(t, err)
-		members, err := sdk.Expand(context.Background(), &group)
+		members, err := sdk.Expand(ctx, &group)
 		require.NoError(t, err)
 		assert.Equal(t, []resource.URN{child}, members)
 	}))

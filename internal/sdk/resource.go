@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 )
 
 // standIn is a resource that has a URN and nothing else. It is custom because the
@@ -22,7 +23,7 @@ type standIn struct {
 func (s *standIn) URN() pulumi.URNOutput { return s.urn }
 
 // ByURN is a resource that serves only as a dependency on urn.
-func ByURN(urn resource.URN) pulumi.Resource {
+func ByURN(urn resource.URN) pulumi.CustomResource {
 	return &standIn{urn: pulumi.URNOutput{OutputState: pulumix.Val(pulumi.URN(urn)).OutputState}}
 }
 
@@ -41,6 +42,9 @@ func BareURN(r pulumi.Resource) (resource.URN, bool) {
 	return resource.URN(urn), ok
 }
 
+// ErrUnread is for a read that the SDK did not send.
+var ErrUnread = errors.New("has no URN, as happens to a stock getter whose ID is unknown: read it with read.Get")
+
 // URN waits until r is registered.
 func URN(ctx context.Context, r pulumi.Resource) (resource.URN, error) {
 	if IsNil(r) {
@@ -55,8 +59,7 @@ func URN(ctx context.Context, r pulumi.Resource) (resource.URN, error) {
 	}
 	urn, _ := v.V.(pulumi.URN)
 	if !resource.URN(urn).IsValid() {
-		return "", fmt.Errorf("%q has no URN, as happens to a stock getter whose ID is unknown: read it with read.Get",
-			r.PulumiResourceName())
+		return "", fmt.Errorf("%q %w", r.PulumiResourceName(), ErrUnread)
 	}
 	return resource.URN(urn), nil
 }
@@ -89,60 +92,6 @@ func resourceState(r pulumi.Resource) *pulumi.ResourceState {
 	return s
 }
 
-// Expand returns the URNs that a dependency on a component comes to: those of its
-// descendants, and its own if it is remote. Children are private to the SDK, so
-// this sends it a read that depends on r, in a scratch run, and looks at the request.
-func Expand(ctx context.Context, r pulumi.Resource) ([]resource.URN, error) {
-	var seen recorder
-	scratch, err := pulumi.NewContext(ctx, pulumi.RunInfo{Project: "scratch", Stack: "scratch", Mocks: &seen})
-	if err != nil {
-		return nil, err
-	}
-	var probe pulumi.CustomResourceState
-	err = scratch.ReadResource("scratch:index:Probe", "probe", pulumi.ID("probe"), nil, &probe,
-		pulumi.DependsOn([]pulumi.Resource{r}))
-	if err != nil {
-		return nil, err
-	}
-	if _, err := Await(ctx, probe.URN()); err != nil {
-		return nil, err
-	}
-	return seen.urns, nil
-}
-
-type recorder struct{ urns []resource.URN }
-
-func (*recorder) Call(pulumi.MockCallArgs) (resource.PropertyMap, error) { return nil, nil }
-
-func (r *recorder) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
-	for _, urn := range args.ReadRPC.GetDependencies() {
-		r.urns = append(r.urns, resource.URN(urn))
-	}
-	return args.ID, nil, nil
-}
-
-// StackTransformations counts the transformations registered on the stack so far.
-// isProgram is false inside a provider, where there is no stack to register one on.
-func StackTransformations(ctx *pulumi.Context) (n int, isProgram bool) {
-	v := reflect.ValueOf(ctx)
-	for _, name := range []string{"state", "stack", "transformations"} {
-		if v.Kind() == reflect.Interface {
-			if v.IsNil() {
-				return 0, false
-			}
-			v = v.Elem()
-		}
-		if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
-			return 0, true
-		}
-		v = v.FieldByName(name)
-	}
-	if v.Kind() != reflect.Slice {
-		return 0, true
-	}
-	return v.Len(), true
-}
-
 // ProviderOf returns the provider that r has or passes on for pkg, or nil for the default one.
 func ProviderOf(r pulumi.Resource, pkg string) pulumi.ProviderResource {
 	if IsNil(r) || resourceState(r) == nil {
@@ -155,4 +104,59 @@ func ProviderOf(r pulumi.Resource, pkg string) pulumi.ProviderResource {
 func Package(token string) string {
 	pkg, _, _ := strings.Cut(token, ":")
 	return pkg
+}
+
+// TypeOf returns the type token of r, even if it is known by URN alone, or "" for nil.
+func TypeOf(r pulumi.Resource) string {
+	if IsNil(r) {
+		return ""
+	}
+	if urn, bare := BareURN(r); bare {
+		return string(urn.Type())
+	}
+	return r.PulumiResourceType()
+}
+
+// Own returns raw outputs without the keys that the SDK adds.
+func Own(raw resource.PropertyMap) resource.PropertyMap {
+	own := raw.Copy()
+	for _, key := range []resource.PropertyKey{"id", "urn", ""} {
+		delete(own, key)
+	}
+	return own
+}
+
+// Rehydrate returns the raw outputs of a custom resource. It fails the run if the engine does not know urn.
+func Rehydrate(ctx *pulumi.Context, urn resource.URN) (resource.PropertyMap, error) {
+	var r pulumi.CustomResourceState
+	// Transformations that go by type expect that type's Go struct, so this has a type of its own.
+	if err := ctx.RegisterResource("readafter:index:Record", urn.Name(), nil, &r, pulumi.URN_(string(urn))); err != nil {
+		return nil, err
+	}
+	return RawOutputs(ctx.Context(), &r)
+}
+
+// PackageRef returns the reference under which a parameterized SDK has registered its package, or "".
+// Its getters do that before they read, under the package's name and one of versions.
+func PackageRef(ctx *pulumi.Context, pkg string, versions []string) string {
+	for _, version := range versions {
+		ref, err := ctx.GetOrRegisterPackageRef(pkg+":"+version, func() (*pulumirpc.RegisterPackageRequest, error) {
+			return nil, fmt.Errorf("package %s %s is used under two versions: drop the Version option of its reads", pkg, version)
+		})
+		if err == nil {
+			return ref
+		}
+	}
+	return ""
+}
+
+// Versions returns those to try with [PackageRef], for a getter that has read with opts. A generated
+// one registers its package under its own version, which it puts before the user's options.
+func Versions(opts []pulumi.ResourceOption) (versions []string) {
+	for _, opt := range opts {
+		if one, err := pulumi.NewResourceOptions(opt); err == nil && one.Version != "" {
+			versions = append(versions, one.Version)
+		}
+	}
+	return append(versions, "0.0.0")
 }

@@ -33,7 +33,7 @@ type Tracker struct {
 	mu          sync.Mutex // owns the maps
 	transformed map[pulumi.Resource]bool
 	hooked      map[identity]bool
-	updated     map[resource.URN]bool
+	changes     map[resource.URN]rule.State
 	reported    map[resource.URN]bool
 }
 
@@ -44,7 +44,9 @@ type identity struct{ token, name string }
 func (l *Ledger) Track(updates bool, fail func(error)) (*Tracker, error) {
 	ctx := l.ctx
 	return l.tracker.Get(func() (*Tracker, error) {
-		switch n, isProgram := sdk.StackTransformations(ctx); {
+		switch n, isProgram, err := sdk.StackTransformations(ctx); {
+		case err != nil:
+			return nil, err
 		case !isProgram:
 			return nil, errors.New("it works in programs, not inside a provider: use read.OnlyOnUp there")
 		case n > 0:
@@ -55,19 +57,22 @@ func (l *Ledger) Track(updates bool, fail func(error)) (*Tracker, error) {
 		}
 		t := &Tracker{
 			ledger: l, fail: fail, transformed: map[pulumi.Resource]bool{}, hooked: map[identity]bool{},
-			updated: map[resource.URN]bool{}, reported: map[resource.URN]bool{},
+			changes: map[resource.URN]rule.State{}, reported: map[resource.URN]bool{},
 		}
 		t.hook = sync.OnceValues(func() (*pulumi.ResourceHook, error) {
-			return ctx.RegisterResourceHook("readafter-"+rand.Text(), t.noteUpdate, &pulumi.ResourceHookOptions{OnDryRun: true})
+			return ctx.RegisterResourceHook("readafter-"+rand.Text(), t.noteChange, &pulumi.ResourceHookOptions{OnDryRun: true})
 		})
 		return t, ctx.RegisterStackTransformation(t.transform)
 	})
 }
 
-func (t *Tracker) noteUpdate(args *pulumi.ResourceHookArgs) error {
+func (t *Tracker) noteChange(args *pulumi.ResourceHookArgs) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.updated[resource.URN(args.URN)] = true
+	t.changes[resource.URN(args.URN)] = rule.Updated
+	if args.OldInputs == nil && args.OldOutputs == nil {
+		t.changes[resource.URN(args.URN)] = rule.Pending // Its provider may have given it an ID.
+	}
 	return nil
 }
 
@@ -78,7 +83,7 @@ func (t *Tracker) transform(args *pulumi.ResourceTransformationArgs) *pulumi.Res
 	}
 	id := identity{args.Type, args.Name}
 	others := len(opts.Transformations)
-	read := t.ledger.isRead(args.Resource)
+	_, read := t.ledger.promise(args.Resource)
 	if read {
 		others-- // A read's own transformation leaves its children alone.
 	}
@@ -102,7 +107,7 @@ func (t *Tracker) transform(args *pulumi.ResourceTransformationArgs) *pulumi.Res
 		return nil
 	}
 	return &pulumi.ResourceTransformationResult{Props: args.Props, Opts: append(slices.Clip(args.Opts),
-		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: []*pulumi.ResourceHook{hook}}),
+		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{hook}, BeforeUpdate: []*pulumi.ResourceHook{hook}}),
 		pulumi.DependsOnInputs(receipt{pulumi.ResourceArray{}, t, id}))}
 }
 
@@ -129,8 +134,8 @@ func (t *Tracker) Mark(upstreams []Upstream) (unseen []Upstream) {
 	for i, u := range upstreams {
 		switch urn := resource.URN(u.URN); {
 		case u.State != rule.Settled:
-		case t.updated[urn]:
-			upstreams[i].State = rule.Updated
+		case t.changes[urn] != rule.Settled:
+			upstreams[i].State = t.changes[urn]
 		case !t.hooked[identity{string(urn.Type()), urn.Name()}] && !t.reported[urn]:
 			t.reported[urn] = true
 			unseen = append(unseen, u)

@@ -129,30 +129,36 @@ func (w *walk) output(o pulumi.Output) (any, error) {
 // resource takes one step into r: into its raw outputs if they have the key, for
 // their finer flags, and otherwise into its Go field, as for a local component.
 func (w *walk) resource(r pulumi.Resource) (any, error) {
-	if _, err := sdk.URN(w.ctx, r); err != nil {
-		return nil, err
+	view, covered, err := sdk.ViewOf(r)
+	if !covered {
+		if _, err = sdk.URN(w.ctx, r); err == nil {
+			view.Outputs, err = sdk.RawOutputs(w.ctx, r)
+		}
 	}
-	raw, err := sdk.RawOutputs(w.ctx, r)
 	if err != nil {
 		return nil, err
 	}
+	raw := view.Outputs
 	key := w.path[0]
 	w.path = w.path[1:]
 	name, _ := key.(string)
 	custom, isCustom := r.(pulumi.CustomResource)
 	switch {
+	case covered && view.URN == "" && (name == "urn" || name == "id"):
+		w.flags.Absorb(sdk.Value{Deps: view.Deps}) // It was never registered.
+		return nil, nil
 	case name == "urn":
 		return r.URN(), nil
 	case name == "id" && isCustom:
 		return custom.ID(), nil
 	}
-	w.unborn = isCustom && raw["id"].IsComputed()
+	w.unborn = isCustom && raw["id"].IsComputed() || covered && raw == nil
 
 	field, declared := Field(r, name)
 	declared = declared && name != remainder
 	inRaw, present := raw[resource.PropertyKey(name)]
 	if present = present && name != remainder; present && (!declared || !inRaw.IsNull()) {
-		w.flags.Deps = append(w.flags.Deps, r)
+		w.flags.Deps = append(w.flags.Deps, view.Deps...)
 		if o, ok := field.(pulumi.Output); ok && !sdk.IsZero(o) {
 			// A remote component's output also depends on the children that it came from.
 			whole, _ := sdk.Await(w.ctx, o)
@@ -165,7 +171,7 @@ func (w *walk) resource(r pulumi.Resource) (any, error) {
 		return field, nil
 	}
 	if _, open := Field(r, remainder); open && w.unborn {
-		w.flags.Absorb(sdk.Value{Deps: []pulumi.Resource{r}})
+		w.flags.Absorb(sdk.Value{Deps: view.Deps})
 		return nil, nil
 	}
 	return nil, noKey(key, outputNames(r, raw), false)

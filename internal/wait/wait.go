@@ -4,25 +4,19 @@ package wait
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"sync/atomic"
 	"time"
+
+	"github.com/readafter/readafter/internal/rule"
 )
 
-// NotYet is the error of a try that should be repeated.
-type NotYet struct{ Reason string }
-
-func (e *NotYet) Error() string { return "not yet: " + e.Reason }
-
-// NotYetf formats a NotYet.
-func NotYetf(format string, args ...any) error { return &NotYet{fmt.Sprintf(format, args...)} }
-
-// ErrMissing is the NotYet of an object that does not exist.
-var ErrMissing error = &NotYet{"not found"}
-
 // Timeout is the error of a loop that ran out of time.
-type Timeout struct{ Reason string }
+type Timeout struct {
+	Reason string
+	// Saw is what the last look made of the object, if there was one.
+	Saw rule.Sighting
+}
 
 func (e *Timeout) Error() string { return "timed out: " + e.Reason }
 
@@ -47,6 +41,8 @@ type Loop struct {
 	// Virtual makes pauses take no real time.
 	Virtual bool
 	Crowd   *Crowd
+	// Last, if set, is a fresh try at the deadline, which has the last word. A virtual loop makes none.
+	Last func(context.Context) error
 	// Status, if set, is told of progress, one call at a time.
 	Status func(elapsed time.Duration, reason string)
 }
@@ -58,6 +54,7 @@ var errDeadline = errors.New("deadline")
 func (l Loop) Run(ctx context.Context, try func(context.Context) error) error {
 	l.Crowd.size.Add(1)
 	defer l.Crowd.size.Add(-1)
+	outer := ctx
 	if l.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadlineCause(ctx, l.Since.Add(l.Timeout), errDeadline)
@@ -78,7 +75,7 @@ func (l Loop) Run(ctx context.Context, try func(context.Context) error) error {
 			if !l.Virtual {
 				sleep(ctx, d)
 			} else if skipped += d; skipped > l.Timeout {
-				return &Timeout{p.reason()}
+				return &Timeout{Reason: p.reason()}
 			}
 		}
 		err := Try(ctx, try)
@@ -87,27 +84,25 @@ func (l Loop) Run(ctx context.Context, try func(context.Context) error) error {
 			continue
 		}
 		if errors.Is(err, errDeadline) {
-			return &Timeout{p.reason()}
+			return l.expire(outer, p)
 		}
 		return err
 	}
 }
 
-// Try calls try once. It returns the cause as soon as ctx ends, even if try does not heed it.
-func Try(ctx context.Context, try func(context.Context) error) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+func (l Loop) expire(ctx context.Context, p *progress) error {
+	if l.Last == nil || l.Virtual {
+		return &Timeout{Reason: p.reason()}
 	}
-	done := make(chan error, 1)
-	go func() { done <- try(ctx) }()
-	select {
-	case err := <-done:
-		if err == nil || ctx.Err() == nil {
-			return err
-		}
-	case <-ctx.Done():
+	err := l.Last(ctx)
+	notYet, ok := errors.AsType[*NotYet](err)
+	switch {
+	case !ok:
+		return err
+	case notYet.Silent && p.last.Load() != nil:
+		return &Timeout{Reason: p.reason()}
 	}
-	return context.Cause(ctx)
+	return &Timeout{Reason: notYet.Reason, Saw: notYet.Saw}
 }
 
 func sleep(ctx context.Context, d time.Duration) {

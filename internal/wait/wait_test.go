@@ -21,7 +21,7 @@ func TestBacksOffWithJitterUntilTheTimeout(t *testing.T) {
 			tries = append(tries, time.Now())
 			return NotYetf("try %d", min(len(tries), 9))
 		})
-		assert.Equal(t, &Timeout{"try 9"}, err)
+		assert.Equal(t, &Timeout{Reason: "try 9"}, err)
 		assert.Equal(t, time.Minute, time.Since(start))
 		assert.Less(t, tries[1].Sub(tries[0]), 100*time.Millisecond)
 		pauses := map[time.Duration]bool{}
@@ -66,7 +66,7 @@ func TestEndsEvenIfTheTryIgnoresItsContext(t *testing.T) {
 			<-stuck
 			return nil
 		}
-		assert.Equal(t, &Timeout{"watching"}, Loop{Since: time.Now(), Timeout: time.Second, Crowd: &Crowd{}}.Run(t.Context(), try))
+		assert.Equal(t, &Timeout{Reason: "watching"}, Loop{Since: time.Now(), Timeout: time.Second, Crowd: &Crowd{}}.Run(t.Context(), try))
 
 		ctx, cancel := context.WithCancelCause(t.Context())
 		time.AfterFunc(time.Second, func() { cancel(cause) })

@@ -1,7 +1,7 @@
 // Package kube adds Kubernetes to package read: IDs, readiness, Secrets and kubeconfig.
 //
 // A condition reaches the cluster of the read's own provider, with its kubeconfig,
-// context and cluster, so the two never differ. As for the provider's own reads,
+// context and cluster, and what is read must be the object on which it held. As for the provider's own reads,
 // an ID with no namespace means the namespace "default".
 package kube
 
@@ -22,20 +22,20 @@ import (
 
 // ID returns "namespace/name", or "name" for an object with no namespace. It is
 // known, and plain, whenever those two fields are, and it depends on r.
-func ID(r pulumi.Resource) pulumi.StringOutput { return sibling("kube.ID", r, "%s") }
+func ID(r pulumi.Resource) pulumi.StringOutput { return sibling("kube.ID", r, "%s", false) }
 
 // Sibling returns the ID of an object in r's namespace, named by format with r's
-// name in place of each %s. r may be a Helm release.
+// name in place of each %s. r may be a Helm release. If it is a Namespace, the object is inside it.
 func Sibling(r pulumi.Resource, format string) pulumi.StringOutput {
 	if format == "" || strings.ContainsAny(strings.ReplaceAll(format, "%s", ""), "%/") {
 		return sdk.Rejected[pulumi.StringOutput](fmt.Errorf(
 			`kube.Sibling: the format %s is not a name: write it like "%%s-app", with no slash and no other verb`,
 			redact.Quote(format)))
 	}
-	return sibling("kube.Sibling", r, format)
+	return sibling("kube.Sibling", r, format, strings.TrimSuffix(sdk.TypeOf(r), "Patch") == "kubernetes:core/v1:Namespace")
 }
 
-func sibling(caller string, r pulumi.Resource, format string) pulumi.StringOutput {
+func sibling(caller string, r pulumi.Resource, format string, inside bool) pulumi.StringOutput {
 	if sdk.IsNil(r) {
 		return sdk.Rejected[pulumi.StringOutput](fmt.Errorf("%s: the resource is nil: check what gave it", caller))
 	}
@@ -43,6 +43,9 @@ func sibling(caller string, r pulumi.Resource, format string) pulumi.StringOutpu
 		at, flags, err := k8s.Locate(r)
 		if err != nil {
 			return flags, fmt.Errorf("%s of %s: %w", caller, redact.Quote(r.PulumiResourceName()), err)
+		}
+		if inside {
+			at.Namespace = at.Name
 		}
 		at.Name = strings.ReplaceAll(format, "%s", at.Name)
 		flags.V = at.ID()

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -122,7 +123,7 @@ func TestFaultAPIServerRestart(t *testing.T) {
 }
 
 func TestFaultServerErrors(t *testing.T) {
-	for _, code := range []int{http.StatusTooManyRequests, http.StatusInternalServerError} {
+	for _, code := range []int{http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusRequestTimeout, http.StatusOK} {
 		for name, opt := range map[string]pulumi.ResourceOption{"polling": pulumi.Composite(), "watching": kube.Until("create")} {
 			t.Run(name+strconv.Itoa(code), func(t *testing.T) {
 				w := parallel(t)
@@ -130,20 +131,15 @@ func TestFaultServerErrors(t *testing.T) {
 				proxy := w.proxy(w.as(kubernetes.Admin), func(rw http.ResponseWriter, r *http.Request) bool {
 					spoil := strings.Contains(r.URL.String(), "late") && faults.Add(-1) >= 0
 					if spoil {
+						rw.Header().Set("Content-Type", "text/html")
 						rw.WriteHeader(code)
+						_, _ = io.WriteString(rw, "<html>Try again</html>")
 					}
 					return spoil
 				})
 				d := newDrill(w, opt)
 				up := d.waiting(d.program)
 				faults.Store(3)
-				if name == "polling" {
-					// Through the provider, an error is final unless RetryIf names it.
-					d.fails(up.Wait(), `read "late"`)
-					faults.Store(0)
-					d.recovers()
-					return
-				}
 				proxy.CloseClientConnections()
 				d.eventually("the faults were served", func() bool { return faults.Load() < 0 })
 				d.survives(up)

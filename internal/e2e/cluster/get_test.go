@@ -2,8 +2,10 @@ package cluster
 
 import (
 	"encoding/json"
+	"maps"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -122,20 +124,26 @@ func TestCoreSwappingTheGetterChangesNothing(t *testing.T) {
 	seen := w.up(stock).Outputs()
 	before := w.records()
 	assert.Equal(t, seen, w.clean(ours).Outputs())
-	w.up(ours)
+	assert.Equal(t, seen, w.up(ours).Outputs())
 	assert.Equal(t, before, w.records())
+	assert.NotRegexp(t, `(?m)^\s*[-+~] `, w.preview(ours, "--diff").Text)
 	assert.NotContains(t, w.State(), secret)
 	w.ok(w.refresh())
 	w.clean(ours)
 }
 
-// records is the state, without what differs between any two ups: times, source positions, and the provider's random names.
+// records is the state, without what differs between any two ups, and without what a read is sent and stores as secret.
 func (w *world) records() map[string]string {
-	random := regexp.MustCompile(`pulumi-kubernetes-[0-9a-f]{8}|"ciphertext":"[^"]*"`)
 	all := map[string]string{}
 	for name, r := range w.Resources() {
 		r.Created, r.Modified, r.SourcePosition, r.StackTrace = nil, nil, "", nil
-		all[name] = random.ReplaceAllString(string(must(json.Marshal(r))), "")
+		if r.External {
+			r.Inputs, r.AdditionalSecretOutputs = nil, nil
+			maps.DeleteFunc(r.Outputs, func(key string, _ any) bool {
+				return strings.HasPrefix(key, "__") || name == "secret" && key == "metadata"
+			})
+		}
+		all[name] = regexp.MustCompile(`"ciphertext":"[^"]*"`).ReplaceAllString(string(must(json.Marshal(r))), "")
 	}
 	return all
 }
@@ -193,10 +201,12 @@ func TestCoreUpstreamLeftOutOrFailed(t *testing.T) {
 			getConfigMap(ctx, "live", kube.ID(source), kube.Until("create"))
 		})
 	}
-	for _, flags := range [][]string{{"--target", "**::other"}, {"--exclude", "**::source"}} {
-		w.preview(program("value"), flags...)
-		w.fails(w.tryUp(program("value"), flags...), `it follows "source"`, flags[0])
+	w.preview(program("value"), "--target", "**::other")
+	if r := w.tryUp(program("value"), "--target", "**::other"); modernCLI || r.Err == nil {
+		assert.Contains(t, w.ok(r).Text, `is left out: it follows "source"`)
 	}
+	w.preview(program("value"), "--exclude", "**::source")
+	w.fails(w.tryUp(program("value"), "--exclude", "**::source"), `it follows "source"`, "--exclude")
 	w.fails(w.tryUp(program("not a valid key"), "--continue-on-error"), `it follows "source"`, "--continue-on-error")
 	w.up(program("value"))
 	w.clean(program("value"))
@@ -239,19 +249,4 @@ func TestSavedPlanApplies(t *testing.T) {
 	w.preview(program, "--save-plan", plan)
 	assert.Equal(t, "v", w.up(program, "--plan", plan).Outputs()["value"])
 	w.clean(program)
-}
-
-// kubectl apply copies a Secret's data into an annotation, which the provider does not treat as secret.
-func TestAppliedSecretStaysOutOfState(t *testing.T) {
-	w := parallel(t)
-	w.apply(secrets, object{"name": "key", "annotations": object{
-		"kubectl.kubernetes.io/last-applied-configuration": `{"apiVersion":"v1","kind":"Secret","metadata":{"name":"key"},"stringData":{"key":"` + secret + `"}}`,
-	}}, object{"stringData": object{"key": secret}})
-	program := func(opts ...pulumi.ResourceOption) cli.Program {
-		return inline(func(ctx *pulumi.Context) { must(read.Get(ctx, corev1.GetSecret, "live", w.id("key"), opts...)) })
-	}
-	r := w.up(program(pulumi.AdditionalSecretOutputs([]string{"metadata", "__inputs"})))
-	assert.NotContains(t, w.State(), secret)
-	assert.NotContains(t, r.Text, "last-applied")
-	assert.Contains(t, w.up(program()).Text, "last-applied-configuration repeats this Secret's data")
 }

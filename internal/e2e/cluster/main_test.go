@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,12 +15,14 @@ import (
 
 	"github.com/readafter/readafter/internal/e2e/cli"
 	"github.com/readafter/readafter/internal/e2e/kubernetes"
+	"github.com/readafter/readafter/internal/e2e/postgres"
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/golden"
 )
 
 var (
-	server *kubernetes.Server
+	server   *kubernetes.Server
+	database *postgres.Server
 	// bin comes first on PATH.
 	bin string
 	// modernCLI is whether the CLI can say that an object exists.
@@ -30,12 +31,16 @@ var (
 
 func TestMain(m *testing.M) {
 	if err := withCluster(m); err != nil {
-		log.Fatal(err)
+		fmt.Fprintln(os.Stderr, err) // Pulumi's SDK silences package log.
+		os.Exit(1)
 	}
 }
 
 func withCluster(m *testing.M) error {
-	for _, name := range []string{"pulumi", "pulumi-resource-kubernetes", "etcd", "kube-apiserver", "kube-controller-manager", "kubectl"} {
+	for _, name := range []string{
+		"pulumi", "pulumi-resource-kubernetes", "etcd", "kube-apiserver", "kube-controller-manager", "kubectl",
+		"postgres", "psql", "terraform-provider-postgresql", "pulumi-resource-terraform-provider", "pulumi-resource-notes",
+	} {
 		if _, err := exec.LookPath(name); err != nil {
 			return fmt.Errorf("%s is not on PATH: run these tests with make test-cluster, which gets it", name)
 		}
@@ -52,6 +57,10 @@ func withCluster(m *testing.M) error {
 		return err
 	}
 	defer server.Stop()
+	if database, err = postgres.Start(); err != nil {
+		return err
+	}
+	defer database.Stop()
 	m.Run()
 	return nil
 }

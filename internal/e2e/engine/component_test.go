@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"testing"
 	"time"
 
@@ -25,6 +26,7 @@ func construct(ctx *pulumi.Context, token, name string, inputs provider.Construc
 ) (*provider.ConstructResult, error) {
 	var in struct {
 		Names []string           `pulumi:"names"`
+		Value string             `pulumi:"value"`
 		ID    pulumi.StringInput `pulumi:"objectId"`
 	}
 	c := &remote{}
@@ -36,8 +38,9 @@ func construct(ctx *pulumi.Context, token, name string, inputs provider.Construc
 	}
 	switch token {
 	case "remote:index:Maker":
+		c.Result = str("").ToStringOutput()
 		for i, child := range in.Names {
-			if made := thing(ctx, child, str("made"), pulumi.Parent(c)); i == 0 {
+			if made := thing(ctx, child, str(cmp.Or(in.Value, "made")), pulumi.Parent(c)); i == 0 {
 				c.Result = made.Name
 			}
 		}
@@ -125,7 +128,9 @@ func TestReadBehindARemoteComponentThatGainsAChild(t *testing.T) {
 	}
 	w := remoteWorld(t)
 	for _, p := range []body{program("a"), program("a", "b")} {
-		assert.True(t, w.preview(p).Output("value").IsComputed())
+		r := w.preview(p)
+		assert.True(t, r.Output("value").IsComputed())
+		assert.Contains(t, r.Log(), `it follows "maker" (remote:index:Maker), which has resources that are being created`)
 		assert.Equal(t, "made", text(t, w.up(p).Output("value")))
 		assert.Contains(t, w.Edges("live"), "maker")
 		w.clean(p)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/readafter/readafter/internal/e2e/inproc"
 	"github.com/readafter/readafter/internal/e2e/standin"
 	"github.com/readafter/readafter/internal/golden"
+	"github.com/readafter/readafter/output"
 	"github.com/readafter/readafter/read"
 )
 
@@ -42,11 +44,15 @@ func TestUpstreamLeftUncreated(t *testing.T) {
 					program(ctx)
 				}
 				w.preview(both, option)
-				r := w.fails(w.Up(body(both).run, option), `read "live"`, `"api"`, flag)
-				assert.Zero(t, w.cloud.Reads("api-x"))
-				if name == "id" {
-					golden.Message(t, "uncreated", ours(r))
+				reads := w.cloud.Reads("api-x")
+				// Under --exclude the engine would let a resource that uses the read go ahead with no value.
+				if flag == "--target" {
+					assert.Regexp(t, `read "live" .* is left out: it follows "api"`, w.up(both, option).Log())
+				} else if r := w.fails(w.Up(body(both).run, option), `read "live"`, `"api"`, flag); name == "id" {
+					golden.Message(t, "uncreated", strings.Split(ours(r), "\nread ")[0])
 				}
+				assert.Equal(t, reads, w.cloud.Reads("api-x"))
+				assert.NotContains(t, w.Resources(), "live")
 				w.up(both)
 				w.clean(both)
 			})
@@ -134,4 +140,127 @@ func TestTargetedPreviewRefusesToSkipAnyCallback(t *testing.T) {
 		w.fails(w.Preview(program("2").run, inproc.Target("api")), "will be destroyed but was not specified in --target")
 		w.preview(program("2"), inproc.Target("api", "live"))
 	}
+}
+
+func TestTargetedUserOfAReadThatIsLeftOutFails(t *testing.T) {
+	for name, use := range map[string]func(*pulumi.Context, pulumi.StringOutput) pulumi.StringOutput{
+		"Get": func(ctx *pulumi.Context, id pulumi.StringOutput) pulumi.StringOutput {
+			return get(ctx, "live", id).Value
+		},
+		"chain": func(ctx *pulumi.Context, id pulumi.StringOutput) pulumi.StringOutput {
+			return get(ctx, "second", get(ctx, "live", id).Name).Value
+		},
+		"Field": func(ctx *pulumi.Context, id pulumi.StringOutput) pulumi.StringOutput {
+			return output.To[pulumi.StringOutput](output.Field[string](get(ctx, "live", id), "value"))
+		},
+		"Find": func(ctx *pulumi.Context, id pulumi.StringOutput) pulumi.StringOutput {
+			return valueOr(read.Find(ctx, standin.GetThing, "live", id), "absent")
+		},
+		"Lookup": func(ctx *pulumi.Context, id pulumi.StringOutput) pulumi.StringOutput {
+			return read.Lookup(ctx, standin.LookupThingOutput, "live", standin.LookupArgs{Name: id}).MapIndex(str("value"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			program := func(ctx *pulumi.Context) {
+				thing(ctx, "other", nil)
+				thing(ctx, "consumer", use(ctx, thing(ctx, "api", str("v")).Name))
+			}
+			w := newWorld(t)
+			w.up(func(ctx *pulumi.Context) { thing(ctx, "consumer", str("old")) })
+			w.fails(w.Up(body(program).run, inproc.Target("consumer")), "api", "not specified in --target")
+			w.up(program, inproc.Target("other"))
+			consumer, _ := w.cloud.Peek("", "consumer-x")
+			assert.Equal(t, "old", consumer.Value)
+
+			// A saved plan holds although the preview deferred the read.
+			w.up(program, inproc.Plan(w.preview(program, inproc.SavePlan()).Plan))
+			w.clean(program)
+			w.up(program, inproc.Plan(w.preview(program, inproc.SavePlan()).Plan))
+		})
+	}
+}
+
+func TestEmptyRemoteComponentThatIsLeftOut(t *testing.T) {
+	program := func(ctx *pulumi.Context) {
+		thing(ctx, "other", nil)
+		get(ctx, "live", dependingOn(str("there"), newRemote(ctx, "Maker", "empty", pulumi.Map{"names": pulumi.StringArray{}})))
+	}
+	w := remoteWorld(t)
+	w.cloud.Put(standin.Object{Name: "there"})
+	w.up(program, inproc.Target("other"))
+	w.up(program)
+	assert.Equal(t, []string{"empty"}, w.Edges("live"))
+}
+
+func TestFailedMemberUnderContinueOnError(t *testing.T) {
+	for name, declare := range map[string]func(*pulumi.Context, string) pulumi.Resource{
+		"local": func(ctx *pulumi.Context, value string) pulumi.Resource {
+			group := must(standin.NewGroup(ctx, "group"))
+			thing(ctx, "child", str(value), pulumi.Parent(group))
+			return group
+		},
+		"remote": func(ctx *pulumi.Context, value string) pulumi.Resource {
+			return newRemote(ctx, "Maker", "group", pulumi.Map{"names": pulumi.StringArray{str("child")}, "value": str(value)})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			program := func(value string) body {
+				return func(ctx *pulumi.Context) {
+					group := deps.On(declare(ctx, value))
+					thing(ctx, "consumer", pulumi.Sprintf("%s %s", value, get(ctx, "live", str("child-x"), group).Value))
+				}
+			}
+			w := remoteWorld(t)
+			w.up(program("old"))
+			w.cloud.BeforeWrite = func(o standin.Object) error { return map[string]error{"child-x": errors.New("quota exceeded")}[o.Name] }
+			w.fails(w.Up(program("new").run, inproc.ContinueOnError()), "quota exceeded")
+			consumer, _ := w.cloud.Peek("", "consumer-x")
+			assert.Equal(t, "old old", consumer.Value)
+			w.cloud.BeforeWrite = nil
+			w.up(program("new"))
+			w.clean(program("new"))
+		})
+	}
+}
+
+func TestRefreshAndDestroyThatRunTheProgram(t *testing.T) {
+	program := func(ctx *pulumi.Context) {
+		basic(ctx)
+		thing(ctx, "consumer", get(ctx, "late", pulumi.Sprintf("%s-tls", thing(ctx, "new", nil).Name), read.Wait(time.Hour)).Value)
+	}
+	w := newWorld(t)
+	w.up(basic)
+	w.ok(w.RefreshWith(body(program).run))
+	w.clean(basic)
+	w.ok(w.DestroyWith(body(program).run))
+	assert.Empty(t, w.cloud.Names())
+}
+
+func TestManagedResourceThatBecomesADeferredRead(t *testing.T) {
+	for name, change := range map[string]args{"created": {Epoch: str("2")}, "updated": {Epoch: str("1"), Value: str("new")}} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.up(func(ctx *pulumi.Context) {
+				must(standin.NewThing(ctx, "api", &args{Epoch: str("1")}))
+				thing(ctx, "kept", str("v"))
+			})
+			program := func(ctx *pulumi.Context) {
+				track := must(read.TrackUpdates(ctx))
+				ctx.Export("value", get(ctx, "kept", str("kept-x"), deps.On(must(standin.NewThing(ctx, "api", &change))), track).Value)
+			}
+			r := w.preview(program)
+			assert.True(t, r.Output("value").IsComputed())
+			assert.Equal(t, w.up(program).Summary(), r.Summary())
+			assert.Contains(t, w.cloud.Names(), "kept-x")
+		})
+	}
+}
+
+func TestIDFromAStockReadThatWasSkipped(t *testing.T) {
+	program := func(ctx *pulumi.Context) {
+		ctx.Export("value", get(ctx, "live", stockGet(ctx, "stock", thing(ctx, "api", str("v")).ID().ToStringOutput()).Name).Value)
+	}
+	w := newWorld(t)
+	assert.True(t, w.preview(program).Output("value").IsComputed())
+	assert.Equal(t, "v", text(t, w.up(program).Output("value")))
 }

@@ -30,21 +30,21 @@ import (
 const (
 	project   = "app"
 	stackName = "dev"
-	// patience is how long a run may take before it counts as hung.
-	patience = time.Minute
 )
 
 // Stack is a stack and its providers.
 type Stack struct {
 	// State is the state file. Secrets in it are in base64.
-	State   []byte
-	Config  config.Map
-	loaders []*deploytest.ProviderLoader
+	State  []byte
+	Config config.Map
+	// Patience is how long a run may take before it counts as hung.
+	Patience time.Duration
+	loaders  []*deploytest.ProviderLoader
 }
 
 // New returns an empty stack.
 func New(loaders ...*deploytest.ProviderLoader) *Stack {
-	return &Stack{loaders: loaders, Config: config.Map{}}
+	return &Stack{loaders: loaders, Config: config.Map{}, Patience: time.Minute}
 }
 
 // Option is a flag of the CLI.
@@ -93,6 +93,16 @@ func (s *Stack) Refresh() *Result { return s.run(engine.Refresh, false, nil, nil
 // Destroy is pulumi destroy, which runs no program.
 func (s *Stack) Destroy() *Result { return s.run(engine.Destroy, false, nil, nil) }
 
+// RefreshWith is pulumi refresh --run-program.
+func (s *Stack) RefreshWith(program pulumi.RunFunc) *Result {
+	return s.run(engine.RefreshV2, false, program, nil)
+}
+
+// DestroyWith is pulumi destroy --run-program.
+func (s *Stack) DestroyWith(program pulumi.RunFunc) *Result {
+	return s.run(engine.DestroyV2, false, program, nil)
+}
+
 type operation func(engine.UpdateInfo, *engine.Context, engine.UpdateOptions, bool) (*deploy.Plan, display.ResourceChanges, error)
 
 func (s *Stack) run(op operation, preview bool, program pulumi.RunFunc, opts []Option) *Result {
@@ -110,10 +120,10 @@ func (s *Stack) run(op operation, preview bool, program pulumi.RunFunc, opts []O
 	signals, source := cancel.NewContext(context.Background())
 	defer source.Terminate()
 	events := make(chan engine.Event)
-	ctx := &engine.Context{Cancel: signals, Events: events, PluginManager: lifecycle.NopPluginManager{}}
-	var journal *engine.TestJournal
+	journal := newBackend(base)
+	ctx := &engine.Context{Cancel: signals, Events: events, PluginManager: lifecycle.NopPluginManager{}, BackendClient: journal}
 	if !preview {
-		journal = engine.NewTestJournal()
+		journal.TestJournal = engine.NewTestJournal()
 		ctx.SnapshotManager = journal
 	}
 	info := lifecycle.NewUpdateInfo(
@@ -131,7 +141,7 @@ func (s *Stack) run(op operation, preview bool, program pulumi.RunFunc, opts []O
 		h.stop()
 		close(events)
 	})
-	if err := await(&wg); err != nil {
+	if err := await(&wg, s.Patience); err != nil {
 		return &Result{Err: err, Broken: err}
 	}
 	if !preview {
@@ -140,7 +150,10 @@ func (s *Stack) run(op operation, preview bool, program pulumi.RunFunc, opts []O
 	return r
 }
 
-func await(wg *sync.WaitGroup) error {
+// ErrHangs is in the Broken of a run that did not end.
+var ErrHangs = errors.New("the run hangs")
+
+func await(wg *sync.WaitGroup, patience time.Duration) error {
 	done := make(chan struct{})
 	go func() {
 		wg.Wait()
@@ -151,7 +164,7 @@ func await(wg *sync.WaitGroup) error {
 		return nil
 	case <-time.After(patience):
 		stacks := make([]byte, 1<<18)
-		return fmt.Errorf("the run hangs:\n%s", stacks[:runtime.Stack(stacks, true)])
+		return fmt.Errorf("%w:\n%s", ErrHangs, stacks[:runtime.Stack(stacks, true)])
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -17,6 +18,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
+
+	"github.com/readafter/readafter/internal/e2e/process"
 )
 
 // The users. Only Admin has permissions until a test grants some.
@@ -34,12 +37,12 @@ type Server struct {
 	ca              []byte
 	// salt makes tokens that other users of this machine cannot guess.
 	salt      string
-	processes map[string]*process
+	processes map[string]*process.Process
 }
 
 // Start starts a control plane that keeps its files in dir.
 func Start(dir string) (*Server, error) {
-	s := &Server{dir: dir, salt: rand.Text(), processes: map[string]*process{}}
+	s := &Server{dir: dir, salt: rand.Text(), processes: map[string]*process.Process{}}
 	if err := s.start(); err != nil {
 		s.Stop()
 		return nil, err
@@ -48,7 +51,7 @@ func Start(dir string) (*Server, error) {
 }
 
 func (s *Server) start() error {
-	ports, err := freePorts(3)
+	ports, err := process.FreePorts(3)
 	if err != nil {
 		return err
 	}
@@ -111,19 +114,19 @@ func (s *Server) startAPIServer() error {
 	defer cancel()
 	for client.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() != nil {
 		for name, p := range s.processes {
-			if p.hasExited() {
-				return fmt.Errorf("%s exited; its log ends:\n%s", name, p.logTail())
+			if p.HasExited() {
+				return fmt.Errorf("%s exited; its log ends:\n%s", name, p.LogTail())
 			}
 		}
 		if time.Sleep(200 * time.Millisecond); ctx.Err() != nil {
-			return fmt.Errorf("the API server did not become ready; its log ends:\n%s", s.processes["kube-apiserver"].logTail())
+			return fmt.Errorf("the API server did not become ready; its log ends:\n%s", s.processes["kube-apiserver"].LogTail())
 		}
 	}
 	return nil
 }
 
 func (s *Server) run(name string, args ...string) error {
-	p, err := startProcess(s.dir, name, args...)
+	p, err := process.Start(s.dir, exec.CommandContext(context.Background(), name, args...))
 	if err == nil {
 		s.processes[name] = p
 	}
@@ -131,7 +134,7 @@ func (s *Server) run(name string, args ...string) error {
 }
 
 func (s *Server) kill(name string) {
-	s.processes[name].kill()
+	s.processes[name].Stop(os.Kill)
 	delete(s.processes, name)
 }
 

@@ -3,11 +3,15 @@ package random
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/e2e/inproc"
-	"github.com/readafter/readafter/internal/e2e/standin"
 )
 
 // Fault is a way to get a case wrong.
@@ -15,107 +19,231 @@ type Fault string
 
 // The faults.
 const (
+	WrongValue   Fault = "an up gives a wrong value"
 	PreviewFails Fault = "a preview fails where the up succeeds"
 	PreviewLies  Fault = "a value known in a preview differs in the up"
 	NotClean     Fault = "a preview after an up has changes or unknowns"
-	UpFails      Fault = "an up without --target fails"
+	UpFails      Fault = "an up with no flags fails"
 	Broken       Fault = "a snapshot is corrupt, or a run hangs"
 	EdgeMissing  Fault = "a read lacks an edge"
 	SecretShown  Fault = "a secret is in plain text"
+	Worse        Fault = "a command fails where it succeeds with stock getters and DependsOn"
 )
 
-// Faults lists them all.
-var Faults = []Fault{PreviewFails, PreviewLies, NotClean, UpFails, Broken, EdgeMissing, SecretShown}
+// These are counted apart. They are not the library's doing, or are its choice.
+const (
+	Stale      Fault = "a preview shows an old value behind an update that is not tracked"
+	Overstated Fault = "a preview shows a change that the up does not make"
+	Refused    Fault = "an up is refused because --exclude leaves out an upstream"
+	EnginesOwn Fault = "a snapshot is corrupt or a preview fails, with stock getters and DependsOn too"
+)
+
+// Faults and Apart list them all.
+var (
+	Faults = []Fault{WrongValue, PreviewFails, PreviewLies, NotClean, UpFails, Broken, EdgeMissing, SecretShown, Worse}
+	Apart  = []Fault{Stale, Overstated, Refused, EnginesOwn}
+)
 
 // Findings has the first evidence of each fault.
 type Findings map[Fault]string
 
-type trial struct {
-	style Style
-	stack *inproc.Stack
-	step  int
-	found Findings
+// Wrong returns the findings that are not counted apart.
+func (f Findings) Wrong() Findings {
+	wrong := maps.Clone(f)
+	maps.DeleteFunc(wrong, func(fault Fault, _ string) bool { return slices.Contains(Apart, fault) })
+	return wrong
 }
 
-// Check runs a case on a new stack and an empty cloud.
-func Check(c Case, style Style) Findings {
-	cloud := standin.NewCloud()
-	cloud.Put(standin.Object{Name: outside, Value: "constant", Token: password})
-	cloud.AfterWrite = func(o standin.Object) {
-		cloud.Put(standin.Object{Name: o.Name + copySuffix, Value: "copy of " + o.Value, Token: o.Token})
+// record is what one step did.
+type record struct {
+	// preview is nil for a step with a command of its own.
+	preview, run *inproc.Result
+}
+
+func (r record) broken() error {
+	if r.preview != nil && r.preview.Broken != nil {
+		return r.preview.Broken
 	}
-	t := trial{style: style, stack: inproc.New(cloud.Loader()), found: Findings{}}
-	for t.step = range c {
-		if t.deploy(c[t.step]); t.found[Broken] != "" {
+	return r.run.Broken
+}
+
+type trial struct {
+	style   Style
+	stack   *inproc.Stack
+	cloud   *cloud
+	records []record
+	found   Findings
+}
+
+// play runs a case on a new stack and an empty cloud, until it ends or something breaks.
+func play(c Case, style Style) *trial {
+	t := &trial{style: style, cloud: newCloud(), found: Findings{}}
+	t.stack = inproc.New(t.cloud.Loader(), inproc.Components("remote", construct))
+	t.stack.Patience = 30 * time.Second
+	for _, s := range c {
+		t.cloud.prepare(s, style.ours())
+		r := t.step(s)
+		if t.records = append(t.records, r); r.broken() != nil {
 			break
+		}
+	}
+	return t
+}
+
+// Check plays a case. What goes wrong under a flag is held against the same program with stock getters and DependsOn.
+func Check(c Case, style Style) Findings {
+	t := play(c, style)
+	control := sync.OnceValue(func() []record { return play(c, StockDependsOn).records })
+	for i, r := range t.records {
+		stock := func() (record, bool) {
+			if !style.ours() || c[i].plain() || i >= len(control()) || i > 0 && control()[i-1].run.Err != nil {
+				return record{}, false
+			}
+			return control()[i], true
+		}
+		if r.broken() != nil || r.run.Err != nil || r.preview != nil && r.preview.Err != nil {
+			t.judgeFailure(i, c[i], r, stock)
 		}
 	}
 	return t.found
 }
 
-func (t *trial) note(f Fault, format string, args ...any) {
-	if t.found[f] == "" {
-		t.found[f] = fmt.Sprintf("step %d: ", t.step+1) + fmt.Sprintf(format, args...)
+func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bool)) {
+	stock, comparable := control()
+	switch {
+	case r.broken() != nil && comparable && stock.broken() != nil:
+		t.note(i, EnginesOwn, "%v", r.broken())
+	case r.broken() != nil:
+		t.note(i, Broken, "%v\n%s", r.broken(), r.run.Log())
+	case r.run.Err == nil && comparable && stock.preview.Err != nil:
+		t.note(i, EnginesOwn, "%s", r.preview.Log())
+	case r.run.Err == nil:
+		t.note(i, PreviewFails, "%s", r.preview.Log())
+	case s.plain():
+		t.note(i, UpFails, "%s", r.run.Log())
+	case !comparable || stock.run.Err != nil || stock.broken() != nil:
+	case s.Excludes != nil && strings.Contains(r.run.Log(), "which this run did not create"):
+		t.note(i, Refused, "%s", r.run.Log())
+	default:
+		t.note(i, Worse, "%s", r.run.Log())
 	}
 }
 
-func (t *trial) run(s Step, preview bool) (*inproc.Result, map[string]string) {
-	var opts []inproc.Option
-	if s.Targets != nil {
-		opts = append(opts, inproc.Target(s.Targets...))
+func (t *trial) note(step int, f Fault, format string, args ...any) {
+	if t.found[f] == "" {
+		t.found[f] = fmt.Sprintf("step %d: ", step+1) + fmt.Sprintf(format, args...)
 	}
-	command := t.stack.Up
-	if preview {
-		command = t.stack.Preview
-	}
-	e := newExecution(s.Program, t.style)
-	r := command(e.run, opts...)
-	if r.Broken != nil {
-		t.note(Broken, "%v", r.Broken)
-	}
+}
+
+func (t *trial) notice(f Fault, format string, args ...any) {
+	t.note(len(t.records), f, format, args...)
+}
+
+// execute runs the program with a command, and returns the values that it knew.
+func (t *trial) execute(s Step, command func(pulumi.RunFunc) *inproc.Result) (*inproc.Result, map[string]string) {
+	e := newExecution(s.Program, t.style, t.cloud)
+	r := command(e.run)
 	if bytes.Contains(t.stack.State, []byte(password)) || strings.Contains(r.Log(), password) {
-		t.note(SecretShown, "in the state or in: %s", r.Log())
+		t.notice(SecretShown, "in the state or in: %s", r.Log())
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	known := e.known
-	e.known = map[string]string{} // A failed run may leave callbacks behind.
-	return r, known
+	return r, maps.Clone(e.known) // A failed run may leave callbacks behind.
 }
 
-func (t *trial) deploy(s Step) {
-	preview, promised := t.run(s, true)
-	up, values := t.run(s, false)
-	if up.Err != nil {
-		if s.Targets == nil {
-			t.note(UpFails, "%s", up.Log())
-		}
-		return
+func (t *trial) step(s Step) (r record) {
+	if s.Command != "" {
+		r.run, _ = t.execute(s, map[Command]func(pulumi.RunFunc) *inproc.Result{
+			Refresh: func(pulumi.RunFunc) *inproc.Result { return t.stack.Refresh() }, RefreshProgram: t.stack.RefreshWith,
+			Destroy: func(pulumi.RunFunc) *inproc.Result { return t.stack.Destroy() }, DestroyProgram: t.stack.DestroyWith,
+		}[s.Command])
+		return r
 	}
-	if preview.Err != nil {
-		t.note(PreviewFails, "%s", preview.Log())
+	var flags []inproc.Option
+	switch {
+	case s.Targets != nil:
+		flags = append(flags, inproc.Target(s.Targets...))
+	case s.Excludes != nil:
+		flags = append(flags, inproc.Exclude(s.Excludes...))
+	case s.Fails != nil:
+		flags = append(flags, inproc.ContinueOnError())
+	case s.Plan:
+		flags = append(flags, inproc.SavePlan())
+	}
+	preview := func(p pulumi.RunFunc) *inproc.Result { return t.stack.Preview(p, flags...) }
+	var promised, values map[string]string
+	if r.preview, promised = t.execute(s, preview); r.preview.Broken != nil || s.Plan && r.preview.Err != nil {
+		r.run = r.preview
+		return r
+	}
+	if s.Plan {
+		flags = []inproc.Option{inproc.Plan(r.preview.Plan)}
+	}
+	r.run, values = t.execute(s, func(p pulumi.RunFunc) *inproc.Result { return t.stack.Up(p, flags...) })
+	if r.run.Err != nil || r.run.Broken != nil {
+		return r
+	}
+	t.checkValues(s.Program, values)
+	if r.preview.Err == nil {
+		t.checkPreview(r, promised, values)
+	}
+	if s.plain() {
+		t.checkEdges(s.Program)
+		if again, known := t.execute(s, preview); again.Err != nil || len(again.Summary()) > 0 || len(known) != len(values) {
+			t.notice(NotClean, "%v %v, with %d of %d values known: %s", again.Summary(), again.Changes(), len(known), len(values), again.Log())
+		}
+	}
+	return r
+}
+
+// checkValues holds what the reads gave against the cloud.
+func (t *trial) checkValues(p Program, values map[string]string) {
+	for _, n := range p {
+		name, named := values[n.Name+".name"]
+		got, known := values[n.Name+".value"]
+		if !n.reads() || !named || !known {
+			continue
+		}
+		want, exists := t.cloud.Peek(p.region(n), name)
+		if n.Absent {
+			want.Value = absent
+		}
+		if got != want.Value || !exists {
+			t.notice(WrongValue, "%s read %q as %q, not %q", n.Name, name, got, want.Value)
+		}
+	}
+}
+
+func (t *trial) checkPreview(r record, promised, values map[string]string) {
+	made := r.run.Changes()
+	for _, change := range r.preview.Changes() {
+		if !slices.Contains(made, change) {
+			t.notice(Overstated, "%s", change)
+		}
+	}
+	blind := t.style == Untracked || strings.Contains(r.preview.Log(), "cannot see updates")
+	lie := PreviewLies
+	if blind && slices.ContainsFunc(made, func(change string) bool { return strings.HasPrefix(change, "update") }) {
+		lie = Stale
 	}
 	for key, want := range promised {
-		if got, ok := values[key]; ok && got != want && preview.Err == nil {
-			t.note(PreviewLies, "%s is %q in the preview and %q in the up", key, want, got)
+		if got, ok := values[key]; ok && got != want {
+			t.notice(lie, "%s is %q in the preview and %q in the up: %s", key, want, got, r.preview.Log())
 		}
 	}
-	for _, n := range s.Program {
-		if !n.reads() || values[n.Name+".name"] == "" {
+}
+
+func (t *trial) checkEdges(p Program) {
+	for _, n := range p {
+		if !n.is(Read, After, Find) || n.Absent {
 			continue
 		}
 		has := t.stack.Edges(n.Name)
-		for _, edge := range s.Program.edges(n) {
-			if !slices.Contains(has, edge) {
-				t.note(EdgeMissing, "%s has %v and not %s", n.Name, has, edge)
+		for _, edge := range p.edges(n) {
+			// A component in which something uses the read stands for its members.
+			if !slices.Contains(has, edge) && !(p.node(n.From).component() && (slices.Contains(has, n.From) || p.under(n.Parent, n.From))) {
+				t.notice(EdgeMissing, "%s has %v and not %s", n.Name, has, edge)
 			}
 		}
-	}
-	if s.Targets != nil {
-		return
-	}
-	again, known := t.run(s, true)
-	if again.Err != nil || len(again.Summary()) > 0 || len(known) != len(values) {
-		t.note(NotClean, "%v, with %d of %d values known: %s", again.Changes(), len(known), len(values), again.Log())
 	}
 }

@@ -4,8 +4,9 @@ package random
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
+
+	"github.com/readafter/readafter/internal/e2e/standin"
 )
 
 // Kind is what a node declares.
@@ -14,59 +15,151 @@ type Kind string
 // The kinds of node.
 const (
 	Resource Kind = "resource"
+	Provider Kind = "provider"
 	Group    Kind = "group"
+	Remote   Kind = "remote"
 	Read     Kind = "read"
 	// After is a read inside a callback, by a plain string.
-	After Kind = "after"
+	After  Kind = "after"
+	Find   Kind = "find"
+	Lookup Kind = "lookup"
+	Func   Kind = "func"
 )
 
 // Node is one declaration. It refers only to nodes before it.
 type Node struct {
 	Name string
 	Kind Kind
-	// Parent and DependsOn name groups.
+	// Parent and DependsOn name components.
 	Parent    string `json:",omitempty"`
 	DependsOn string `json:",omitempty"`
-	// From gives a resource its value and token, and a read its ID.
-	// A read without it reads an object that was always there.
+	// Provider is for a resource, or a read with no From. Any other read has that of its object.
+	Provider string `json:",omitempty"`
+	// Transform has a transformation add the provider and the dependsOn.
+	Transform bool `json:",omitempty"`
+	// From gives a resource its value and token, a read its ID, and a provider a configuration
+	// that is unknown until that node exists. A read without it reads an object that was always there.
 	From string `json:",omitempty"`
 	// Via chooses the function that carries From.
 	Via int `json:",omitempty"`
-	// Copy makes a read look at the object that a controller makes from a resource.
+	// Copy makes a read look at the object that a controller makes from a resource, which is missing at first if that is Late.
 	Copy bool `json:",omitempty"`
+	Late bool `json:",omitempty"`
+	// Wait and Until are those options. Absent makes a Find look for what is not there.
+	Wait   bool `json:",omitempty"`
+	Until  bool `json:",omitempty"`
+	Absent bool `json:",omitempty"`
 
 	// A new Value updates a resource, and a new Epoch replaces it: if it is Fixed, by deleting it first.
 	Value  int  `json:",omitempty"`
 	Epoch  int  `json:",omitempty"`
 	Fixed  bool `json:",omitempty"`
 	Secret bool `json:",omitempty"`
+	// Size is how many children a remote component has.
+	Size int `json:",omitempty"`
 }
 
-func (n Node) reads() bool { return n.Kind == Read || n.Kind == After }
+func (n Node) is(kinds ...Kind) bool { return slices.Contains(kinds, n.Kind) }
+func (n Node) reads() bool           { return n.is(Read, After, Find, Lookup, Func) }
+func (n Node) component() bool       { return n.is(Group, Remote) }
+func (n Node) hasObject() bool       { return n.Kind == Resource || n.reads() }
+
+func (n Node) children() (names []string) {
+	for i := range n.Size {
+		names = append(names, fmt.Sprintf("%sc%d", n.Name, i))
+	}
+	return names
+}
 
 // Program is a list of declarations.
 type Program []Node
 
-// Step is a version of the program, and the --target flags of its preview and up.
+// Command is what a step runs in place of a preview and an up.
+type Command string
+
+// The commands.
+const (
+	Refresh        Command = "refresh"
+	RefreshProgram Command = "refresh --run-program"
+	Destroy        Command = "destroy"
+	DestroyProgram Command = "destroy --run-program"
+)
+
+// Step is a version of the program, and how it is run.
 type Step struct {
-	Program Program
-	Targets []string `json:",omitempty"`
+	Program  Program
+	Command  Command  `json:",omitempty"`
+	Targets  []string `json:",omitempty"`
+	Excludes []string `json:",omitempty"`
+	// Fails names the resources whose writes fail, under --continue-on-error.
+	Fails []string `json:",omitempty"`
+	Plan  bool     `json:",omitempty"`
+	// Miss and GuessesIDs are the provider's ways.
+	Miss       standin.Miss `json:",omitempty"`
+	GuessesIDs bool         `json:",omitempty"`
+}
+
+// plain reports whether the step is a preview and an up with no flags, which must succeed.
+func (s Step) plain() bool {
+	return s.Command == "" && s.Targets == nil && s.Excludes == nil && s.Fails == nil && !s.Plan
 }
 
 // Case is the life of one stack.
 type Case []Step
 
+func (p Program) index(name string) int {
+	return slices.IndexFunc(p, func(n Node) bool { return n.Name == name })
+}
+
 func (p Program) node(name string) Node {
-	if i := slices.IndexFunc(p, func(n Node) bool { return n.Name == name }); i >= 0 {
+	if i := p.index(name); i >= 0 {
 		return p[i]
 	}
 	return Node{}
 }
 
-// managed reports whether the object of the named node is one that a resource makes.
-func (p Program) managed(name string) bool {
-	n := p.node(name)
-	return n.Kind == Resource || n.reads() && !n.Copy && p.managed(n.From)
+// source returns the node that n's From stands for, which for a group is its first resource so far.
+// Only reads whose results drop the component take one: a user of the others would deadlock under it in the stock SDK.
+func (p Program) source(n Node) Node {
+	from := p.node(n.From)
+	if from.component() && !n.is(Read, Find, Func) {
+		return Node{}
+	}
+	if from.Kind != Group {
+		return from
+	}
+	for _, member := range p[:p.index(n.Name)] {
+		if member.Kind == Resource && member.Parent == from.Name {
+			return member
+		}
+	}
+	return Node{}
+}
+
+// maker returns the node that makes the very object of n, or none.
+func (p Program) maker(n Node) Node {
+	switch {
+	case n.Kind == Resource || n.Size > 0:
+		return n
+	case n.reads() && !n.Copy && !n.Absent:
+		return p.maker(p.source(n))
+	}
+	return Node{}
+}
+
+// copies reports whether n reads a controller's copy, and late whether that is missing at first.
+func (p Program) copies(n Node) (copies, late bool) {
+	maker := p.maker(p.source(n))
+	copies = n.Copy && maker.Name != ""
+	return copies, copies && maker.Late
+}
+
+// provider names the provider that n uses, or is "" for the default one.
+func (p Program) provider(n Node) string {
+	if n.reads() && n.From != "" {
+		return p.provider(p.source(n))
+	}
+	return n.Provider
 }
 
 func (p Program) under(name, group string) bool {
@@ -76,11 +169,8 @@ func (p Program) under(name, group string) bool {
 // edges are those that the state of a read must have.
 func (p Program) edges(n Node) []string {
 	var edges []string
-	for _, other := range p {
-		if other.Name == n.Name {
-			break
-		}
-		if other.Name == n.From || other.Kind == Resource && p.under(other.Name, n.DependsOn) {
+	for _, other := range p[:p.index(n.Name)] {
+		if other.Name == p.source(n).Name && other.is(Resource, Read, After, Remote) || other.Kind == Resource && p.under(other.Name, n.DependsOn) {
 			edges = append(edges, other.Name)
 		}
 	}
@@ -101,102 +191,12 @@ func (p Program) without(name string) Program {
 		if n.DependsOn == name {
 			n.DependsOn = ""
 		}
+		if n.Provider == name {
+			n.Provider = ""
+		}
 		if n.Name != name {
 			rest = append(rest, n)
 		}
 	}
 	return rest
-}
-
-type generator struct {
-	*rand.Rand
-	nodes int
-}
-
-// Generate returns the case of a seed: a deployment of 3 to 8 nodes, then one to four changes, perhaps targeted.
-func Generate(seed uint64) Case {
-	g := generator{Rand: rand.New(rand.NewPCG(seed, 0))}
-	var p Program
-	for range 3 + g.IntN(6) {
-		p = g.add(p)
-	}
-	c := g.steps(p, 8)
-	p = slices.Clone(p)
-	for range 1 + g.IntN(4) {
-		p = g.change(p)
-	}
-	return append(c, g.steps(p, 3)...)
-}
-
-func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
-
-// pick names a node that fits, or none if there is none.
-func (g *generator) pick(p Program, fits func(Node) bool) string {
-	p = slices.DeleteFunc(slices.Clone(p), func(n Node) bool { return !fits(n) })
-	if len(p) == 0 {
-		return ""
-	}
-	return p[g.IntN(len(p))].Name
-}
-
-func hasObject(n Node) bool { return n.Kind != Group }
-
-func (g *generator) add(p Program) Program {
-	g.nodes++
-	kinds := []Kind{Resource, Resource, Resource, Read, Read, After, Group}
-	n := Node{Name: fmt.Sprintf("n%d", g.nodes), Kind: kinds[g.IntN(len(kinds))]}
-	// A group that something depends on takes no more members: they could race with the dependency, or close a cycle.
-	if g.oneIn(2) {
-		n.Parent = g.pick(p, func(group Node) bool {
-			return group.Kind == Group && !slices.ContainsFunc(p, func(o Node) bool { return p.under(group.Name, o.DependsOn) })
-		})
-	}
-	if n.Kind == Group {
-		return append(p, n)
-	}
-	if !g.oneIn(4) {
-		n.From, n.Via = g.pick(p, hasObject), g.IntN(len(carriers))
-	}
-	if n.Kind == Resource {
-		n.Secret, n.Fixed = g.oneIn(3), g.oneIn(4)
-	} else if n.Copy = g.oneIn(2); g.oneIn(4) {
-		n.DependsOn = g.pick(p, func(group Node) bool { return group.Kind == Group && !p.under(n.Parent, group.Name) })
-	}
-	return append(p, n)
-}
-
-func (g *generator) change(p Program) Program {
-	if len(p) == 0 {
-		return g.add(p)
-	}
-	i := g.IntN(len(p))
-	switch n, roll := &p[i], g.IntN(8); {
-	case roll < 3 && n.Kind == Resource:
-		n.Value++
-	case roll < 5 && n.Kind == Resource:
-		n.Epoch++
-	case roll < 5 && hasObject(*n):
-		n.From = g.pick(p[:i], hasObject)
-	case roll == 5 && hasObject(*n):
-		return p.without(n.Name)
-	default:
-		return g.add(p)
-	}
-	return p
-}
-
-// steps deploys p, one time in odds after a targeted attempt. That stays clear of two
-// limits of the engine, which hold for any getter and which package engine pins:
-// it includes the groups, and the reads that are inside callbacks.
-func (g *generator) steps(p Program, odds int) []Step {
-	if !g.oneIn(odds) {
-		return []Step{{Program: p}}
-	}
-	targets := []string{"none"}
-	for _, n := range p {
-		if n.Kind == Group || n.Kind == After || g.oneIn(2) {
-			targets = append(targets, n.Name)
-		}
-	}
-	return []Step{{p, targets}, {Program: p}}
 }

@@ -1,15 +1,13 @@
 package random
 
 import (
-	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/e2e/standin"
-	"github.com/readafter/readafter/output"
-	"github.com/readafter/readafter/output/ref"
 	"github.com/readafter/readafter/read"
 )
 
@@ -18,17 +16,13 @@ type Style string
 
 // The styles. With StockDependsOn, each read names the resource that its ID comes from.
 const (
-	Ours           Style = "readafter"
+	Tracked        Style = "readafter with TrackUpdates"
+	Untracked      Style = "readafter"
 	Stock          Style = "stock"
 	StockDependsOn Style = "stock with DependsOn"
 )
 
-const (
-	// outside is the object that is always there.
-	outside    = "outside"
-	copySuffix = "-copy"
-	password   = "hunter2"
-)
+func (s Style) ours() bool { return s == Tracked || s == Untracked }
 
 // fields is a node as later nodes see it.
 type fields struct {
@@ -41,51 +35,29 @@ func fieldsOf(t *standin.Thing) fields {
 	return fields{t.Name, t.Value, t.Token, pulumi.NewResourceArray(t)}
 }
 
-// carrier appends a suffix to an output, and must keep its flags and dependencies.
-type carrier func(ctx *pulumi.Context, in pulumi.StringOutput, suffix string, track ...pulumi.ResourceOption) pulumi.StringOutput
-
-var carriers = []carrier{
-	func(_ *pulumi.Context, in pulumi.StringOutput, suffix string, _ ...pulumi.ResourceOption) pulumi.StringOutput {
-		return pulumi.Sprintf("%s%s", in, suffix)
-	},
-	func(_ *pulumi.Context, in pulumi.StringOutput, suffix string, _ ...pulumi.ResourceOption) pulumi.StringOutput {
-		return output.To[pulumi.StringOutput](output.Apply2(output.From[string](in), output.Known(suffix),
-			func(a, b string) (string, error) { return a + b, nil }))
-	},
-	func(_ *pulumi.Context, in pulumi.StringOutput, suffix string, _ ...pulumi.ResourceOption) pulumi.StringOutput {
-		return ref.Expand("$(ref.in)"+suffix, ref.Scope{"in": in})
-	},
-	func(_ *pulumi.Context, in pulumi.StringOutput, suffix string, _ ...pulumi.ResourceOption) pulumi.StringOutput {
-		return output.Bind(output.From[string](in), func(s string) pulumi.StringOutput { return pulumi.String(s + suffix).ToStringOutput() })
-	},
-	func(ctx *pulumi.Context, in pulumi.StringOutput, suffix string, _ ...pulumi.ResourceOption) pulumi.StringOutput {
-		return read.Settled(ctx, pulumi.Sprintf("%s%s", in, suffix))
-	},
-	func(ctx *pulumi.Context, in pulumi.StringOutput, suffix string, track ...pulumi.ResourceOption) pulumi.StringOutput {
-		return output.To[pulumi.StringOutput](read.Func(ctx,
-			func(_ context.Context, s string) (string, error) { return s + suffix, nil }, "carrier", in, track...))
-	},
-}
+func text(s string) pulumi.StringOutput { return pulumi.String(s).ToStringOutput() }
 
 // execution is one run of a program. It notes every value that the run knows.
 type execution struct {
 	program Program
 	style   Style
+	cloud   *cloud
 
-	track  []pulumi.ResourceOption
-	groups map[string]pulumi.Resource
-	nodes  map[string]fields
+	track []pulumi.ResourceOption
+	// holders are the components, the providers and the resources.
+	holders map[string]pulumi.Resource
+	nodes   map[string]fields
 
 	mu    sync.Mutex // owns known
 	known map[string]string
 }
 
-func newExecution(p Program, style Style) *execution {
-	return &execution{program: p, style: style, groups: map[string]pulumi.Resource{}, nodes: map[string]fields{}, known: map[string]string{}}
+func newExecution(p Program, style Style, c *cloud) *execution {
+	return &execution{program: p, style: style, cloud: c, holders: map[string]pulumi.Resource{}, nodes: map[string]fields{}, known: map[string]string{}}
 }
 
 func (e *execution) run(ctx *pulumi.Context) error {
-	if e.style == Ours {
+	if e.style == Tracked {
 		track, err := read.TrackUpdates(ctx)
 		if err != nil {
 			return err
@@ -100,18 +72,45 @@ func (e *execution) run(ctx *pulumi.Context) error {
 	return nil
 }
 
-func (e *execution) declare(ctx *pulumi.Context, n Node) (err error) {
+func (e *execution) options(n Node) []pulumi.ResourceOption {
 	var opts []pulumi.ResourceOption
-	if n.Parent != "" {
-		opts = append(opts, pulumi.Parent(e.groups[n.Parent]))
-	}
 	if n.DependsOn != "" {
-		opts = append(opts, pulumi.DependsOn([]pulumi.Resource{e.groups[n.DependsOn]}))
+		opts = append(opts, pulumi.DependsOn([]pulumi.Resource{e.holders[n.DependsOn]}))
 	}
+	if name := e.program.provider(n); name != "" {
+		opts = append(opts, pulumi.Provider(e.holders[name].(pulumi.ProviderResource)))
+	}
+	if added := opts; n.Transform && !n.is(Lookup, Func) {
+		opts = []pulumi.ResourceOption{pulumi.Transformations([]pulumi.ResourceTransformation{
+			func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
+				return &pulumi.ResourceTransformationResult{Props: args.Props, Opts: slices.Concat(args.Opts, added)}
+			},
+		})}
+	}
+	if n.Parent != "" {
+		opts = append(opts, pulumi.Parent(e.holders[n.Parent]))
+	}
+	return opts
+}
+
+func (e *execution) declare(ctx *pulumi.Context, n Node) (err error) {
 	var f fields
-	switch n.Kind {
+	switch opts := e.options(n); n.Kind {
 	case Group:
-		e.groups[n.Name], err = standin.NewGroup(ctx, n.Name, opts...)
+		e.holders[n.Name], err = standin.NewGroup(ctx, n.Name, opts...)
+		return err
+	case Remote:
+		var c remote
+		err = ctx.RegisterRemoteComponentResource(remoteType, n.Name,
+			pulumi.Map{"names": pulumi.ToStringArray(n.children()), "value": pulumi.Int(n.Value)}, &c, opts...)
+		e.holders[n.Name], e.nodes[n.Name] = &c, fields{name: c.Result, resource: pulumi.NewResourceArray(&c)}
+		return err
+	case Provider:
+		where := text(region)
+		if from, ok := e.holders[n.From].(*standin.Thing); ok {
+			where = from.Metadata.ApplyT(func(map[string]string) string { return region }).(pulumi.StringOutput)
+		}
+		e.holders[n.Name], err = standin.NewProvider(ctx, n.Name, where)
 		return err
 	case Resource:
 		f, err = e.resource(ctx, n, opts)
@@ -133,11 +132,11 @@ func (e *execution) declare(ctx *pulumi.Context, n Node) (err error) {
 	return nil
 }
 
-func (e *execution) carry(ctx *pulumi.Context, n Node, in pulumi.StringOutput, suffix string) pulumi.StringOutput {
-	if e.style != Ours {
-		return carriers[0](ctx, in, suffix)
+func (e *execution) carry(ctx *pulumi.Context, via int, in pulumi.StringOutput, suffix string) pulumi.StringOutput {
+	if !e.style.ours() {
+		via = 0
 	}
-	return carriers[n.Via](ctx, in, suffix, e.track...)
+	return carriers[via](ctx, in, suffix, e.track...)
 }
 
 func (e *execution) resource(ctx *pulumi.Context, n Node, opts []pulumi.ResourceOption) (fields, error) {
@@ -146,8 +145,8 @@ func (e *execution) resource(ctx *pulumi.Context, n Node, opts []pulumi.Resource
 	if n.Fixed {
 		args.Name = pulumi.String(n.Name)
 	}
-	if from, ok := e.nodes[n.From]; ok {
-		args.Value, args.Token = e.carry(ctx, n, from.value, value), e.carry(ctx, n, from.token, "+")
+	if from, ok := e.nodes[e.program.source(n).Name]; ok {
+		args.Value, args.Token = e.carry(ctx, n.Via, from.value, value), e.carry(ctx, n.Via, from.token, "+")
 	}
 	if n.Secret {
 		args.Token = pulumi.ToSecret(pulumi.String(password + value)).(pulumi.StringOutput)
@@ -156,52 +155,6 @@ func (e *execution) resource(ctx *pulumi.Context, n Node, opts []pulumi.Resource
 	if err != nil {
 		return fields{}, err
 	}
+	e.holders[n.Name] = t
 	return fieldsOf(t), nil
-}
-
-func (e *execution) read(ctx *pulumi.Context, n Node, opts []pulumi.ResourceOption) (fields, error) {
-	id := pulumi.String(outside).ToStringOutput()
-	if from, ok := e.nodes[n.From]; ok {
-		suffix := ""
-		if n.Copy && e.program.managed(n.From) {
-			suffix = copySuffix
-		}
-		id = e.carry(ctx, n, from.name, suffix)
-		if e.style == StockDependsOn {
-			opts = append(opts, pulumi.DependsOnInputs(from.resource))
-		}
-	}
-	get := func(ctx *pulumi.Context, id pulumi.StringInput) (*standin.Thing, error) {
-		if e.style == Ours {
-			return read.Get(ctx, standin.GetThing, n.Name, id, append(opts, e.track...)...)
-		}
-		return standin.GetThing(ctx, n.Name, standin.ID(id), nil, opts...)
-	}
-	if n.Kind == Read {
-		t, err := get(ctx, id)
-		if err != nil {
-			return fields{}, err
-		}
-		return fieldsOf(t), nil
-	}
-	if e.style != Ours {
-		return inside(id.ApplyT(func(id string) (any, error) { return get(ctx, pulumi.String(id)) })), nil
-	}
-	return inside(read.After(ctx, id, func(ctx *pulumi.Context, id string) (output.Output[any], error) {
-		t, err := get(ctx, pulumi.String(id))
-		return output.Known[any](t), err
-	})), nil
-}
-
-// inside is fieldsOf for a thing that a callback returned.
-func inside(thing pulumi.Output) fields {
-	field := func(of func(*standin.Thing) pulumi.StringOutput) pulumi.StringOutput {
-		return thing.ApplyT(func(t any) pulumi.StringOutput { return of(t.(*standin.Thing)) }).(pulumi.StringOutput)
-	}
-	return fields{
-		name:     field(func(t *standin.Thing) pulumi.StringOutput { return t.Name }),
-		value:    field(func(t *standin.Thing) pulumi.StringOutput { return t.Value }),
-		token:    field(func(t *standin.Thing) pulumi.StringOutput { return t.Token }),
-		resource: thing.ApplyT(func(t any) []pulumi.Resource { return []pulumi.Resource{t.(*standin.Thing)} }).(pulumi.ResourceArrayOutput),
-	}
 }

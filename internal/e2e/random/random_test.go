@@ -16,13 +16,16 @@ import (
 
 var shrink = flag.Int("shrink", 3, "how many failures to shrink")
 
-func TestRandomPrograms(t *testing.T) {
+func TestRandomProgramsTracked(t *testing.T)   { noFaults(t, Tracked) }
+func TestRandomProgramsUntracked(t *testing.T) { noFaults(t, Untracked) }
+
+func noFaults(t *testing.T, style Style) {
 	left := *shrink
-	for seed, found := range survey(t, Ours) {
-		for fault, evidence := range found {
+	for seed, found := range survey(t, style) {
+		for fault, evidence := range found.Wrong() {
 			t.Errorf("seed %d: %s: %s", seed, fault, evidence)
 			if left--; left >= 0 {
-				small, err := json.Marshal(Shrink(Generate(seed), func(c Case) bool { return Check(c, Ours)[fault] != "" }))
+				small, err := json.Marshal(Shrink(Generate(seed), func(c Case) bool { return Check(c, style)[fault] != "" }))
 				require.NoError(t, err)
 				t.Logf("shrunk, to keep in testdata/random: %s", small)
 			}
@@ -51,7 +54,8 @@ func TestKeptCases(t *testing.T) {
 			require.NoError(t, err)
 			var c Case
 			require.NoError(t, json.Unmarshal(text, &c))
-			assert.Empty(t, Check(c, Ours))
+			assert.Empty(t, Check(c, Tracked).Wrong())
+			assert.Empty(t, Check(c, Untracked).Wrong())
 		})
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"reflect"
 	"slices"
+
+	"github.com/readafter/readafter/internal/e2e/standin"
 )
 
 // Shrink returns a case for which fails holds, and for no simpler one next to it.
@@ -29,6 +31,11 @@ func simpler(c Case) iter.Seq[Case] {
 			}
 		}
 	}
+	usual := slices.Clone(c)
+	for i := range usual {
+		usual[i].Miss, usual[i].GuessesIDs = standin.Nothing, false
+	}
+	all = append(all, usual)
 	for _, simplify := range simplifications {
 		for _, s := range c {
 			for _, n := range s.Program {
@@ -51,6 +58,11 @@ var simplifications = []func(*Node){
 	func(n *Node) { n.From = "" },
 	func(n *Node) { n.Parent = "" },
 	func(n *Node) { n.DependsOn = "" },
+	func(n *Node) { n.Provider = "" },
+	func(n *Node) { n.Transform = false },
+	func(n *Node) { n.Late = false },
+	func(n *Node) { n.Wait, n.Until = false, false },
+	func(n *Node) { n.Size = 0 },
 	func(n *Node) { n.Via = 0 },
 	func(n *Node) { n.Copy = false },
 	func(n *Node) { n.Value = 0 },
@@ -58,8 +70,8 @@ var simplifications = []func(*Node){
 	func(n *Node) { n.Fixed = false },
 	func(n *Node) { n.Secret = false },
 	func(n *Node) {
-		if n.Kind == After {
-			n.Kind = Read
+		if n.reads() {
+			n.Kind, n.Absent = Read, false
 		}
 	},
 }

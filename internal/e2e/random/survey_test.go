@@ -1,6 +1,7 @@
 package random
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -33,47 +35,53 @@ func TestMain(m *testing.M) {
 	}
 }
 
+// checkBatch takes one program at a time, as a user's process does.
 func checkBatch(style Style) map[uint64]Findings {
-	var (
-		mu      sync.Mutex // owns wrong
-		wrong   = map[uint64]Findings{}
-		workers errgroup.Group
-	)
-	workers.SetLimit(2 * runtime.GOMAXPROCS(0))
-	for i := range *programs {
-		workers.Go(func() error {
-			if found := Check(Generate(*first+i), style); len(found) > 0 {
-				mu.Lock()
-				defer mu.Unlock()
-				wrong[*first+i] = found
-			}
-			return nil
-		})
+	all := map[uint64]Findings{}
+	for seed := *first; seed < *first+*programs; seed++ {
+		if found := Check(Generate(seed), style); len(found) > 0 {
+			all[seed] = found
+		}
 	}
-	_ = workers.Wait()
-	return wrong
+	return all
 }
 
 // survey checks every seed, and returns the findings of those that have any.
 func survey(t *testing.T, style Style) map[uint64]Findings {
 	self, err := os.Executable()
 	require.NoError(t, err)
-	wrong := map[uint64]Findings{}
-	for done := uint64(0); done < *programs; done += batchSize {
-		cmd := exec.CommandContext(t.Context(), self, "-batch", string(style),
-			"-seed", fmt.Sprint(*first+done), "-programs", fmt.Sprint(min(batchSize, *programs-done)))
-		cmd.Stderr = t.Output()
-		out, err := cmd.Output()
-		require.NoError(t, err)
-		require.NoError(t, json.Unmarshal(out, &wrong)) // It adds to the map.
+	var (
+		mu      sync.Mutex // owns all
+		all     = map[uint64]Findings{}
+		workers errgroup.Group
+		// A run spends much of its time waiting.
+		width = 2 * runtime.GOMAXPROCS(0)
+		size  = min(batchSize, *programs/uint64(width)+1) //nolint:gosec // It is positive.
+	)
+	workers.SetLimit(width)
+	for done := uint64(0); done < *programs; done += size {
+		workers.Go(func() error {
+			cmd := exec.CommandContext(t.Context(), self, "-batch", string(style),
+				"-seed", fmt.Sprint(*first+done), "-programs", fmt.Sprint(min(size, *programs-done)))
+			cmd.Stderr = os.Stderr
+			out, err := cmd.Output()
+			mu.Lock()
+			defer mu.Unlock()
+			return cmp.Or(err, json.Unmarshal(out, &all)) // It adds to the map.
+		})
 	}
-	t.Logf("%s gets %d of %d programs wrong", style, len(wrong), *programs)
-	for _, fault := range Faults {
-		if n := count(wrong, fault); n > 0 {
+	require.NoError(t, workers.Wait())
+	wrong := 0
+	for _, found := range all {
+		wrong += min(1, len(found.Wrong()))
+	}
+	t.Logf("%s gets %d of %d programs wrong", style, wrong, *programs)
+	for _, fault := range slices.Concat(Faults, Apart) {
+		if n := count(all, fault); n > 0 {
 			t.Logf("%6d  %s", n, fault)
 		}
 	}
-	return wrong
+	return all
 }
 
 func count(wrong map[uint64]Findings, fault Fault) (n int) {

@@ -23,8 +23,26 @@ type Object struct {
 
 func (o Object) key() string { return o.Region + "/" + o.Name }
 
-// Cloud is safe for concurrent use. Set its hooks only between runs.
+// Miss is a way for a provider to answer a read of what does not exist.
+type Miss int
+
+// The ways.
+const (
+	// Nothing is the protocol's own, and the Kubernetes provider's.
+	Nothing Miss = iota
+	// Empty is the Terraform bridge's: an object with no outputs.
+	Empty
+	// Zero is that of a provider written with infer: an object whose outputs are all zero.
+	Zero
+)
+
+// Cloud is safe for concurrent use. Set its fields only between runs.
 type Cloud struct {
+	Miss Miss
+	// GuessesIDs makes the preview of a creation give an ID.
+	GuessesIDs bool
+	// NeedsState makes a read miss unless it is sent state. The engine's probe sends none.
+	NeedsState bool
 	// BeforeRead and BeforeWrite can refuse a request. Reads include lookups.
 	BeforeRead  func(name string) error
 	BeforeWrite func(Object) error
@@ -86,7 +104,8 @@ func (c *Cloud) Reads(name string) int {
 	return c.reads[name]
 }
 
-func (c *Cloud) read(region, name string) (Object, bool, error) {
+// Read is what the provider does for a read or a lookup.
+func (c *Cloud) Read(region, name string) (Object, bool, error) {
 	c.mu.Lock()
 	c.reads[name]++
 	c.mu.Unlock()

@@ -119,7 +119,11 @@ func complete(inputs property.Map, uid property.Value) property.Map {
 
 func (p *provider) create(_ context.Context, req plugin.CreateRequest) (plugin.CreateResponse, error) {
 	if req.Preview {
-		return plugin.CreateResponse{Properties: complete(req.Properties, property.New(property.Computed))}, nil
+		guess := plugin.CreateResponse{Properties: complete(req.Properties, property.New(property.Computed))}
+		if p.cloud.GuessesIDs {
+			guess.ID = resource.ID(text(req.Properties.Get("name")))
+		}
+		return guess, nil
 	}
 	o, err := p.cloud.write(p.object(req.Properties), true)
 	return plugin.CreateResponse{ID: resource.ID(o.Name), Properties: complete(req.Properties, property.New(o.UID))}, err
@@ -139,18 +143,27 @@ func (p *provider) delete(_ context.Context, req plugin.DeleteRequest) (plugin.D
 }
 
 func (p *provider) read(_ context.Context, req plugin.ReadRequest) (plugin.ReadResponse, error) {
-	o, ok, err := p.cloud.read(p.region, string(req.ID))
-	if !ok {
+	o, ok, err := p.cloud.Read(p.region, string(req.ID))
+	state := outputs(o)
+	switch {
+	case ok && (!p.cloud.NeedsState || req.State.Len() > 0):
+	case err != nil || p.cloud.Miss == Nothing:
 		return plugin.ReadResponse{}, err
+	case p.cloud.Miss == Empty:
+		state = property.Map{}
+	default:
+		state = outputs(Object{}).Delete("spec")
 	}
-	return plugin.ReadResponse{ReadResult: plugin.ReadResult{ID: req.ID, Inputs: &req.Inputs, Outputs: new(outputs(o))}}, nil
+	return plugin.ReadResponse{ReadResult: plugin.ReadResult{ID: req.ID, Inputs: &req.Inputs, Outputs: &state}}, nil
 }
 
 func (p *provider) lookup(_ context.Context, req plugin.InvokeRequest) (plugin.InvokeResponse, error) {
 	name := text(req.Args.Get("name"))
-	o, ok, err := p.cloud.read(p.region, name)
+	o, ok, err := p.cloud.Read(p.region, name)
 	if err == nil && !ok {
 		err = fmt.Errorf("no matching thing named %s", name)
 	}
-	return plugin.InvokeResponse{Properties: property.NewMap(map[string]property.Value{"value": property.New(o.Value)})}, err
+	return plugin.InvokeResponse{Properties: property.NewMap(map[string]property.Value{
+		"name": property.New(o.Name), "value": property.New(o.Value),
+	})}, err
 }

@@ -66,7 +66,7 @@ func ID(name pulumi.StringInput) pulumi.IDOutput {
 // LookupArgs name the thing to look up.
 type LookupArgs struct{ Name pulumi.StringInput }
 
-// LookupThingOutput is a data source. Its result has the key "value", and a miss is an error.
+// LookupThingOutput is a data source. Its result has the keys "name" and "value", and a miss is an error.
 func LookupThingOutput(ctx *pulumi.Context, args LookupArgs, opts ...pulumi.InvokeOption) pulumi.StringMapOutput {
 	return args.Name.ToStringOutput().ApplyT(func(name string) pulumi.StringMapOutput {
 		return ctx.InvokeOutput("standin:index:lookupThing", map[string]string{"name": name}, pulumi.StringMapOutput{},

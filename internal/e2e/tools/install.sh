@@ -39,14 +39,28 @@ provider() { # output file
 	go -C "$here/provider" build -ldflags '-s -w' -o "$1" .
 }
 
+bridge() { # output file
+	echo "Building Pulumi's Terraform bridge: up to 10 minutes the first time"
+	package=github.com/pulumi/pulumi-terraform-bridge/v3/dynamic
+	go -C "$here/bridge" build -ldflags "-s -w -X $package/version.version=v1.0.0" -o "$1" "$package"
+}
+
 for program; do
 	command -v "$program" >/dev/null && continue
 	case $program in
 	etcd | golangci-lint) conda "$program" "$program" ;;
+	terraform-provider-postgresql)
+		conda "$program" "$program"
+		mkdir -p "$dir/bin"
+		find "$dir/conda/plugins" -type f -name "${program}_v*" -exec ln -f {} "$dir/bin/$program" \;
+		;;
+	initdb | postgres | psql) conda "$program" postgresql ;;
 	kube-apiserver | kube-controller-manager) conda "$program" kubernetes-server=1.34 ;;
 	kubectl) conda "$program" kubernetes-client=1.34 ;;
 	pulumi) cli "$here/.." "$dir/bin/pulumi" ;;
 	pulumi-resource-kubernetes) provider "$dir/bin/$program" ;;
+	pulumi-resource-terraform-provider) bridge "$dir/bin/$program" ;;
+	pulumi-resource-notes) go -C "$here/bridge" build -ldflags '-s -w' -o "$dir/bin/$program" ./notes ;;
 	old-cli) [ -x "$dir/old/bin/pulumi" ] || cli "$here/provider" "$dir/old/bin/pulumi" ;;
 	*)
 		echo "install.sh does not know how to get $program" >&2

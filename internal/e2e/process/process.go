@@ -1,4 +1,5 @@
-package kubernetes
+// Package process runs the servers that tests need.
+package process
 
 import (
 	"context"
@@ -11,26 +12,26 @@ import (
 	"strconv"
 )
 
-// process is a server that logs to a file.
-type process struct {
+// Process is a server that logs to a file.
+type Process struct {
 	cmd    *exec.Cmd
 	log    string
 	exited chan struct{}
 }
 
-func startProcess(dir, name string, args ...string) (*process, error) {
-	log, err := os.Create(filepath.Join(dir, name+".log"))
+// Start starts cmd in dir, where its log goes too.
+func Start(dir string, cmd *exec.Cmd) (*Process, error) {
+	log, err := os.Create(filepath.Join(dir, filepath.Base(cmd.Path)+".log"))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = log.Close() }()
-	cmd := exec.CommandContext(context.Background(), name, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
 	dieWithParent(cmd)
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	p := &process{cmd: cmd, log: log.Name(), exited: make(chan struct{})}
+	p := &Process{cmd: cmd, log: log.Name(), exited: make(chan struct{})}
 	go func() {
 		defer close(p.exited)
 		_ = cmd.Wait()
@@ -38,7 +39,8 @@ func startProcess(dir, name string, args ...string) (*process, error) {
 	return p, nil
 }
 
-func (p *process) hasExited() bool {
+// HasExited never blocks.
+func (p *Process) HasExited() bool {
 	select {
 	case <-p.exited:
 		return true
@@ -47,19 +49,21 @@ func (p *process) hasExited() bool {
 	}
 }
 
-func (p *process) kill() {
-	_ = p.cmd.Process.Kill()
+// Stop sends a signal, and waits for the end.
+func (p *Process) Stop(signal os.Signal) {
+	_ = p.cmd.Process.Signal(signal)
 	<-p.exited
 }
 
-func (p *process) logTail() []byte {
+// LogTail is the end of its log.
+func (p *Process) LogTail() []byte {
 	log, _ := os.ReadFile(p.log)
 	return log[max(0, len(log)-4000):]
 }
 
-// freePorts chooses below the range that the kernel hands out, so that no other socket
+// FreePorts chooses below the range that the kernel hands out, so that no other socket
 // is given one of them before its server listens, or while it restarts.
-func freePorts(n int) ([]string, error) {
+func FreePorts(n int) ([]string, error) {
 	const first, count = 20_000, 10_000
 	var ports []string
 	for _, i := range rand.Perm(count) {

@@ -1,0 +1,44 @@
+package dialect
+
+import (
+	"context"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/readafter/readafter/internal/engine"
+)
+
+// Connection reaches a cluster without its provider.
+type Connection interface {
+	// Observe gets an object and, if told to block, watches it until judge has a result.
+	Observe(ctx context.Context, at Object, block bool, judge func(map[string]any) error) error
+	// Peek gets an object once. The text says what went wrong.
+	Peek(ctx context.Context, at Object) (Glimpse, string)
+	// Certain reports whether the provider's settings alone choose the cluster. If they leave
+	// that to the environment, the provider's process may have another.
+	Certain() bool
+}
+
+// Glimpse is what a Peek saw.
+type Glimpse int
+
+// The glimpses.
+const (
+	// Blind was refused, or could not ask.
+	Blind Glimpse = iota
+	Present
+	// Absent is the API server's own word.
+	Absent
+	// Troubled met a fault that may pass.
+	Troubled
+	// Silent got no answer about the object, from a cluster that answers otherwise.
+	Silent
+)
+
+// Connect makes a connection. Package k8s sets it, so it is nil in a program that does not import read/kube.
+var Connect func(ctx *pulumi.Context, settings engine.Config) (Connection, error)
+
+// Connection returns the run's connection through the settings of p. Connect must be set.
+func (x *Session) Connection(p engine.Provider) (Connection, error) {
+	return x.connections.Get(p.Key, func() (Connection, error) { return Connect(x.ctx, p.Config) })
+}

@@ -1,0 +1,116 @@
+package dialect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/wait"
+)
+
+// Seek cannot take the provider's word for a miss: it says so of any 404, a proxy's too, and
+// of every kind whose discovery fails. And a request that it never gets an answer to hangs the run.
+func (kubernetes) Seek(ctx context.Context, x *Session, at Address, confirm bool) error {
+	o, err := ParseObject(at.Type, at.Shown)
+	if err != nil {
+		return err
+	}
+	seen, trouble, certain := Blind, "", false
+	if Connect != nil && !echoes(at.Provider.Config) {
+		if c, err := x.Connection(at.Provider); err == nil {
+			seen, trouble = c.Peek(ctx, o)
+			certain = c.Certain()
+		}
+	}
+	switch {
+	case seen == Silent, certain && seen == Troubled:
+		return wait.Unsuref("%s", trouble)
+	case certain && seen == Present:
+		return nil
+	case certain && seen == Absent && !confirm:
+		return cmp.Or(o.CheckMiss(), wait.ErrMissing)
+	}
+	if err := x.ask(ctx, at); !errors.Is(err, wait.ErrMissing) {
+		return err
+	}
+	if err := cmp.Or(o.CheckMiss(), x.checkReachable(ctx, at.Provider)); err != nil {
+		return err
+	}
+	switch {
+	case !confirm || seen == Absent:
+		return wait.ErrMissing
+	case seen == Present:
+		return wait.Unsuref("the provider says that it is missing, but the cluster of this process's kubeconfig has it")
+	}
+	return x.confirmByProvider(ctx, at, o)
+}
+
+func (x *Session) ask(ctx context.Context, at Address) error {
+	props := at.State
+	if at.Hints != nil {
+		props = at.Hints
+	}
+	answer, err := x.probe(ctx, at.Provider, at.Type, at.ID, props)
+	if err == nil && answer == engine.Nothing {
+		return wait.ErrMissing
+	}
+	return err
+}
+
+func (x *Session) askFor(ctx context.Context, p engine.Provider, token string, o Object) (engine.Answer, error) {
+	return x.probe(ctx, p, token, o.ID(), o.hints())
+}
+
+// checkReachable returns an error if the provider's "not found" means that it has no
+// cluster. With deleteUnreachable it says so of everything, even the namespace that cannot be deleted.
+func (x *Session) checkReachable(ctx context.Context, p engine.Provider) error {
+	if !enabled(p.Config, "deleteUnreachable", "DELETE_UNREACHABLE") {
+		return nil
+	}
+	reachable, _ := x.reachable.Get(p.Key, func() (bool, error) {
+		answer, err := x.askFor(context.WithoutCancel(ctx), p, "kubernetes:core/v1:Namespace", Object{APIVersion: "v1", Kind: "Namespace", Name: "default"})
+		return answer != engine.Nothing || err != nil, nil // A denial is an answer too.
+	})
+	if !reachable {
+		return errors.New("the cluster is unreachable: check the provider's kubeconfig and the network")
+	}
+	return nil
+}
+
+// confirmByProvider is for a run that cannot ask the cluster itself.
+func (x *Session) confirmByProvider(ctx context.Context, at Address, o Object) error {
+	// The provider's client refuses this name, but only once it has found where the kind is served.
+	control := Object{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: "%"}
+	if _, refused := x.askFor(ctx, at.Provider, at.Type, control); refused == nil {
+		service := Object{APIVersion: "apiregistration.k8s.io/v1", Kind: "APIService", Name: strings.TrimPrefix(o.APIVersion, o.group()+"/") + "." + o.group()}
+		answer, err := x.askFor(ctx, at.Provider, "kubernetes:apiregistration.k8s.io/v1:APIService", service)
+		if err != nil || answer != engine.Nothing {
+			return wait.Unsuref("the provider finds no kind %s in %s, which may be a fault of discovery", o.Kind, o.APIVersion)
+		}
+	}
+	if err := x.ask(ctx, at); !errors.Is(err, wait.ErrMissing) {
+		return err
+	}
+	if x.engine.Stored().Has(at.URN) || x.holds(at.Type, o) {
+		return errors.New("the provider says that it is missing, but the stack holds it, and the provider says that of any 404, a proxy's too\n" +
+			"  if it is gone, run pulumi refresh; or import read/kube, with which Find asks the cluster itself")
+	}
+	return wait.ErrMissing
+}
+
+// holds reports whether the stack has the object.
+func (x *Session) holds(token string, o Object) bool {
+	ids, _ := x.held.Get(token, func() (map[string]bool, error) {
+		ids := map[string]bool{}
+		for _, outputs := range x.engine.StoredOutputs(token) {
+			metadata, _ := outputs["metadata"].(map[string]any)
+			namespace, _ := metadata["namespace"].(string)
+			name, _ := metadata["name"].(string)
+			ids[cmp.Or(namespace, "default")+"/"+name] = true
+		}
+		return ids, nil
+	})
+	return ids[cmp.Or(o.Namespace, "default")+"/"+o.Name]
+}

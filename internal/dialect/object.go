@@ -1,0 +1,117 @@
+package dialect
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/readafter/readafter/internal/redact"
+	"github.com/readafter/readafter/internal/sdk"
+)
+
+// Kubernetes is the provider's package, and HelmRelease its one type that is not an API object.
+const (
+	Kubernetes  = "kubernetes"
+	HelmRelease = "kubernetes:helm.sh/v3:Release"
+)
+
+// Object names a Kubernetes API object.
+type Object struct{ APIVersion, Kind, Namespace, Name string }
+
+// IsObject reports whether token is the type of a Kubernetes API object.
+func IsObject(token string) bool {
+	return sdk.Package(token) == Kubernetes && strings.Count(token, ":") == 2 && token != HelmRelease
+}
+
+// ParseObject reads a type for which IsObject holds, and an ID.
+func ParseObject(token, id string) (Object, error) {
+	parts := strings.Split(token, ":")
+	o := Object{APIVersion: strings.TrimPrefix(parts[1], "core/"), Kind: parts[2], Name: id}
+	if namespace, name, found := strings.Cut(id, "/"); found {
+		o.Namespace, o.Name = namespace, name
+	}
+	// The provider would ignore a third part, and read another object.
+	if o.Name == "" || strings.Contains(o.Name, "/") {
+		return o, errors.New(`the ID is not "namespace/name" or "name": build it with kube.ID`)
+	}
+	return o, nil
+}
+
+// ID is the inverse of ParseObject.
+func (o Object) ID() string {
+	if o.Namespace == "" {
+		return o.Name
+	}
+	return o.Namespace + "/" + o.Name
+}
+
+func (o Object) group() string {
+	group, _, found := strings.Cut(o.APIVersion, "/")
+	if !found {
+		return ""
+	}
+	return group
+}
+
+var (
+	dnsLabel = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
+	dnsName  = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`)
+
+	// These built-in kinds and groups take any name that fits in a path, or names of their own form.
+	freeKinds  = []string{"Event", "PodDisruptionBudget", "IPAddress", "CSIDriver", "APIService", "LeaseCandidate"}
+	freeGroups = []string{"rbac.authorization.k8s.io", "certificates.k8s.io"}
+	// All other kinds in these groups take DNS names. So does any custom resource, but an aggregated API need not.
+	dnsGroups = []string{"", "apps", "batch", "autoscaling", "networking.k8s.io", "storage.k8s.io", "apiextensions.k8s.io"}
+)
+
+const maxName = 253
+
+// check returns an error if no object can have the ID of o.
+func (o Object) check() error {
+	switch {
+	case o.Namespace != "" && !dnsLabel.MatchString(o.Namespace):
+		return impossible("namespace", o.Namespace, "up to 63 lower-case letters, digits and '-'")
+	case o.Name == "." || o.Name == ".." || strings.Contains(o.Name, "%"):
+		return impossible(o.Kind, o.Name, "no '%', and are not '.' or '..'")
+	case slices.Contains(dnsGroups, o.group()) && !slices.Contains(freeKinds, o.Kind):
+		return o.CheckMiss()
+	}
+	return nil
+}
+
+// CheckMiss returns an error if o is missing because of how its name is written, as far as can be told.
+func (o Object) CheckMiss() error {
+	free := slices.Contains(freeKinds, o.Kind) || slices.Contains(freeGroups, o.group())
+	switch {
+	case strings.TrimSpace(o.Name) != o.Name || strings.ContainsFunc(o.Name, unicode.IsControl):
+		return fmt.Errorf("the name %s has white space around it or a control character in it\n  trim what it comes from", redact.Quote(o.Name))
+	case !free && (len(o.Name) > maxName || !dnsName.MatchString(o.Name)):
+		return impossible(o.Kind, o.Name, "up to 253 lower-case letters, digits, '-' and '.'")
+	}
+	return nil
+}
+
+func impossible(kind, name, rule string) error {
+	return fmt.Errorf("no %s can be named %s: such names have %s\n  correct the ID", kind, redact.Quote(name), rule)
+}
+
+// hints are what to send with a read of o.
+//
+// Given only a type, the provider parses its 7 MB schema for every read. Given
+// apiVersion and kind, it takes the namespace from metadata and not from the ID,
+// and waits for readiness unless the annotation is there.
+func (o Object) hints() pulumi.Map {
+	metadata := pulumi.Map{
+		"name":        pulumi.String(o.Name),
+		"annotations": pulumi.Map{"pulumi.com/skipAwait": pulumi.String("true")},
+	}
+	if o.Namespace != "" {
+		metadata["namespace"] = pulumi.String(o.Namespace)
+	}
+	return pulumi.Map{"apiVersion": pulumi.String(o.APIVersion), "kind": pulumi.String(o.Kind), "metadata": metadata}
+}

@@ -1,0 +1,149 @@
+package random
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/readafter/readafter/internal/e2e/standin"
+)
+
+type generator struct {
+	*rand.Rand
+	nodes int
+	// ways has the provider's.
+	ways Step
+}
+
+// Generate returns the case of a seed: a deployment of 3 to 8 nodes, then one to four changes. Each may
+// be tried first with a flag or another command.
+func Generate(seed uint64) Case {
+	g := generator{Rand: rand.New(rand.NewPCG(seed, 0))}
+	g.ways = Step{Miss: oneOf(&g, standin.Nothing, standin.Nothing, standin.Empty, standin.Empty, standin.Zero), GuessesIDs: g.oneIn(4)}
+	var p Program
+	for range 3 + g.IntN(6) {
+		p = g.add(p)
+	}
+	c := g.steps(p, g.oneIn(4))
+	p = slices.Clone(p)
+	for range 1 + g.IntN(4) {
+		p = g.change(p)
+	}
+	return append(c, g.steps(p, !g.oneIn(3))...)
+}
+
+func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
+
+func oneOf[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
+
+// pick names a node that fits, or none if there is none.
+func (g *generator) pick(p Program, fits func(Node) bool) string {
+	p = slices.DeleteFunc(slices.Clone(p), func(n Node) bool { return !fits(n) })
+	if len(p) == 0 {
+		return ""
+	}
+	return oneOf(g, p...).Name
+}
+
+func (g *generator) add(p Program) Program {
+	g.nodes++
+	n := Node{Name: fmt.Sprintf("n%d", g.nodes), Kind: oneOf(g,
+		Resource, Resource, Resource, Resource, Resource, Read, Read, Read, After, Find, Find, Lookup, Func, Group, Group, Remote, Provider)}
+	if n.Kind == Provider {
+		if g.oneIn(2) {
+			n.From = g.pick(p, func(from Node) bool { return from.Kind == Resource })
+		}
+		return append(p, n)
+	}
+	// A component that a read names takes no more members: they would race with the dependency, or close a cycle, with any getter.
+	if g.oneIn(2) {
+		n.Parent = g.pick(p, func(parent Node) bool {
+			return parent.component() && !slices.ContainsFunc(p, func(o Node) bool { return p.under(parent.Name, o.DependsOn) })
+		})
+	}
+	if n.component() {
+		if n.Kind == Remote {
+			n.Size = g.IntN(3)
+		}
+		return append(p, n)
+	}
+	if !g.oneIn(5) {
+		n.From, n.Via = g.pick(p, func(from Node) bool { return from.hasObject() || from.component() && n.is(Read, Find, Func) }), g.IntN(len(carriers))
+	}
+	if n.Transform = g.oneIn(8); g.oneIn(2) {
+		n.Provider = g.pick(p, func(o Node) bool { return o.Kind == Provider })
+	}
+	// A provider whose misses look like objects cannot be waited on, nor asked whether something is absent.
+	tellsMisses := g.ways.Miss != standin.Zero
+	if n.Kind == Resource {
+		n.Secret, n.Fixed, n.Late = g.oneIn(3), g.oneIn(4), tellsMisses && g.oneIn(3)
+		return append(p, n)
+	}
+	n.Copy, n.Absent = g.oneIn(2), n.Kind == Find && tellsMisses && g.oneIn(3)
+	n.Wait, n.Until = !n.Absent && g.oneIn(4), !n.Absent && g.oneIn(8)
+	if g.oneIn(4) {
+		n.DependsOn = g.pick(p, func(o Node) bool { return o.component() && !p.under(n.Parent, o.Name) })
+	}
+	return append(p, n)
+}
+
+func (g *generator) change(p Program) Program {
+	if len(p) == 0 {
+		return g.add(p)
+	}
+	i := g.IntN(len(p))
+	switch n, roll := &p[i], g.IntN(8); {
+	case roll < 3 && n.is(Resource, Remote):
+		n.Value++
+	case roll < 5 && n.Kind == Resource:
+		n.Epoch++
+	case roll < 5 && n.Kind == Remote:
+		n.Size = g.IntN(3)
+	case roll < 5 && n.hasObject():
+		n.From = g.pick(p[:i], Node.hasObject)
+	case roll == 5 && n.hasObject():
+		return p.without(n.Name)
+	default:
+		return g.add(p)
+	}
+	return p
+}
+
+// some returns "none" and about one in odds of the names in p.
+func (g *generator) some(p Program, odds int) []string {
+	names := []string{"none"}
+	for _, n := range p {
+		for _, name := range append(n.children(), n.Name) {
+			if g.oneIn(odds) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// steps deploys p, after an attempt with a flag or another command if so told.
+func (g *generator) steps(p Program, attempt bool) []Step {
+	plain := g.ways
+	plain.Program = p
+	if !attempt {
+		return []Step{plain}
+	}
+	first := plain
+	switch g.IntN(7) {
+	case 0, 1:
+		first.Targets = g.some(p, 2)
+	case 2:
+		first.Excludes = g.some(p, 4)
+	case 3:
+		// The engine panics when it skips a provider because something that it depends on has failed.
+		if first.Fails = g.some(p, 2); slices.ContainsFunc(p, func(n Node) bool { return n.Kind == Provider && n.From != "" }) {
+			first.Fails = []string{"none"}
+		}
+	case 4:
+		first.Plan = true
+	default:
+		first.Command = oneOf(g, Refresh, RefreshProgram, RefreshProgram, Destroy, DestroyProgram, DestroyProgram)
+	}
+	return []Step{first, plain}
+}

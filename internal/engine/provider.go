@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/value"
+)
+
+// Use is something that goes to a provider: a read, a lookup, or a resource.
+type Use struct {
+	// Token is its type or its function, or "" if it has none.
+	Token string
+	// Holder has the providers that it was given, after any transformation. It may be nil.
+	Holder pulumi.Resource
+	// Given are providers that come before the holder's.
+	Given []pulumi.ProviderResource
+	// Versions are those that its SDK may have registered its package with.
+	Versions []string
+	// URN is set for a resource that may be known to the program by no more than that,
+	// as the child of a remote component is. It comes without its provider.
+	URN resource.URN
+}
+
+// Provider is the provider of a [Use].
+type Provider struct {
+	// Resource is nil for a default provider, and for one that is known by URN alone.
+	Resource pulumi.ProviderResource
+	Package  string
+	// PackageRef stands for a parameterized package, such as a bridged Terraform provider.
+	PackageRef string
+	Config     Config
+	// Key is equal for two uses of one provider.
+	Key ProviderKey
+}
+
+// ProviderKey identifies a provider within a run.
+type ProviderKey struct {
+	resource pulumi.ProviderResource
+	urn      resource.URN
+	pkg      string
+}
+
+// Config is a provider's configuration. Its values may be secret.
+type Config struct {
+	Known bool
+	// Get returns a setting as text, or "".
+	Get func(key string) string
+}
+
+// Explicit returns the provider resource that the SDK sends u to, or nil for the default one.
+func (u Use) Explicit() pulumi.ProviderResource {
+	pkg := sdk.Package(u.Token)
+	for _, provider := range u.Given {
+		if pkg == "" || sdk.TypeOf(provider) == "pulumi:providers:"+pkg {
+			return provider
+		}
+	}
+	return sdk.ProviderOf(u.Holder, pkg)
+}
+
+// ProviderOf says which provider u goes to, and waits for its configuration.
+func (e *Engine) ProviderOf(u Use) (p Provider, err error) {
+	p.Package, p.Resource = sdk.Package(u.Token), u.Explicit()
+	p.Key = ProviderKey{resource: p.Resource, pkg: p.Package}
+	if len(u.Versions) > 0 {
+		p.PackageRef = sdk.PackageRef(e.ctx, p.Package, u.Versions)
+	}
+	switch {
+	case p.Resource != nil:
+		p.Config, err = e.providers.Get(p.Resource, func() (Config, error) { return e.configOfResource(p.Resource) })
+	case u.URN != "":
+		record, err := e.Describe(u.URN)
+		if err != nil || record.Provider == "" {
+			return p, err
+		}
+		p.Key.urn = record.Provider
+		p.Config, err = e.configOf(record.Provider)
+		return p, err
+	default:
+		p.Config = Config{Known: true, Get: func(key string) string {
+			v, _ := e.ctx.GetConfig(p.Package + ":" + key)
+			return v
+		}}
+	}
+	return p, err
+}
+
+func (e *Engine) configOfResource(provider pulumi.ProviderResource) (Config, error) {
+	raw, err := sdk.RawOutputs(e.ctx.Context(), provider)
+	if err != nil {
+		return Config{}, err
+	}
+	if raw == nil {
+		urn, err := sdk.URN(e.ctx.Context(), provider)
+		if err != nil {
+			return Config{}, err
+		}
+		return e.configOf(urn)
+	}
+	settings := raw.Copy()
+	delete(settings, "id")
+	return config(value.Reveal(settings), !settings.ContainsUnknowns()), nil
+}
+
+func (e *Engine) configOf(provider resource.URN) (Config, error) {
+	return e.configs.Get(provider, func() (Config, error) {
+		settings, known, err := e.state(provider)
+		if err != nil {
+			err = fmt.Errorf("%w: %w", ErrRerouted, err)
+		}
+		return config(settings, known), err
+	})
+}
+
+func config(settings map[string]any, known bool) Config {
+	return Config{Known: known, Get: func(key string) string {
+		switch v := settings[key].(type) {
+		case nil:
+			return ""
+		case string:
+			return v
+		default:
+			text, _ := json.Marshal(v)
+			return string(text)
+		}
+	}}
+}

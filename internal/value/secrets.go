@@ -1,0 +1,75 @@
+package value
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+)
+
+// Reveal returns outputs as plain Go data, secrets included.
+func Reveal(outputs resource.PropertyMap) map[string]any { return outputs.MapRepl(nil, reveal) }
+
+func reveal(v resource.PropertyValue) (any, bool) {
+	if v.IsSecret() {
+		return v.SecretValue().Element.MapRepl(nil, reveal), true
+	}
+	return nil, false
+}
+
+// Secrets returns the strings that are secret in outputs.
+func Secrets(outputs resource.PropertyMap) []string {
+	var (
+		found []string
+		visit func(v resource.PropertyValue, secret bool)
+	)
+	visit = func(v resource.PropertyValue, secret bool) {
+		switch {
+		case v.IsSecret():
+			visit(v.SecretValue().Element, true)
+		case v.IsArray():
+			for _, e := range v.ArrayValue() {
+				visit(e, secret)
+			}
+		case v.IsObject():
+			for _, e := range v.ObjectValue() {
+				visit(e, secret)
+			}
+		case v.IsString() && secret:
+			found = append(found, v.StringValue())
+		}
+	}
+	visit(resource.NewProperty(outputs), false)
+	return found
+}
+
+// SecretParts returns just the secret parts of outputs, at their own paths. A list with a secret in it counts whole.
+func SecretParts(outputs resource.PropertyMap) pulumi.Map {
+	parts := pulumi.Map{}
+	for key, v := range outputs {
+		switch {
+		case !v.ContainsSecrets() || v.ContainsUnknowns():
+		case v.IsObject():
+			parts[string(key)] = SecretParts(v.ObjectValue())
+		default:
+			parts[string(key)] = pulumi.ToSecret(pulumi.Any(v.MapRepl(nil, reveal)))
+		}
+	}
+	return parts
+}
+
+// IsZero reports whether v holds nothing but nulls, zeros and empty strings, lists and maps.
+func IsZero(v resource.PropertyValue) bool {
+	switch {
+	case v.IsSecret():
+		return IsZero(v.SecretValue().Element)
+	case v.IsArray():
+		return len(v.ArrayValue()) == 0
+	case v.IsObject():
+		for _, e := range v.ObjectValue() {
+			if !IsZero(e) {
+				return false
+			}
+		}
+		return true
+	}
+	return v.V == nil || v.V == "" || v.V == false || v.V == 0.0
+}

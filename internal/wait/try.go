@@ -1,0 +1,91 @@
+package wait
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/readafter/readafter/internal/rule"
+)
+
+// NotYet is the error of a try that should be repeated.
+type NotYet struct {
+	Reason string
+	// Saw is what the try made of the object. The zero value stands for rule.Unready.
+	Saw rule.Sighting
+	// Silent is true if the try gave no answer, and so an earlier reason says more.
+	Silent bool
+}
+
+func (e *NotYet) Error() string { return "not yet: " + e.Reason }
+
+// NotYetf formats a NotYet.
+func NotYetf(format string, args ...any) error { return &NotYet{Reason: fmt.Sprintf(format, args...)} }
+
+// Unsuref formats the NotYet of a try that met a fault, and so could not tell.
+func Unsuref(format string, args ...any) error {
+	return &NotYet{Reason: fmt.Sprintf(format, args...), Saw: rule.Unsure}
+}
+
+// ErrMissing is the NotYet of an object that does not exist.
+var ErrMissing error = &NotYet{Reason: "not found", Saw: rule.Missing}
+
+// ErrHidden is the NotYet of an object that a look cannot find, and a read may.
+var ErrHidden error = &NotYet{Reason: "not found", Saw: rule.Hidden}
+
+// Observe turns the result of a try into what it saw, or else returns its final error.
+func Observe(err error) (rule.Observation, error) {
+	if notYet, ok := errors.AsType[*NotYet](err); ok {
+		return rule.Observation{Sighting: cmp.Or(notYet.Saw, rule.Unready), Reason: notYet.Reason}, nil
+	}
+	if err != nil {
+		return rule.Observation{}, err
+	}
+	return rule.Observation{Sighting: rule.Ready}, nil
+}
+
+// Try calls try once. It returns the cause as soon as ctx ends, whatever try makes of that.
+func Try(ctx context.Context, try func(context.Context) error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	done := make(chan error, 1)
+	go func() { done <- try(ctx) }()
+	select {
+	case err := <-done:
+		if ctx.Err() == nil {
+			return err
+		}
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+// ErrSilent is the error of a try that used up its patience.
+var ErrSilent = errors.New("no answer")
+
+type clockKey struct{}
+
+type clock struct {
+	*time.Timer
+	patience time.Duration
+}
+
+// Look is [Try] with a limit, which time in a [Queue] does not count against.
+func Look(ctx context.Context, patience time.Duration, try func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	c := clock{time.AfterFunc(patience, func() { cancel(fmt.Errorf("%w in %v", ErrSilent, patience)) }), patience}
+	defer c.Stop()
+	return Try(context.WithValue(ctx, clockKey{}, c), try)
+}
+
+// Queue calls turn, which waits behind the run's other requests. The patience of an enclosing [Look] starts over after it.
+func Queue(ctx context.Context, turn func(context.Context) error) error {
+	if c, ok := ctx.Value(clockKey{}).(clock); ok && c.Stop() {
+		defer c.Reset(c.patience)
+	}
+	return turn(ctx)
+}
