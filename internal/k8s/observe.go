@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -104,6 +105,8 @@ func (c *cluster) Peek(ctx context.Context, at dialect.Object) (dialect.Glimpse,
 	case !found && !c.certain:
 		c.astray.Store(true)
 		return dialect.Blind, ""
+	case !found && errors.As(err, new(*url.Error)):
+		return dialect.Blind, "" // A provider that starts with no cluster gives up for good, and must be the one to say so.
 	}
 	if seen, final := wait.Observe(c.classify(err, at, where)); final == nil {
 		return dialect.Troubled, seen.Reason

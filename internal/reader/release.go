@@ -90,6 +90,8 @@ func (o object) receive(p plan) (outcome, error) {
 	switch {
 	case err != nil || len(own) == 0 && !p.facts.Preview && sdk.AnyUnknown(o.ctx.Context(), o.declared):
 		return out, errNotReturned
+	case o.run.Ledger.WasSkipped(p.at.URN, p.facts.Upstreams):
+		return out, fmt.Errorf("it follows %s, and something there has failed under --continue-on-error\n  fix that first", rule.Names(p.facts.Upstreams))
 	case p.verdict.Action == rule.Defer:
 		return out, nil
 	case len(own) == 0 && p.facts.Preview && !raw["id"].IsString():

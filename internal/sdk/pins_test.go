@@ -89,3 +89,26 @@ func TestExpandSeesAComponentsChildren(t *testing.T) {
 		assert.Equal(t, []resource.URN{child}, members)
 	}))
 }
+
+func TestHasFailedReadsTheRunsError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		require.Error(t, mocks.Run(func(ctx *pulumi.Context) {
+			assert.False(t, must(sdk.HasFailed(ctx)))
+			assert.False(t, must(sdk.HasFailed(ctx)), "to ask must not fail the run")
+			sdk.FailRun(ctx, errors.New("cause"))
+			synctest.Wait()
+			assert.True(t, must(sdk.HasFailed(ctx)))
+		}))
+	})
+}
+
+func TestIsRemoteAndTransformationsReadTheResource(t *testing.T) {
+	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
+		var local, remote pulumi.ResourceState
+		none := func(*pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult { return nil }
+		require.NoError(t, ctx.RegisterComponentResource("test:index:Group", "local", &local, pulumi.Transformations([]pulumi.ResourceTransformation{none})))
+		require.NoError(t, ctx.RegisterRemoteComponentResource("test:index:Group", "remote", nil, &remote))
+		assert.Equal(t, []bool{false, true}, []bool{must(sdk.IsRemote(&local)), must(sdk.IsRemote(&remote))})
+		assert.Equal(t, 1, must(sdk.Transformations(mocks.New(ctx, "child", nil, pulumi.Parent(&local)))))
+	}))
+}

@@ -3,7 +3,6 @@ package upstream
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -90,23 +89,6 @@ func (l *Ledger) Component(urn resource.URN, r pulumi.Resource) Upstream {
 	return u
 }
 
-// hasFailedUpdate looks for what leaves a component complete under --continue-on-error. Only the stack lists a
-// remote component's children, and not apart from those of its other instances; but then the run has failed anyway.
-func (l *Ledger) hasFailedUpdate(component resource.URN) bool {
-	failed, _ := l.failures.Get(component, func() (bool, error) {
-		for text := range l.engine.Stored() {
-			if urn := resource.URN(text); isUnder(urn, component) {
-				record, _ := l.engine.DescribeNow(urn)
-				if state, _ := l.recordState(urn, record); state == rule.Failed && !record.Skipped {
-					return true, nil
-				}
-			}
-		}
-		return false, nil
-	})
-	return failed
-}
-
 func (l *Ledger) replyState(urn resource.URN, r pulumi.CustomResource) (rule.State, error) {
 	raw, err := sdk.RawOutputs(l.ctx.Context(), r)
 	if err != nil {
@@ -189,12 +171,4 @@ func (l *Ledger) Outputs(u Upstream) resource.PropertyMap {
 	}
 	raw, _ := l.engine.Outputs(urn)
 	return raw
-}
-
-// Storable returns the upstreams that the state of a read may refer to. An edge to
-// anything that is not in the stack would corrupt the snapshot.
-func (l *Ledger) Storable(upstreams []Upstream) []Upstream {
-	return slices.DeleteFunc(slices.Clone(upstreams), func(u Upstream) bool {
-		return u.Lost() || u.Component && !l.ctx.DryRun() && !l.engine.Saved(resource.URN(u.URN))
-	})
 }

@@ -91,3 +91,42 @@ func TestStatusIsNeitherSilentNorChatty(t *testing.T) {
 		}
 	})
 }
+
+func TestACrowdThatIsReadyBeforeItsDeadlineDoesNotTimeOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var (
+			crowd Crowd
+			wg    sync.WaitGroup
+		)
+		start := time.Now()
+		try := func(context.Context) error {
+			if time.Since(start) < 22*time.Second {
+				return ErrMissing
+			}
+			return nil
+		}
+		for range 1000 {
+			wg.Go(func() {
+				assert.NoError(t, Loop{Since: start, Timeout: 30 * time.Second, Crowd: &crowd, Last: try}.Run(t.Context(), try))
+			})
+		}
+		wg.Wait()
+	})
+}
+
+func TestTimeInAQueueIsNotHeldAgainstALook(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		look := func(answer time.Duration) error {
+			return Look(t.Context(), time.Minute, func(ctx context.Context) error {
+				_ = Queue(ctx, func(ctx context.Context) error {
+					sleep(ctx, time.Hour)
+					return nil
+				})
+				sleep(ctx, answer)
+				return nil
+			})
+		}
+		require.NoError(t, look(59*time.Second))
+		require.ErrorIs(t, look(61*time.Second), ErrSilent)
+	})
+}

@@ -34,7 +34,8 @@ func NewProvider(ctx *pulumi.Context, name string, settings map[string]string) (
 		return nil, err
 	}
 	var p Provider
-	return &p, ctx.RegisterPackageResource("pulumi:providers:postgresql", name, pulumi.ToStringMap(settings), &p, ref)
+	return &p, ctx.RegisterPackageResource("pulumi:providers:postgresql", name, pulumi.ToStringMap(settings), &p, ref,
+		pulumi.Version("0.0.0")) // Without it the engine gives the provider the plugin's version, as a change, from the second run on.
 }
 
 const roleType = "postgresql:index/role:Role"

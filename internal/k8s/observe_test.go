@@ -1,0 +1,147 @@
+package k8s
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
+
+	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/wait"
+)
+
+const (
+	discoveryText = `{"kind":"APIResourceList","groupVersion":"v1","resources":[{"name":"configmaps","kind":"ConfigMap","namespaced":true}]}`
+	groupsText    = `{"kind":"APIGroupList","apiVersion":"v1","groups":[{"name":"listed.io","versions":[{"groupVersion":"listed.io/v1"}]}]}`
+	goneText      = `{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"NotFound","code":404,"details":{"name":"late"}}`
+)
+
+var late = dialect.Object{APIVersion: "v1", Kind: "ConfigMap", Namespace: "ns", Name: "late"}
+
+func configMap(value string) string {
+	return `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"late"},"data":{"value":"` + value + `"}}`
+}
+
+func reply(code int, text string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if strings.HasPrefix(text, "{") {
+			w.Header().Set("Content-Type", "application/json")
+		}
+		w.WriteHeader(code)
+		_, _ = io.WriteString(w, text)
+	}
+}
+
+// serve returns a connection to a server that has ConfigMaps, and answers for one of them with get and watch.
+func serve(t *testing.T, get, watch http.HandlerFunc) *cluster {
+	mux := http.NewServeMux()
+	mux.Handle("/api/v1", reply(http.StatusOK, discoveryText))
+	mux.Handle("/apis", reply(http.StatusOK, groupsText))
+	mux.Handle("/api/v1/namespaces/ns/configmaps/late", get)
+	mux.Handle("/api/v1/namespaces/ns/configmaps", watch)
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	c, err := connect(t.Context(), &rest.Config{Host: server.URL})
+	require.NoError(t, err)
+	c.certain = true
+	return c
+}
+
+func isReady(obj map[string]any) error {
+	if obj == nil {
+		return wait.ErrMissing
+	}
+	if value := obj["data"].(map[string]any)["value"]; value != "ready" {
+		return wait.NotYetf("%v", value)
+	}
+	return nil
+}
+
+func TestRepliesAreSorted(t *testing.T) {
+	const final = rule.Unseen
+	for name, c := range map[string]struct {
+		code    int
+		text    string
+		seen    rule.Sighting
+		glimpse dialect.Glimpse
+	}{
+		"the object":          {200, configMap("ready"), rule.Ready, dialect.Present},
+		"the server's 404":    {404, goneText, rule.Missing, dialect.Absent},
+		"a proxy's 404":       {404, "not found", rule.Unsure, dialect.Troubled},
+		"another thing's 404": {404, strings.Replace(goneText, "late", "route", 1), rule.Unsure, dialect.Troubled},
+		"a login page":        {200, "<html>Log in</html>", rule.Unsure, dialect.Troubled},
+		"another object":      {200, strings.Replace(configMap("ready"), "late", "other", 1), rule.Unsure, dialect.Troubled},
+		"408":                 {408, "", rule.Unsure, dialect.Troubled},
+		"429":                 {429, "", rule.Unsure, dialect.Troubled},
+		"503":                 {503, "", rule.Unsure, dialect.Troubled},
+		"400":                 {400, "", final, dialect.Blind},
+		"401":                 {401, "", final, dialect.Blind},
+		"403":                 {403, "", final, dialect.Blind},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cluster := serve(t, reply(c.code, c.text), http.NotFound)
+			seen, err := wait.Observe(cluster.Observe(t.Context(), late, false, isReady))
+			assert.Equal(t, c.seen, seen.Sighting, seen.Reason)
+			assert.Equal(t, c.seen == final, err != nil, err)
+			glimpse, _ := cluster.Peek(t.Context(), late)
+			assert.Equal(t, c.glimpse, glimpse)
+		})
+	}
+}
+
+func TestAKindIsAbsentOnlyIfItsGroupIsNotListed(t *testing.T) {
+	c := serve(t, http.NotFound, http.NotFound)
+	for apiVersion, want := range map[string]dialect.Glimpse{"v1": dialect.Absent, "other.io/v1": dialect.Absent, "listed.io/v1": dialect.Troubled} {
+		glimpse, _ := c.Peek(t.Context(), dialect.Object{APIVersion: apiVersion, Kind: "Widget", Name: "late"})
+		assert.Equal(t, want, glimpse, apiVersion)
+	}
+}
+
+func event(kind, obj string) string { return `{"type":"` + kind + `","object":` + obj + "}\n" }
+
+func TestWatchesEnd(t *testing.T) {
+	for name, c := range map[string]struct {
+		events string
+		// last is what a second get finds, and reason is "" for ready.
+		last, reason string
+	}{
+		"when it is ready":            {event("ADDED", configMap("starting")) + event("MODIFIED", configMap("ready")), "ready", ""},
+		"on an old state":             {event("ADDED", configMap("ready")), "starting", "starting"},
+		"when it closes":              {event("ADDED", configMap("starting")), "ready", "starting"},
+		"when it expires":             {event("ERROR", `{"kind":"Status","apiVersion":"v1","code":410}`), "ready", "not found"},
+		"with the object deleted":     {event("DELETED", configMap("ready")), "ready", "not found"},
+		"with another object's event": {event("ADDED", strings.Replace(configMap("ready"), "late", "other", 1)), "ready", "not found"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var watched atomic.Bool
+			cluster := serve(t, func(w http.ResponseWriter, r *http.Request) {
+				map[bool]http.HandlerFunc{false: reply(404, goneText), true: reply(200, configMap(c.last))}[watched.Load()](w, r)
+			}, func(w http.ResponseWriter, r *http.Request) {
+				watched.Store(true)
+				reply(200, c.events)(w, r)
+			})
+			seen, err := wait.Observe(cluster.Observe(t.Context(), late, true, isReady))
+			require.NoError(t, err)
+			assert.Equal(t, c.reason, seen.Reason)
+		})
+	}
+}
+
+func TestADeniedWatchIsNotAskedForAgain(t *testing.T) {
+	var watches atomic.Int32
+	c := serve(t, reply(404, goneText), func(w http.ResponseWriter, _ *http.Request) {
+		watches.Add(1)
+		w.WriteHeader(http.StatusForbidden)
+	})
+	for range 3 {
+		require.ErrorIs(t, c.Observe(t.Context(), late, true, isReady), wait.ErrMissing)
+	}
+	assert.EqualValues(t, 1, watches.Load())
+}
