@@ -134,7 +134,7 @@ func TestReadyObjectIsReadWhateverAGuardWouldSay(t *testing.T) {
 }
 
 func TestProviderThatRendersYAML(t *testing.T) {
-	w := parallel(t)
+	w := parallel(t).hideCluster()
 	w.put("late", "v")
 	program := func(opts ...pulumi.ResourceOption) cli.Program {
 		return inline(func(ctx *pulumi.Context) {

@@ -134,7 +134,10 @@ func (g *generator) steps(p Program, attempt bool) []Step {
 	case 0, 1:
 		first.Targets = g.some(p, 2)
 	case 2:
-		first.Excludes = g.some(p, 4)
+		// The engine panics when it creates something through a provider whose configuration was left unknown.
+		first.Excludes = slices.DeleteFunc(g.some(p, 4), func(name string) bool {
+			return slices.ContainsFunc(p, func(n Node) bool { return n.Kind == Provider && n.From == name })
+		})
 	case 3:
 		// The engine panics when it skips a provider because something that it depends on has failed.
 		if first.Fails = g.some(p, 2); slices.ContainsFunc(p, func(n Node) bool { return n.Kind == Provider && n.From != "" }) {

@@ -1,11 +1,11 @@
 package random
 
 import (
-	"cmp"
+	"bytes"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"runtime"
@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 )
@@ -30,23 +31,15 @@ var (
 func TestMain(m *testing.M) {
 	if flag.Parse(); *batch == "" {
 		m.Run()
-	} else if err := json.NewEncoder(os.Stdout).Encode(checkBatch(Style(*batch))); err != nil {
-		log.Fatal(err)
+		return
 	}
-}
-
-// checkBatch takes one program at a time, as a user's process does.
-func checkBatch(style Style) map[uint64]Findings {
-	all := map[uint64]Findings{}
+	// One program at a time, as in a user's process.
 	for seed := *first; seed < *first+*programs; seed++ {
-		if found := Check(Generate(seed), style); len(found) > 0 {
-			all[seed] = found
-		}
+		_ = json.NewEncoder(os.Stdout).Encode(map[uint64]Findings{seed: Check(Generate(seed), Style(*batch))})
 	}
-	return all
 }
 
-// survey checks every seed, and returns the findings of those that have any.
+// survey checks every seed, and returns the findings.
 func survey(t *testing.T, style Style) map[uint64]Findings {
 	self, err := os.Executable()
 	require.NoError(t, err)
@@ -67,15 +60,19 @@ func survey(t *testing.T, style Style) map[uint64]Findings {
 			out, err := cmd.Output()
 			mu.Lock()
 			defer mu.Unlock()
-			return cmp.Or(err, json.Unmarshal(out, &all)) // It adds to the map.
+			for line := range bytes.Lines(out) {
+				err = errors.Join(err, json.Unmarshal(line, &all)) // It adds to the map.
+			}
+			assert.NoError(t, err, "at seed %d", *first+done+uint64(bytes.Count(out, []byte("\n")))) //nolint:gosec // It is a count.
+			return nil
 		})
 	}
-	require.NoError(t, workers.Wait())
+	_ = workers.Wait()
 	wrong := 0
 	for _, found := range all {
 		wrong += min(1, len(found.Wrong()))
 	}
-	t.Logf("%s gets %d of %d programs wrong", style, wrong, *programs)
+	t.Logf("%s gets %d of %d programs wrong", style, wrong, len(all))
 	for _, fault := range slices.Concat(Faults, Apart) {
 		if n := count(all, fault); n > 0 {
 			t.Logf("%6d  %s", n, fault)
