@@ -6,12 +6,14 @@
 //
 //	Situation                                Preview          Up
 //	ID secret, nil or empty                  error            error
-//	upstream failed or was left uncreated    deferred         error
+//	upstream left uncreated by --target      deferred         left out; its outputs are unknown
+//	upstream failed, or was excluded         deferred         error
 //	ID or provider configuration unknown     deferred         read; error if the ID stays unknown
 //	OnlyOnUp                                 deferred         read
 //	upstream created, replaced or deferred   deferred         read after it
 //	upstream updated, with TrackUpdates      deferred         read after it
 //	object exists and is ready               read             read
+//	a fault hides whether it exists          error            error; with Wait, waits
 //	missing or not ready, with Wait          deferred         waits
 //	missing                                  error            error; Find gives nil
 //

@@ -7,8 +7,8 @@ import (
 	"github.com/readafter/readafter/output"
 )
 
-// Find is [Get] for an object that may not exist: then the output holds nil.
-// A denied read is an error, and so is a timeout under [Wait].
+// Find is [Get] for an object that may not exist: the output holds nil if the miss is
+// confirmed. A denied read is an error, and so are a fault that lasts and a timeout under [Wait].
 //
 // Do not create the object when Find says that it is absent. The next up finds it,
 // skips the creation, and so deletes it. Always declare it, and let Find choose a value.

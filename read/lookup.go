@@ -10,11 +10,11 @@ import (
 )
 
 // Lookup calls a generated lookup, such as ec2.LookupVpcOutput, after everything
-// that args derive from. It follows the same rules as [Get], and adds nothing to state.
+// that args derive from. It follows the same rules as [Get], and its result is not stored.
 //
 // With [Wait] it repeats the lookup on the errors that [RetryIf] names. If there is
-// no RetryIf, those are errors that read like "not found", "does not exist", "no
-// matching", "could not find" or "404".
+// no RetryIf, those are errors that read like a miss, such as "not found" or "no
+// matching", or like a fault that may pass. Missing credentials are neither.
 func Lookup[A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Context, A, ...pulumi.InvokeOption) O,
 	name string, args A, opts ...pulumi.ResourceOption,
 ) O {
@@ -22,7 +22,7 @@ func Lookup[A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Con
 }
 
 // Func calls f with the value of in, after everything that in derives from. It
-// follows the same rules as [Get], and adds nothing to state. The result is secret
+// follows the same rules as [Get], and its result is not stored. That is secret
 // if in is.
 //
 // f is called again while it returns [NotYet] or an error that [RetryIf] names, for

@@ -62,7 +62,7 @@ func Until(c Condition) pulumi.ResourceOption {
 	})
 }
 
-// RetryIf names the errors that mean "not yet"; all others are final.
+// RetryIf names errors that mean "not yet", which would otherwise be final.
 // Without [Wait], the timeout is ten minutes.
 func RetryIf(retry func(error) bool) pulumi.ResourceOption {
 	return option.New("read.RetryIf", func(s *option.Settings) error {
