@@ -34,7 +34,7 @@ type Engine struct {
 	canProbe  memo.Value[bool]
 	stored    memo.Value[Stored]
 	saved     memo.Map[resource.URN, bool]
-	narrowed  memo.Value[bool]
+	narrowed  memo.Value[resource.URN]
 }
 
 // New returns the engine behind ctx.

@@ -26,8 +26,8 @@ func scopeOf(ctx *pulumi.Context) scope {
 	return s
 }
 
-// judge returns what would become of a read of v.
-func judge(ctx *pulumi.Context, w world, label string, v sdk.Value) (rule.Action, error) {
+// judge returns what would become of a read of v, and adds to its dependencies any that the engine must know of.
+func judge(ctx *pulumi.Context, w world, label string, v *sdk.Value) (rule.Action, error) {
 	f := rule.Facts{Preview: ctx.DryRun()}
 	if !v.Known {
 		f.Unknown = "its input"
@@ -38,6 +38,8 @@ func judge(ctx *pulumi.Context, w world, label string, v sdk.Value) (rule.Action
 		return rule.Fail, err
 	}
 	w.doubt(f.Upstreams)
+	lost := unnamedLoss(w, label, f)
+	f.Upstreams, v.Deps = append(f.Upstreams, lost...), append(v.Deps, upstream.Edges(lost)...)
 	verdict, err := decide(w, label, f)
 	return verdict.Action, err
 }
@@ -87,7 +89,7 @@ func After[A any, O pulumi.Output](ctx *pulumi.Context, in pulumi.Input, f func(
 		if !v.Known {
 			// To skip the callback in an up would delete what it made before.
 			if !ctx.DryRun() && w.real() {
-				_, err = judge(ctx, w, "read.After", v)
+				_, err = judge(ctx, w, "read.After", &v)
 			}
 			return v, err
 		}
@@ -122,7 +124,7 @@ func Settled[O pulumi.Output](ctx *pulumi.Context, o O) O {
 		if err != nil || !w.real() {
 			return v, err
 		}
-		action, err := judge(ctx, w, "read.Settled", v)
+		action, err := judge(ctx, w, "read.Settled", &v)
 		v.Known = action == rule.Read
 		return v, err
 	})

@@ -101,6 +101,9 @@ func (r request) gather(in inputs, use engine.Use, more []pulumi.Resource, doubt
 	if s.provider, err = r.world.provider(use); err == nil && !s.provider.Config.Known {
 		s.facts.Unknown = cmp.Or(s.facts.Unknown, "the configuration of its provider")
 	}
+	if err == nil {
+		s.facts.Upstreams = append(s.facts.Upstreams, unnamedLoss(r.world, r.label(""), s.facts)...)
+	}
 	return s, err
 }
 

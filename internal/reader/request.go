@@ -3,6 +3,7 @@ package reader
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -64,10 +65,25 @@ func decide(w world, label string, f rule.Facts) (rule.Verdict, error) {
 		return v, nil
 	}
 	f.Narrowed = true
-	if spared := rule.Decide(f); spared.Action == rule.Leave && w.narrowed(fmt.Errorf("%s: %s", label, v.Reason)) {
+	if spared := rule.Decide(f); spared.Action == rule.Leave && w.narrowed(fmt.Errorf("%s: %s", label, v.Reason)) != "" {
 		return spared, nil
 	}
 	return v, errors.New(v.Reason)
+}
+
+// unnamedLoss returns an upstream for an input that is unknown in a narrowed up although no custom upstream is lost, as
+// when a component lacks a child. It is a resource that the run skips, so the engine refuses any target that uses the result.
+func unnamedLoss(w world, label string, f rule.Facts) []rule.Upstream {
+	if f.Preview || f.Unknown == "" || slices.ContainsFunc(f.Upstreams, func(u rule.Upstream) bool {
+		return u.State == rule.Failed || u.Lost() && !u.Component
+	}) {
+		return nil
+	}
+	urn := w.narrowed(fmt.Errorf("%s: %s", label, rule.Decide(f).Reason))
+	if urn == "" {
+		return nil
+	}
+	return []rule.Upstream{{URN: string(urn), Label: "a part of what it derives from", State: rule.Absent}}
 }
 
 // announce prints the one line of a read that does not happen, beside row if there is one.

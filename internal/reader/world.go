@@ -26,7 +26,7 @@ type world interface {
 
 	// These are the methods of engine.Engine and upstream.Ledger that have the like names.
 	provider(engine.Use) (engine.Provider, error)
-	narrowed(refusal error) bool
+	narrowed(refusal error) resource.URN
 	stored() engine.Stored
 	doubt([]rule.Upstream)
 	storable([]rule.Upstream) []rule.Upstream
@@ -74,7 +74,7 @@ func (engineWorld) defers() bool                                     { return tr
 func (engineWorld) dialect(token string) dialect.Dialect             { return dialect.Of(token) }
 func (engineWorld) script(string) []step                             { return nil }
 func (w engineWorld) provider(u engine.Use) (engine.Provider, error) { return w.engine.ProviderOf(u) }
-func (w engineWorld) narrowed(refusal error) bool                    { return w.engine.Narrowed(refusal) }
+func (w engineWorld) narrowed(refusal error) resource.URN            { return w.engine.Narrowed(refusal) }
 func (w engineWorld) stored() engine.Stored                          { return w.engine.Stored() }
 func (w engineWorld) doubt(upstreams []rule.Upstream)                { w.Doubt(upstreams) }
 func (w engineWorld) storable(all []rule.Upstream) []rule.Upstream   { return w.Storable(all) }
@@ -94,7 +94,7 @@ func (mockWorld) real() bool                                   { return false }
 func (mockWorld) defers() bool                                 { return false }
 func (mockWorld) dialect(string) dialect.Dialect               { return dialect.Plain{} }
 func (mockWorld) script(string) []step                         { return nil }
-func (mockWorld) narrowed(error) bool                          { return false }
+func (mockWorld) narrowed(error) resource.URN                  { return "" }
 func (mockWorld) stored() engine.Stored                        { return nil }
 func (mockWorld) doubt([]rule.Upstream)                        {}
 func (mockWorld) storable(all []rule.Upstream) []rule.Upstream { return all }

@@ -192,6 +192,20 @@ func TestEmptyRemoteComponentThatIsLeftOut(t *testing.T) {
 	assert.Equal(t, []string{"empty"}, w.Edges("live"))
 }
 
+// The read does not follow its own parent, and the engine does not hold a component's missing child against its users.
+func TestIDFromTheReadsParentWhenThatLacksAChild(t *testing.T) {
+	program := func(ctx *pulumi.Context) {
+		maker := newRemote(ctx, "Maker", "maker", pulumi.Map{"names": pulumi.StringArray{str("child"), str("other")}})
+		thing(ctx, "consumer", get(ctx, "live", read.Settled(ctx, maker.Result), pulumi.Parent(maker)).Value)
+	}
+	w := remoteWorld(t)
+	assert.Contains(t, w.up(program, inproc.Target("maker", "child")).Log(), "is left out")
+	w.fails(w.Up(body(program).run, inproc.Target("maker", "child", "consumer")), "readafter-left-out", "not specified in --target")
+	assert.Equal(t, []string{"child-x"}, w.cloud.Names())
+	w.up(program)
+	w.clean(program)
+}
+
 func TestFailedMemberUnderContinueOnError(t *testing.T) {
 	for name, declare := range map[string]func(*pulumi.Context, string) pulumi.Resource{
 		"local": func(ctx *pulumi.Context, value string) pulumi.Resource {

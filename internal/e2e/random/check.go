@@ -35,13 +35,15 @@ const (
 	Stale      Fault = "a preview shows an old value behind an update that is not tracked"
 	Overstated Fault = "a preview shows a change that the up does not make"
 	Refused    Fault = "an up is refused because --exclude leaves out an upstream"
+	// In its first up a Find's users depend on its upstreams, so the engine does not carry it along with them.
+	Unclaimed  Fault = "an up is refused because --target leaves out a Find that was removed after one up"
 	EnginesOwn Fault = "a snapshot is corrupt or a preview fails, with stock getters and DependsOn too"
 )
 
 // Faults and Apart list them all.
 var (
 	Faults = []Fault{WrongValue, PreviewFails, PreviewLies, NotClean, UpFails, Broken, EdgeMissing, SecretShown, Worse}
-	Apart  = []Fault{Stale, Overstated, Refused, EnginesOwn}
+	Apart  = []Fault{Stale, Overstated, Refused, Unclaimed, EnginesOwn}
 )
 
 // Findings has the first evidence of each fault.
@@ -68,6 +70,7 @@ func (r record) broken() error {
 }
 
 type trial struct {
+	played  Case
 	style   Style
 	stack   *inproc.Stack
 	cloud   *cloud
@@ -77,7 +80,7 @@ type trial struct {
 
 // play runs a case on a new stack and an empty cloud, until it ends or something breaks.
 func play(c Case, style Style) *trial {
-	t := &trial{style: style, cloud: newCloud(), found: Findings{}}
+	t := &trial{played: c, style: style, cloud: newCloud(), found: Findings{}}
 	t.stack = inproc.New(t.cloud.Loader(), inproc.Components("remote", construct))
 	t.stack.Patience = 30 * time.Second
 	for _, s := range c {
@@ -111,7 +114,7 @@ func Check(c Case, style Style) Findings {
 func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bool)) {
 	stock, comparable := control()
 	switch {
-	case r.broken() != nil && comparable && stock.broken() != nil:
+	case r.broken() != nil && comparable && (stock.broken() != nil || t.stockBreaksToo(i)):
 		t.note(i, EnginesOwn, "%v", r.broken())
 	case r.broken() != nil:
 		t.note(i, Broken, "%v\n%s", r.broken(), r.run.Log())
@@ -124,9 +127,23 @@ func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bo
 	case !comparable || stock.run.Err != nil || stock.broken() != nil:
 	case s.Excludes != nil && strings.Contains(r.run.Log(), "which this run did not create"):
 		t.note(i, Refused, "%s", r.run.Log())
+	case slices.ContainsFunc(t.played[0].Program, func(n Node) bool {
+		return n.Kind == Find && strings.Contains(r.run.Log(), "::"+n.Name+"' will be destroyed but was not specified")
+	}):
+		t.note(i, Unclaimed, "%s", r.run.Log())
 	default:
 		t.note(i, Worse, "%s", r.run.Log())
 	}
+}
+
+// stockBreaksToo tries the control again: in a run that fails, it is a race whether a read is made.
+func (t *trial) stockBreaksToo(step int) bool {
+	for range 10 {
+		if again := play(t.played[:step+1], StockDependsOn).records; len(again) > step && again[step].broken() != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *trial) note(step int, f Fault, format string, args ...any) {
