@@ -89,6 +89,9 @@ func (l *Ledger) Component(urn resource.URN, r pulumi.Resource) Upstream {
 	return u
 }
 
+// Touch is the engine's.
+func (l *Ledger) Touch() { l.engine.Touch() }
+
 func (l *Ledger) replyState(urn resource.URN, r pulumi.CustomResource) (rule.State, error) {
 	raw, err := sdk.RawOutputs(l.ctx.Context(), r)
 	if err != nil {

@@ -101,6 +101,7 @@ func isUnder(urn, component resource.URN) bool {
 }
 
 func (s Survey) component(r pulumi.Resource, urn, parent resource.URN, named, mayEnclose bool) ([]Upstream, error) {
+	s.Judge.Touch() // Whether it has members to ask about yet may be a race.
 	members, whole, err := s.Expander.members(s.Reader, r, New(urn, rule.Settled).Label, named)
 	switch {
 	case err != nil, mayEnclose && (!whole || s.shares(members, parent)):

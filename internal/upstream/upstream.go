@@ -32,6 +32,8 @@ type Judge interface {
 	ByURN(urn resource.URN) ([]Upstream, error)
 	// Component judges a component as a whole. Its Go value may be nil.
 	Component(urn resource.URN, r pulumi.Resource) Upstream
+	// Touch is as for engine.Engine.
+	Touch()
 }
 
 // Trusting is the Judge of a run with no engine: whatever is registered exists.
@@ -55,6 +57,9 @@ func (Trusting) ByURN(urn resource.URN) ([]Upstream, error) {
 func (Trusting) Component(urn resource.URN, _ pulumi.Resource) Upstream {
 	return New(urn, rule.Settled)
 }
+
+// Touch does nothing.
+func (Trusting) Touch() {}
 
 // judged serves as a dependency on an upstream, and spares a later read the work of judging it again.
 type judged struct {

@@ -206,6 +206,33 @@ func TestIDFromTheReadsParentWhenThatLacksAChild(t *testing.T) {
 	w.clean(program)
 }
 
+func TestDroppedEdgeUnderTargetFailsWithNoGetterAtAll(t *testing.T) {
+	w := newWorld(t)
+	w.up(func(ctx *pulumi.Context) { thing(ctx, "user", thing(ctx, "api", nil).Name) })
+	w.fails(w.Up(body(func(ctx *pulumi.Context) {
+		thing(ctx, "user", nil).URN().ApplyT(func(pulumi.URN) bool { return thing(ctx, "api", nil) != nil })
+	}).run, inproc.Target("api")), "Duplicate resource URN")
+}
+
+func TestSavedPlanHoldsWhenAComponentsFirstMemberRacesWithTheRead(t *testing.T) {
+	program := func(memberFirst bool) body {
+		return func(ctx *pulumi.Context) {
+			group := must(standin.NewGroup(ctx, "group"))
+			member := func(string) bool { return thing(ctx, "member", nil, pulumi.Parent(group)) != nil }
+			if memberFirst {
+				member("")
+			}
+			if live := get(ctx, "live", dependingOn(str("there"), group)); !memberFirst {
+				live.Name.ApplyT(member)
+			}
+		}
+	}
+	w := newWorld(t)
+	w.cloud.Put(standin.Object{Name: "there"})
+	w.up(program(true))
+	w.up(program(true), inproc.Plan(w.preview(program(false), inproc.SavePlan()).Plan))
+}
+
 func TestFailedMemberUnderContinueOnError(t *testing.T) {
 	for name, declare := range map[string]func(*pulumi.Context, string) pulumi.Resource{
 		"local": func(ctx *pulumi.Context, value string) pulumi.Resource {

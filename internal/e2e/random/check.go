@@ -34,10 +34,10 @@ const (
 const (
 	Stale      Fault = "a preview shows an old value behind an update that is not tracked"
 	Overstated Fault = "a preview shows a change that the up does not make"
-	Refused    Fault = "an up is refused because --exclude leaves out an upstream"
+	Refused    Fault = "an up is refused because an upstream is excluded, or a target uses a read that is left out"
 	// In its first up a Find's users depend on its upstreams, so the engine does not carry it along with them.
 	Unclaimed  Fault = "an up is refused because --target leaves out a Find that was removed after one up"
-	EnginesOwn Fault = "a snapshot is corrupt or a preview fails, with stock getters and DependsOn too"
+	EnginesOwn Fault = "a snapshot is corrupt or a command fails, with stock getters and DependsOn too"
 )
 
 // Faults and Apart list them all.
@@ -125,7 +125,10 @@ func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bo
 	case s.plain():
 		t.note(i, UpFails, "%s", r.run.Log())
 	case !comparable || stock.run.Err != nil || stock.broken() != nil:
-	case s.Excludes != nil && strings.Contains(r.run.Log(), "which this run did not create"):
+	case strings.Contains(r.run.Log(), "Duplicate resource URN") && (s.Targets != nil || s.Excludes != nil):
+		t.note(i, EnginesOwn, "%s", r.run.Log()) // A race, which TestDroppedEdgeUnderTargetFailsWithNoGetterAtAll shows.
+	case s.Excludes != nil && strings.Contains(r.run.Log(), "which this run did not create"),
+		strings.Contains(r.run.Log(), "is left out") && strings.Contains(r.run.Log(), "BAIL: untargeted create"):
 		t.note(i, Refused, "%s", r.run.Log())
 	case slices.ContainsFunc(t.played[0].Program, func(n Node) bool {
 		return n.Kind == Find && strings.Contains(r.run.Log(), "::"+n.Name+"' will be destroyed but was not specified")
