@@ -13,7 +13,7 @@ MODULES := . internal/e2e examples internal/e2e/tools/provider internal/e2e/tool
 TESTFLAGS ?=
 PROGRAMS ?= 10000
 
-.PHONY: demo test test-cluster test-old-cli bench random fuzz lint tools
+.PHONY: demo test test-cluster test-old-cli bench random health fuzz lint tools
 
 demo:
 	@echo "The first compile of Pulumi's engine takes a few minutes."
@@ -39,6 +39,9 @@ bench: tools
 
 random:
 	$(E2E) test -v -timeout 0 -run 'TestRandom|TestStock' ./random -programs $(PROGRAMS)
+
+health:
+	@$(E2E) run ./health $(abspath $(OBJECTS))
 
 fuzz:
 	go test -run '^$$' -fuzz FuzzExpand -fuzztime 1m -fuzzminimizetime 20x ./output/ref

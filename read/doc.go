@@ -9,13 +9,14 @@
 //	upstream left uncreated by --target      deferred         left out; its outputs are unknown
 //	upstream failed, or was excluded         deferred         error
 //	ID or provider configuration unknown     deferred         read; error if the ID stays unknown
+//	READAFTER_OFFLINE=1                      deferred         error
 //	OnlyOnUp                                 deferred         read
 //	upstream created, replaced or deferred   deferred         read after it
 //	upstream updated, with TrackUpdates      deferred         read after it
 //	object exists and is ready               read             read
 //	a fault hides whether it exists          error            error; with Wait, waits
 //	missing or not ready, with Wait          deferred         waits
-//	missing                                  error            error; Find gives nil
+//	missing                                  error            error; Find gives nil, and Keep what it stored
 //
 // A deferred read is registered, its outputs are unknown, and one line says why.
 //

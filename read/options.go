@@ -9,7 +9,6 @@ import (
 
 	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/reader"
-	"github.com/readafter/readafter/internal/run"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -57,7 +56,9 @@ func Until(c Condition) pulumi.ResourceOption {
 			return reader.ErrNilFunc
 		}
 		s.Waits = true
-		s.Conditions = append(s.Conditions, func(ctx context.Context, t option.Target) error { return c(ctx, Target(t)) })
+		s.Conditions = append(s.Conditions, func(ctx context.Context, t option.Target) error {
+			return c(ctx, Target{t.Type, t.ID, t.Provider, t.Pulumi})
+		})
 		return nil
 	})
 }
@@ -96,14 +97,5 @@ func TrackUpdates(ctx *pulumi.Context) (pulumi.ResourceOption, error) {
 // Program wraps a program's body so that an error from it ends all waits at once.
 // Without it, Pulumi reports that error only when they have ended by themselves.
 func Program(body pulumi.RunFunc) pulumi.RunFunc {
-	return func(ctx *pulumi.Context) error {
-		if body == nil {
-			return fmt.Errorf("read.Program: %w", reader.ErrNilFunc)
-		}
-		err := body(ctx)
-		if err != nil {
-			run.Of(ctx).EndWaits(err)
-		}
-		return err
-	}
+	return func(ctx *pulumi.Context) error { return reader.Program(ctx, body) }
 }

@@ -6,7 +6,6 @@ import (
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/output/ref"
 	"github.com/readafter/readafter/read"
 	"github.com/readafter/readafter/read/kube"
 )
@@ -24,12 +23,11 @@ func main() {
 		if err != nil {
 			return err
 		}
-		live, err := read.Get(ctx, corev1.GetService, "live", kube.ID(svc),
-			kube.Until("jsonpath={.status.loadBalancer.ingress[0].ip}"))
+		live, err := read.Get(ctx, corev1.GetService, "live", kube.ID(svc), kube.Ready())
 		if err != nil {
 			return err
 		}
-		url := ref.Expand("https://$(ref.lb.status.loadBalancer.ingress[0].ip):$(ref.lb.spec.ports[0].port)", ref.Scope{"lb": live})
+		url := pulumi.Sprintf("https://%s", kube.Address(live))
 		_, err = corev1.NewConfigMap(ctx, "settings", &corev1.ConfigMapArgs{Data: pulumi.StringMap{"url": url}})
 		return err
 	}))

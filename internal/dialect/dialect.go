@@ -3,6 +3,7 @@ package dialect
 
 import (
 	"context"
+	"maps"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -62,6 +63,10 @@ type Dialect interface {
 	Seek(ctx context.Context, x *Session, at Address, confirm bool) error
 	// Judge tells an object from a miss, after the read.
 	Judge(at Address, outputs resource.PropertyMap) Result
+	// UID tells one life of an object from another that has its ID. It is "" if nothing does.
+	UID(outputs map[string]any) string
+	// Stage returns the outputs that a unit test's object would have, given the ID that reads it or the name that it is declared by.
+	Stage(token, id string, fields map[string]any) map[string]any
 	// MayGuessIDs reports whether a preview may give an ID to what does not exist yet.
 	MayGuessIDs() bool
 }
@@ -114,6 +119,21 @@ func (Plain) Judge(_ Address, outputs resource.PropertyMap) Result {
 		return Blank
 	}
 	return Real
+}
+
+// UID knows of none.
+func (Plain) UID(map[string]any) string { return "" }
+
+// Stage adds a name.
+func (Plain) Stage(_, id string, fields map[string]any) map[string]any {
+	return withDefault(fields, "name", id)
+}
+
+// withDefault returns a copy of fields in which key is set.
+func withDefault(fields map[string]any, key string, v any) map[string]any {
+	all := map[string]any{key: v}
+	maps.Copy(all, fields)
+	return all
 }
 
 // MayGuessIDs is true, as it is of pulumi-command and of a provider written with infer.

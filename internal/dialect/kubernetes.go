@@ -2,7 +2,9 @@ package dialect
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
+	"maps"
 	"os"
 	"strings"
 
@@ -105,11 +107,41 @@ func locate(ctx context.Context, s Subject) (Object, error) {
 }
 
 // Judge goes by the UID, which only a cluster gives.
-func (kubernetes) Judge(at Address, outputs resource.PropertyMap) Result {
-	if metadata, _ := value.Reveal(outputs)["metadata"].(map[string]any); metadata["uid"] == nil && !echoes(at.Provider.Config) {
+func (k kubernetes) Judge(at Address, outputs resource.PropertyMap) Result {
+	if k.UID(value.Reveal(outputs)) == "" && !echoes(at.Provider.Config) {
 		return Blank
 	}
 	return Real
+}
+
+func (kubernetes) UID(outputs map[string]any) string {
+	metadata, _ := outputs["metadata"].(map[string]any)
+	uid, _ := metadata["uid"].(string)
+	return uid
+}
+
+// Stage does what an API server would: it fills in the kind and the name, and moves a Secret's stringData to its data.
+func (kubernetes) Stage(token, id string, fields map[string]any) map[string]any {
+	o, _ := ParseObject(token, id)
+	all := withDefault(withDefault(fields, "apiVersion", o.APIVersion), "kind", o.Kind)
+	if metadata, ok := all["metadata"].(map[string]any); ok || all["metadata"] == nil {
+		if metadata = withDefault(metadata, "name", o.Name); o.Namespace != "" {
+			metadata = withDefault(metadata, "namespace", o.Namespace)
+		}
+		all["metadata"] = metadata
+	}
+	if texts, ok := all["stringData"].(map[string]any); ok && token == secretType {
+		data := map[string]any{}
+		given, _ := all["data"].(map[string]any)
+		maps.Copy(data, given)
+		for key, v := range texts {
+			if text, ok := v.(string); ok {
+				data[key] = base64.StdEncoding.EncodeToString([]byte(text))
+			}
+		}
+		all["data"] = data
+	}
+	return all
 }
 
 func (kubernetes) MayGuessIDs() bool { return false }

@@ -73,13 +73,21 @@ const maxName = 253
 
 // check returns an error if no object can have the ID of o.
 func (o Object) check() error {
-	switch {
-	case o.Namespace != "" && !dnsLabel.MatchString(o.Namespace):
-		return impossible("namespace", o.Namespace, "up to 63 lower-case letters, digits and '-'")
+	switch err := o.CheckNamespace(); {
+	case err != nil:
+		return err
 	case o.Name == "." || o.Name == ".." || strings.Contains(o.Name, "%"):
 		return impossible(o.Kind, o.Name, "no '%', and are not '.' or '..'")
 	case slices.Contains(dnsGroups, o.group()) && !slices.Contains(freeKinds, o.Kind):
 		return o.CheckMiss()
+	}
+	return nil
+}
+
+// CheckNamespace returns an error if there can be no such namespace.
+func (o Object) CheckNamespace() error {
+	if o.Namespace != "" && !dnsLabel.MatchString(o.Namespace) {
+		return impossible("namespace", o.Namespace, "up to 63 lower-case letters, digits and '-'")
 	}
 	return nil
 }

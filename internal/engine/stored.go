@@ -11,7 +11,6 @@ const readStored = "pulumi:pulumi:readStackResourceOutputs"
 // Stored is the stack's resources, as its backend had them when they were first asked for.
 // It is nil if the backend would not say.
 type Stored map[string]struct {
-	Type string `pulumi:"type"`
 	// No more is decoded: an output that refers to a resource which this run has not registered would fail the run.
 	Outputs struct {
 		ID any `pulumi:"id"`
@@ -26,6 +25,16 @@ func (s Stored) Has(urn resource.URN) bool {
 
 // Lacks reports whether the stack is known not to hold urn.
 func (s Stored) Lacks(urn resource.URN) bool { return s != nil && !s.Has(urn) }
+
+// HasNamesake reports whether the stack holds a resource with the type and name of urn, under any parent.
+func (s Stored) HasNamesake(urn resource.URN) bool {
+	for other := range s {
+		if other := resource.URN(other); other.Type() == urn.Type() && other.Name() == urn.Name() {
+			return true
+		}
+	}
+	return false
+}
 
 func (e *Engine) askBackend(reply any) error {
 	stack := e.ctx.Organization() + "/" + e.ctx.Project() + "/" + e.ctx.Stack()
@@ -64,12 +73,17 @@ func (e *Engine) Saved(urn resource.URN) bool {
 
 // StoredOutputs returns the stored outputs of the custom resources of one type, by URN. It asks anew.
 func (e *Engine) StoredOutputs(token string) map[resource.URN]map[string]any {
+	return e.StoredOutputsOf(func(urn resource.URN) bool { return string(urn.Type()) == token })
+}
+
+// StoredOutputsOf is StoredOutputs for the resources that are wanted.
+func (e *Engine) StoredOutputsOf(wanted func(resource.URN) bool) map[resource.URN]map[string]any {
 	type record struct {
 		Outputs map[string]any `pulumi:"outputs"`
 	}
 	var urns []string
-	for urn, r := range e.Stored() {
-		if r.Type == token {
+	for urn := range e.Stored() {
+		if wanted(resource.URN(urn)) {
 			urns = append(urns, urn)
 		}
 	}

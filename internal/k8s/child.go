@@ -45,7 +45,7 @@ func Child[R pulumi.Resource](group pulumi.Resource, wanted dialect.Object) (sdk
 		return sdk.Value{V: found[0].resource, Known: true, Deps: []pulumi.Resource{found[0].resource}}, nil
 	case 0:
 	default:
-		return list, fmt.Errorf("several objects fit: %s\n  give the namespace, or a narrower type", labels(found))
+		return list, fmt.Errorf("several objects fit: %s\n  give the namespace, or a narrower type", listOf(found))
 	}
 	for _, r := range others {
 		m, err := identify(r)
@@ -54,7 +54,7 @@ func Child[R pulumi.Resource](group pulumi.Resource, wanted dialect.Object) (sdk
 		}
 		candidates = append(candidates, m)
 	}
-	return list, fmt.Errorf("there is no such %v; there is %s", reflect.TypeFor[R](), labels(candidates))
+	return list, fmt.Errorf("there is no such %v; there is %s", reflect.TypeFor[R](), listOf(candidates))
 }
 
 // children reads the Resources field, which is a list or a map, plain or inside an output.
@@ -79,7 +79,8 @@ func identify(r pulumi.Resource) (member, error) {
 	if err != nil {
 		return member{}, err
 	}
-	at, flags, err := Locate(r)
+	namespace, own, err := Locate(r)
+	at, flags := Join(namespace, own)
 	if err != nil || !flags.Known || flags.Secret {
 		name := urn.Name()
 		if strings.Contains(string(urn.QualifiedType()), "yaml/v2:") || strings.Contains(string(urn.QualifiedType()), "helm.sh/v4:") {
@@ -108,7 +109,7 @@ func match(members []member, wanted dialect.Object) []member {
 	return nil
 }
 
-func labels(members []member) string {
+func listOf(members []member) string {
 	var all []string
 	for _, m := range members {
 		all = append(all, m.label)

@@ -24,8 +24,8 @@ func (c *cluster) restarting() bool {
 	return last != nil && time.Since(*last) < restartTime
 }
 
-// classify sorts a failed get into "not yet", "could not tell" and final.
-func (c *cluster) classify(err error, at dialect.Object, where collection) error {
+// classify sorts a failed request into "not yet", "could not tell" and final.
+func (c *cluster) classify(err error, verb string, at dialect.Object, where collection) error {
 	cause := redact.Line(err.Error())
 	refused := apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)
 	switch {
@@ -38,12 +38,12 @@ func (c *cluster) classify(err error, at dialect.Object, where collection) error
 		if where.namespace != "" {
 			scope = "the namespace " + redact.Quote(where.namespace)
 		}
-		return fmt.Errorf("permission denied: %s\n  grant the provider's user the verb \"get\" on %q in %s",
-			cause, where.resource.GroupResource().String(), scope)
+		return fmt.Errorf("permission denied: %s\n  grant the provider's user the verb %q on %q in %s",
+			cause, verb, where.resource.GroupResource().String(), scope)
 	case refused:
 		return fmt.Errorf("the cluster refuses the provider's credentials: %s\n  renew them, or check the kubeconfig's user", cause)
 	case !passing(err):
-		return fmt.Errorf("cannot get the object: %s\n  check the ID, and the provider's kubeconfig", cause)
+		return fmt.Errorf("cannot %s the object: %s\n  check the ID, and the provider's kubeconfig", verb, cause)
 	}
 	c.noteDown()
 	return wait.Unsuref("the cluster is unreachable: %s", cause)

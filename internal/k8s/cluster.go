@@ -4,7 +4,6 @@ package k8s
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -51,12 +50,9 @@ type cluster struct {
 func init() { dialect.Connect = open }
 
 func open(ctx *pulumi.Context, settings engine.Config) (dialect.Connection, error) {
-	if dialect.Renders(settings) {
-		return nil, errors.New("the provider has renderYamlToDirectory, and so has no cluster to watch: use a provider without it")
-	}
-	config, err := restConfig(settings)
+	config, err := configOf(ctx, settings)
 	if err != nil {
-		return nil, fmt.Errorf("the provider's kubeconfig: %w", err)
+		return nil, err
 	}
 	c, err := connect(ctx.Context(), config)
 	if err != nil {

@@ -2,12 +2,20 @@ package k8s
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/wait"
 )
 
 func sample(t testing.TB, kind string) *unstructured.Unstructured {
@@ -22,42 +30,108 @@ func sample(t testing.TB, kind string) *unstructured.Unstructured {
 	return &obj
 }
 
-func TestExpressions(t *testing.T) {
-	for _, c := range []struct {
-		text string
-		met  bool
-		saw  string
-	}{
-		{"create", true, "it exists"},
-		{"delete", false, "it exists"},
-		{"condition=ready", true, "Ready=True"},
-		{"condition=Synced", false, "Synced=False (Bad): no key"},
-		{"condition=Synced=false", true, "Synced=False (Bad): no key"},
-		{"condition=Other=False", false, "it has no condition Other"},
-		{"condition=Old", false, "Old is from generation 1, and the object is at 2"},
-		{"condition=Plain", false, "Plain is from generation 1, and the object is at 2"},
-		{"jsonpath={.status.phase}=Running", true, "{.status.phase} is Running"},
-		{"jsonpath='{.status.phase}'='Running'", true, "{.status.phase} is Running"},
-		{"jsonpath=status.phase=running", false, "{.status.phase} is Running"},
-		{"jsonpath={.status.replicas}=3", true, "{.status.replicas} is 3"},
-		{`jsonpath={.data.tls\.crt}`, true, `{.data.tls\.crt} is aHVzaA==`},
-		{"jsonpath={.data.empty}", true, "{.data.empty} is empty"},
-		{"jsonpath={.data.token}", false, "{.data.token} is not set"},
-		{"jsonpath={.status.list[0].ip}", false, "{.status.list[0].ip} is not set"},
-		{`jsonpath={.status.conditions[?(@.type=="Ready")].status}=True`, true, `{.status.conditions[?(@.type=="Ready")].status} is True`},
-	} {
-		e, err := parseExpr(c.text)
-		require.NoError(t, err, c.text)
-		met, saw, err := e.holds(sample(t, "Widget"))
-		require.NoError(t, err, c.text)
-		assert.Equal(t, []any{c.met, c.saw}, []any{met, saw}, c.text)
+// judged is what a judgement says of an object, in words.
+func judged(judge judgement, obj *unstructured.Unstructured) string {
+	seen, err := wait.Observe(judge(obj))
+	if err != nil {
+		return "error: " + err.Error()
 	}
+	return map[rule.Sighting]string{rule.Ready: "holds", rule.Lagging: "lags"}[seen.Sighting] + map[bool]string{true: seen.Reason}[seen.Sighting == rule.Unready]
+}
+
+func parse(t testing.TB, texts ...string) []expr {
+	exprs, err := parseUntil(texts)
+	require.NoError(t, err)
+	return exprs
+}
+
+func decode(t testing.TB, text string) *unstructured.Unstructured {
+	obj := &unstructured.Unstructured{}
+	require.NoError(t, utiljson.Unmarshal([]byte(text), &obj.Object), text)
+	return obj
+}
+
+func TestExpressions(t *testing.T) {
+	obj := decode(t, `{"metadata": {"generation": 2, "labels": {"a.b/c": ""}},
+		"data": {"tls.crt": "x", "empty": "", "null": null, "list": [], "map": {}, "zero": 0, "no": false, "a b": "c --d"},
+		"status": {"phase": "Running", "replicas": 3, "text": "in healthy state",
+			"all": [{"ready": true}, {"ready": true}], "some": [{"ready": true}, {"ready": false}], "gap": [{"ready": true}, {}],
+			"conditions": [
+				{"type": "Ready", "status": "True", "observedGeneration": 2},
+				{"type": "Synced", "status": "False", "reason": "Bad", "message": "no key", "observedGeneration": 2},
+				{"type": "Old", "status": "True", "observedGeneration": 1},
+				{"type": "Text", "status": "True", "observedGeneration": "1"}]}}`)
+	for _, text := range []string{
+		"create", "condition=ready", "condition=Synced=false", "jsonpath={.status.phase}=Running", "jsonpath={.status.replicas}=3",
+		"jsonpath={.data.zero}", "jsonpath={.data.no}", "jsonpath={.status.text}=in healthy state",
+		"jsonpath={.status.all[*].ready}=true", "jsonpath={.status.conditions[*].type}",
+		`jsonpath={.data.tls\.crt}`, `jsonpath={.data["tls.crt"]}=x`, `jsonpath=metadata.labels["a.b/c"]`, `jsonpath={.data["a b"]}='c --d'`,
+		`jsonpath={.status.conditions[?(@.type=="Ready")].status}=True`,
+		// As a shell has them:
+		`condition="Ready"`, `condition=Ready="True"`, `condition='Synced=False'`, `jsonpath=".status.phase"=Running`,
+		"jsonpath='{.status.phase}'='Running'", "jsonpath='{.status.phase}=Running'",
+		`jsonpath="{.status.conditions[?(@.type==\"Ready\")].status}"=True`,
+	} {
+		assert.Equal(t, "holds", judged(allHold(parse(t, text)), obj), text)
+	}
+	for text, reason := range map[string]string{
+		"condition=Synced":                      "Synced=False (Bad): no key",
+		"condition=Other=False":                 `it has no condition Other; it has "Old", "Ready", "Synced", "Text"`,
+		"condition=Old":                         "Old is from generation 1, and the object is at 2",
+		"condition=Text":                        "Text is from generation 1, and the object is at 2",
+		"jsonpath=status.phase=running":         "{.status.phase} is Running",
+		"jsonpath={.data.empty}":                "{.data.empty} is empty",
+		"jsonpath={.data.list}":                 "{.data.list} is empty",
+		"jsonpath={.data.map}":                  "{.data.map} is empty",
+		"jsonpath={.data.null}":                 "{.data.null} is null",
+		"jsonpath={.data.list[0].ip}":           "{.data.list[0].ip} is not set",
+		"jsonpath={.data.list[*].ready}=true":   "{.data.list[*].ready} is not set",
+		"jsonpath={.status.some[*].ready}=true": "{.status.some[*].ready} is false",
+		"jsonpath={.status.gap[*].ready}=true":  "{.status.gap[*].ready} is not set in every item",
+		"jsonpath={.status.all[1].redy}":        `{.status.all[1].redy} is not set; .status.all[1] has "ready"`,
+		"jsonpath={.data.tls.crt}":              `{.data.tls.crt} is not set; a key with dots is written {.data["tls.crt"]}`,
+	} {
+		assert.Equal(t, reason, judged(allHold(parse(t, text)), obj), text)
+	}
+	assert.Equal(t, "holds", judged(anyHolds(parse(t, "condition=Synced", "jsonpath={.status}=x", "condition=Ready")), obj))
+	assert.Equal(t, "Synced=False (Bad): no key, and {.data.map} is empty", judged(anyHolds(parse(t, "condition=Synced", "jsonpath={.data.map}")), obj))
+}
+
+// dated is an object whose status names no generation, and whose spec and status were written so long ago.
+func dated(t *testing.T, spec, status time.Duration) *unstructured.Unstructured {
+	ago := func(d time.Duration) string { return time.Now().Add(-d).Format(time.RFC3339) }
+	return decode(t, fmt.Sprintf(`{"metadata": {"generation": 2, "managedFields": [
+		{"time": %q, "fieldsV1": {"f:spec": {}}}, {"time": %q, "fieldsV1": {"f:status": {}}}, {"time": %q, "fieldsV1": {"f:metadata": {}}}]},
+		"status": {"phase": "Failed"}}`, ago(spec), ago(status), ago(0)))
+}
+
+func TestAgeOfAStatus(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e := parse(t, "jsonpath={.status.phase}=Failed")
+		for _, c := range []struct {
+			obj           *unstructured.Unstructured
+			until, failIf string
+		}{
+			{decode(t, `{"metadata": {"generation": 2}, "status": {"observedGeneration": "2", "phase": "Failed"}}`), "holds", "error"},
+			{decode(t, `{"metadata": {"generation": 2}, "status": {"observedGeneration": "1", "phase": "Failed"}}`), "lags", "lags"},
+			{decode(t, `{"metadata": {"generation": 2}, "status": {"observedGeneration": "7bcd", "phase": "Failed"}}`), "holds", "error"},
+			{dated(t, time.Second, time.Hour), "lags", "lags"},
+			{dated(t, time.Hour, 2*time.Hour), "holds", "lags"},
+			{dated(t, time.Second, time.Second), "holds", "error"},
+		} {
+			assert.Equal(t, c.until, judged(allHold(e), c.obj), c.obj)
+			guard := func(obj *unstructured.Unstructured) error { return watched{failed: e[0]}.judge(dialect.Object{}, obj) }
+			assert.Contains(t, judged(guard, c.obj), c.failIf, c.obj)
+		}
+	})
 }
 
 func TestMalformedExpressions(t *testing.T) {
 	for _, text := range []string{
 		"", "Ready", "condition=", "condition=Ready=", "condition= Ready", "--for=create", "jsonpath=", "jsonpath={}",
 		"jsonpath={.a", "jsonpath={.a}{.b}", "jsonpath={.a}=", "jsonpath={.a[}", "jsonpath={.a[x]}",
+		"jsonpath='{.a}'==b", "condition=Ready==True", "condition=Ready!=False", "jsonpath=.a!=b", "condition=Ready pod/web",
+		"condition=Ready --timeout=2s", "jsonpath={.a}=b --timeout=2s", "jsonpath={.a}='b' -n x", "jsonpath=.a --timeout 2s", `condition="Ready" x`,
 	} {
 		_, err := parseExpr(text)
 		assert.ErrorContains(t, err, "is malformed", text)
@@ -68,21 +142,19 @@ func TestMalformedExpressions(t *testing.T) {
 
 func TestExpressionsThatCannotHoldAreErrors(t *testing.T) {
 	for text, want := range map[string]string{
-		"jsonpath={.status.conditions[*].type}": "several values",
-		"jsonpath={.status}=x":                  "cannot be compared",
-		"jsonpath={.status.phase[0]}":           "does not fit",
+		"jsonpath={.status}=x":        "cannot be compared",
+		"jsonpath={.status.phase[0]}": "does not fit",
 	} {
 		e, err := parseExpr(text)
 		require.NoError(t, err)
-		_, _, err = e.holds(sample(t, "Widget"))
-		assert.ErrorContains(t, err, want)
+		assert.Regexp(t, "^error: .*"+want, judged(e.holds, sample(t, "Widget")))
 	}
 }
 
 // No expression panics, and none makes a message quote a Secret's data.
 func FuzzExpr(f *testing.F) {
 	for _, seed := range []string{
-		"condition=Ready=False", `jsonpath={.data.tls\.crt}=x`, `jsonpath={.data[?(@.a>1)]}`, "jsonpath={..*}", "jsonpath={.status.list[-1:0:2]}",
+		"condition=Ready=False", `jsonpath={.data.tls\.crt}=x`, `jsonpath={.data[?(@.a>1)]}`, "jsonpath={..*}", `jsonpath="{.data[\"tls.crt\"].x}"`, "jsonpath={.status.list[-1:0:2]}",
 	} {
 		f.Add(seed)
 	}
@@ -92,10 +164,6 @@ func FuzzExpr(f *testing.F) {
 		if err != nil || strings.Contains(text, "aHVz") {
 			return
 		}
-		_, saw, err := e.holds(secret)
-		if err != nil {
-			saw = err.Error()
-		}
-		require.NotContains(t, saw, "aHVz")
+		require.NotContains(t, fmt.Sprint(e.holds(secret)), "aHVz")
 	})
 }

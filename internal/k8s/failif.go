@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,6 +15,7 @@ import (
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/redact"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/value"
 	"github.com/readafter/readafter/internal/wait"
@@ -34,10 +37,10 @@ func FailIf(producer pulumi.Resource, expr string) pulumi.ResourceOption {
 		}
 		s.Waits = true
 		s.Upstreams = append(s.Upstreams, producer)
-		s.Guards = append(s.Guards, guard(producer, token, failed))
+		w := watched{producer, token, failed}
+		s.Guards, s.Sources = append(s.Guards, w.guard()), append(s.Sources, w.caughtUp())
 		if dialect.IsObject(s.Type) {
-			exists := ready("it to exist", nil)
-			s.Exists = &exists
+			s.Exists = new(exists())
 		}
 		return nil
 	})
@@ -66,33 +69,81 @@ func producerOf(ctx context.Context, producer pulumi.Resource, token string) (at
 	return at, use, err
 }
 
-// guard never returns nil: it ends with a failure, or with its context.
-func guard(producer pulumi.Resource, token string, failed expr) option.Check {
-	name := producer.PulumiResourceName()
-	if urn, bare := sdk.BareURN(producer); bare {
-		name = urn.Name()
+// watched is a producer, and what it says when it has failed.
+type watched struct {
+	producer pulumi.Resource
+	token    string
+	failed   expr
+}
+
+func nameOf(r pulumi.Resource) string {
+	if urn, bare := sdk.BareURN(r); bare {
+		return redact.Quote(urn.Name())
 	}
-	return option.Check{What: "kube.FailIf cannot see " + redact.Quote(name), Run: func(ctx context.Context, t option.Target, block bool) error {
-		at, use, err := producerOf(ctx, producer, token)
-		if err != nil {
-			return err
+	return redact.Quote(r.PulumiResourceName())
+}
+
+func (w watched) observe(ctx context.Context, t option.Target, block bool, judge func(dialect.Object, *unstructured.Unstructured) error) error {
+	at, use, err := producerOf(ctx, w.producer, w.token)
+	if err != nil {
+		return err
+	}
+	return observe(ctx, t, use, at, block, func(obj *unstructured.Unstructured) error { return judge(at, obj) })
+}
+
+// judge returns a final error for a failure, and else a NotYet, which is rule.Lagging for a failure of an older spec.
+func (w watched) judge(at dialect.Object, obj *unstructured.Unstructured) error {
+	f, err := w.failed.find(obj)
+	if err != nil {
+		return fmt.Errorf("kube.FailIf: %w", err)
+	}
+	var old string
+	if f.matches && f.ofStatus {
+		if _, before := predated(obj, f.condition); before {
+			old = olderThanSpec
 		}
-		return observe(ctx, t.Pulumi, use, at, block, func(obj *unstructured.Unstructured) error {
-			met, saw, err := failed.holds(obj)
-			if err != nil {
-				return fmt.Errorf("kube.FailIf: %w", err)
-			}
-			if met && failed.form == formJSONPath {
-				_, old := stale(obj, nil)
-				met = !old
-			}
+		old = cmp.Or(old, lag(obj, f.condition))
+	}
+	switch name := at.Kind + " " + redact.Quote(at.ID()); {
+	case old != "":
+		return &wait.NotYet{Reason: fmt.Sprintf("%s reports a failure that is %s: %s", name, old, f.saw), Saw: rule.Lagging}
+	case f.matches:
+		return fmt.Errorf("%s has failed: %s\n  fix that, and run the up again", name, redact.Line(f.saw))
+	case obj == nil:
+		return wait.ErrMissing
+	}
+	return &wait.NotYet{Reason: f.saw}
+}
+
+// guard never returns nil: it ends with a failure, or with its context.
+func (w watched) guard() option.Check {
+	return option.Check{What: "kube.FailIf cannot see " + nameOf(w.producer), Run: func(ctx context.Context, t option.Target, block bool) error {
+		return w.observe(ctx, t, block, w.judge)
+	}}
+}
+
+// caughtUp holds back the read of a ready object while the controller has yet to act on the producer's spec.
+// A failure ends only a wait that this began: any other read of a ready object goes ahead, with a warning.
+func (w watched) caughtUp() option.Check {
+	var lagged atomic.Bool
+	return option.Check{What: "the controller of " + nameOf(w.producer), Run: func(ctx context.Context, t option.Target, _ bool) error {
+		var verdict error
+		err := w.observe(ctx, t, false, func(at dialect.Object, obj *unstructured.Unstructured) error {
+			_, failure := wait.Observe(w.judge(at, obj))
 			switch {
-			case met:
-				return fmt.Errorf("%s %s has failed: %s\n  fix that, and run the up again", at.Kind, redact.Quote(at.ID()), redact.Line(saw))
-			case obj == nil:
-				return wait.ErrMissing
+			case obj != nil && mayLag(obj, nil) != "":
+				lagged.Store(true)
+				verdict = &wait.NotYet{Reason: fmt.Sprintf("the status of %s %s is %s", at.Kind, redact.Quote(at.ID()), mayLag(obj, nil)), Saw: rule.Lagging}
+			case lagged.Load():
+				verdict = failure
+			case failure != nil && obj != nil:
+				t.Warn("what is read may be old, because " + strings.Split(failure.Error(), "\n")[0])
 			}
-			return &wait.NotYet{Reason: saw}
+			return nil
 		})
+		if seen, _ := wait.Observe(err); seen.Sighting == rule.Unsure && lagged.Load() {
+			return &wait.NotYet{Reason: seen.Reason, Saw: rule.Lagging}
+		}
+		return verdict
 	}}
 }

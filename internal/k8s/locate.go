@@ -12,46 +12,78 @@ import (
 	"github.com/readafter/readafter/internal/value"
 )
 
-// Locate waits for the namespace and the name of r, and returns them with their flags.
-func Locate(r pulumi.Resource) (at dialect.Object, flags sdk.Value, err error) {
-	flags = sdk.Value{Known: true, Deps: []pulumi.Resource{r}}
-	text := func(path ...any) string {
+// Locate waits for the namespace and the name of r. Each is a string with flags of its own.
+func Locate(r pulumi.Resource) (namespace, name sdk.Value, err error) {
+	text := func(path ...any) sdk.Value {
 		v, missing := value.At(context.Background(), r, path)
 		if missing != nil {
-			err = missing
-			return ""
+			err, v = missing, sdk.Known("")
 		}
-		flags.Absorb(v)
-		s, _ := value.Decode[string](v)
-		return s
+		v.V, _ = value.Decode[string](v)
+		v.Deps = append(v.Deps, dependencies(r)...)
+		return v
+	}
+	parts := func(id sdk.Value) (namespace, name sdk.Value) {
+		namespace, name = id, id
+		namespace.V, name.V = splitID(id.V.(string))
+		return namespace, name
 	}
 	_, bare := sdk.BareURN(r)
-	switch {
+	_, isCustom := r.(pulumi.CustomResource)
+	_, isGroup := value.Field(r, "resources")
+	_, hasMetadata := value.Field(r, "metadata")
+	switch view, _, _ := sdk.ViewOf(r); {
+	case isGroup && !isCustom && !hasMetadata:
+		return namespace, name, errors.New("it is a chart or a group, which has no name in the cluster: get one of its objects with kube.Child")
 	case r.PulumiResourceType() == dialect.HelmRelease:
-		at.Name, at.Namespace = text("name"), text("namespace")
-		if at.Namespace == "" {
-			at.Namespace, _ = splitID(text("id"))
+		if name, namespace = text("name"), text("namespace"); namespace.Known && namespace.V == "" {
+			namespace, _ = parts(text("id"))
 		}
+	case view.Deferred != "" && dialect.IsObject(r.PulumiResourceType()):
+		namespace, name = parts(sdk.Value{V: view.Deferred, Known: true, Deps: view.Deps})
+		namespace.Known = namespace.V != "" // It may be "default", or none.
 	case bare:
 		// A custom resource in a ConfigGroup has an ID and no outputs.
-		at.Namespace, at.Name = splitID(text("id"))
+		namespace, name = parts(text("id"))
 	default:
-		if at.Name = text("metadata", "name"); err == nil {
-			at.Namespace = text("metadata", "namespace")
+		if name = text("metadata", "name"); err == nil {
+			namespace = text("metadata", "namespace")
 			err = nil // An untyped object with no namespace lacks the key.
 		}
 	}
-	if err != nil || !flags.Known || at.Name != "" {
-		return at, flags, err
-	}
+	switch {
+	case err != nil || !name.Known || name.V != "":
 	// An older engine gives empty values, not unknown ones, for what --target left uncreated.
-	if custom, ok := r.(pulumi.CustomResource); ok {
-		if id, err := sdk.Await(context.Background(), custom.ID()); err == nil && (!id.Known || id.V == pulumi.ID("")) {
-			flags.Known = false
-			return at, flags, nil
-		}
+	case isUnborn(r):
+		namespace.Known, name.Known = false, false
+	default:
+		err = errors.New("it has no name: pass a Kubernetes object or a Helm release")
 	}
-	return at, flags, errors.New("it has no name: pass a Kubernetes object or a Helm release")
+	return namespace, name, err
+}
+
+// Join returns the object that a namespace and a name from Locate stand for, and their flags.
+func Join(namespace, name sdk.Value) (at dialect.Object, flags sdk.Value) {
+	at.Namespace, _ = namespace.V.(string)
+	at.Name, _ = name.V.(string)
+	flags = sdk.Known(nil)
+	flags.Absorb(namespace)
+	flags.Absorb(name)
+	return at, flags
+}
+
+func dependencies(r pulumi.Resource) []pulumi.Resource {
+	view, _, _ := sdk.ViewOf(r)
+	return view.Deps
+}
+
+func isUnborn(r pulumi.Resource) bool {
+	custom, ok := r.(pulumi.CustomResource)
+	if !ok {
+		return false
+	}
+	id, err := sdk.Await(context.Background(), custom.ID())
+	return err == nil && (!id.Known || id.V == pulumi.ID(""))
 }
 
 func splitID(id string) (namespace, name string) {

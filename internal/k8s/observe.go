@@ -16,6 +16,7 @@ import (
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/run"
 	"github.com/readafter/readafter/internal/wait"
 )
@@ -32,15 +33,27 @@ const (
 // judgement turns an object, nil if it does not exist, into nil, a *wait.NotYet or a final error.
 type judgement func(*unstructured.Unstructured) error
 
-// observe gets an object through the provider of use and, if told to block, watches it until judge has a result.
-// When the watch ends for any reason it returns the last NotYet, and the caller's loop starts over.
-func observe(ctx context.Context, pctx *pulumi.Context, use engine.Use, at dialect.Object, block bool, judge judgement) error {
+// clusterOf returns the connection of the provider of use.
+func clusterOf(pctx *pulumi.Context, use engine.Use) (*cluster, error) {
 	r := run.Of(pctx)
 	provider, err := r.Engine.ProviderOf(use)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	c, err := r.Dialects.Connection(provider)
+	if err != nil {
+		return nil, err
+	}
+	return c.(*cluster), nil
+}
+
+// observe gets an object through the provider of use and, if told to block, watches it until judge has a result.
+// When the watch ends for any reason it returns the last NotYet, and the caller's loop starts over.
+func observe(ctx context.Context, t option.Target, use engine.Use, at dialect.Object, block bool, judge judgement) error {
+	if t.Scripted != nil {
+		return judge(&unstructured.Unstructured{Object: t.Scripted})
+	}
+	c, err := clusterOf(t.Pulumi, use)
 	if err != nil {
 		return err
 	}
@@ -67,7 +80,20 @@ func (c *cluster) Observe(ctx context.Context, at dialect.Object, block bool, se
 	if _, denied := c.unwatchable.Load(where); !block || denied || !pending(ctx, last) {
 		return last
 	}
-	if last = c.watch(ctx, where, at.Name, last, judge); pending(ctx, last) {
+	// Version "0" starts from whatever the server has cached, so it misses no change and is never too old.
+	// With no version, a server whose etcd reports no progress ends the watch after three seconds.
+	from := metav1.ListOptions{ResourceVersion: "0", FieldSelector: fields.OneTermEqualSelector("metadata.name", at.Name).String()}
+	c.watch(ctx, where, from, func(obj *unstructured.Unstructured, deleted bool) bool {
+		switch {
+		case obj.GetName() != at.Name:
+		case deleted:
+			last = judge(nil)
+		default:
+			last = judge(obj)
+		}
+		return pending(ctx, last)
+	})
+	if pending(ctx, last) {
 		return last
 	}
 	// The watch may have shown an old state, so a get has the last word.
@@ -85,7 +111,7 @@ func (c *cluster) fetch(ctx context.Context, at dialect.Object) (collection, *un
 		where, obj, err = c.get(ctx, at, requestTimeout)
 	}
 	if err != nil {
-		err = c.classify(err, at, where)
+		err = c.classify(err, "get", at, where)
 	}
 	return where, obj, err
 }
@@ -108,19 +134,20 @@ func (c *cluster) Peek(ctx context.Context, at dialect.Object) (dialect.Glimpse,
 	case !found && errors.As(err, new(*url.Error)):
 		return dialect.Blind, "" // A provider that starts with no cluster gives up for good, and must be the one to say so.
 	}
-	if seen, final := wait.Observe(c.classify(err, at, where)); final == nil {
+	if seen, final := wait.Observe(c.classify(err, "get", at, where)); final == nil {
 		return dialect.Troubled, seen.Reason
 	}
 	return dialect.Blind, ""
 }
 
-// pending reports whether err is a NotYet, and passes its reason to the status line.
+// pending reports whether err is a NotYet to watch out, and passes its reason to the status line.
+// A status that lags is not: the caller's loop keeps its clock.
 func pending(ctx context.Context, err error) bool {
 	notYet, ok := errors.AsType[*wait.NotYet](err)
 	if ok {
 		wait.Report(ctx, notYet.Reason)
 	}
-	return ok
+	return ok && !wait.IsLagging(err)
 }
 
 // turn waits for the budget of requests.
@@ -160,21 +187,19 @@ func (c *cluster) get(ctx context.Context, at dialect.Object, timeout time.Durat
 	return where, nil, err
 }
 
-func (c *cluster) watch(ctx context.Context, where collection, name string, last error, judge judgement) error {
+// watch passes each change to more, for as long as that is true and the watch lasts.
+func (c *cluster) watch(ctx context.Context, where collection, from metav1.ListOptions, more func(obj *unstructured.Unstructured, deleted bool) bool) {
 	if c.turn(ctx) != nil {
-		return last
+		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, watchTime)
 	defer cancel()
-	// Version "0" starts from whatever the server has cached, so it misses no change and is never too old.
-	// With no version, a server whose etcd reports no progress ends the watch after three seconds.
-	w, err := c.objects.Resource(where.resource).Namespace(where.namespace).Watch(ctx,
-		metav1.ListOptions{ResourceVersion: "0", FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})
+	w, err := c.objects.Resource(where.resource).Namespace(where.namespace).Watch(ctx, from)
 	if err != nil {
 		if (apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err)) && !c.restarting() {
 			c.unwatchable.Store(where, true)
 		}
-		return last
+		return
 	}
 	defer w.Stop()
 	for {
@@ -182,20 +207,15 @@ func (c *cluster) watch(ctx context.Context, where collection, name string, last
 		select {
 		case event = <-w.ResultChan():
 		case <-ctx.Done():
-			return last
+			return
 		}
 		obj, ok := event.Object.(*unstructured.Unstructured)
-		switch {
-		case !ok || event.Type == watch.Error:
+		if !ok || event.Type == watch.Error {
 			c.noteDown()
-			return last
-		case obj.GetName() != name:
-			continue
-		case event.Type == watch.Deleted:
-			obj = nil
+			return
 		}
-		if last = judge(obj); !pending(ctx, last) {
-			return last
+		if !more(obj, event.Type == watch.Deleted) {
+			return
 		}
 	}
 }

@@ -3,9 +3,9 @@ package k8s
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -14,6 +14,7 @@ import (
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/option"
+	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/wait"
@@ -44,67 +45,98 @@ func useOf(t option.Target) engine.Use {
 	return engine.Use{Token: t.Type, Given: []pulumi.ProviderResource{t.Provider}}
 }
 
-func allHold(exprs []expr, obj *unstructured.Unstructured) error {
-	for _, e := range exprs {
-		met, saw, err := e.holds(obj)
-		if err != nil {
-			return err
+// allHold passes on the worst news.
+func allHold(exprs []expr) judgement {
+	return func(obj *unstructured.Unstructured) (lagging error) {
+		for _, e := range exprs {
+			if err := e.holds(obj); wait.IsLagging(err) {
+				lagging = err
+			} else if err != nil {
+				return err
+			}
 		}
-		if !met {
-			return &wait.NotYet{Reason: saw}
-		}
+		return lagging
 	}
-	return nil
 }
 
-// ready is the check of one read.
-func ready(what string, exprs []expr) option.Check {
+// anyHolds passes on the best news.
+func anyHolds(exprs []expr) judgement {
+	return func(obj *unstructured.Unstructured) error {
+		var (
+			lagging, failed error
+			reasons         []string
+		)
+		for _, e := range exprs {
+			err := e.holds(obj)
+			switch seen, final := wait.Observe(err); {
+			case err == nil:
+				return nil
+			case final != nil:
+				failed = final
+			case seen.Sighting == rule.Lagging:
+				lagging = err
+			default:
+				reasons = append(reasons, seen.Reason)
+			}
+		}
+		return cmp.Or[error](lagging, failed, &wait.NotYet{Reason: strings.Join(reasons, ", and ")})
+	}
+}
+
+// ready is the check of one read. judge is given only an object that exists.
+func ready(what string, judge judgement) option.Check {
 	var passed atomic.Pointer[unstructured.Unstructured]
 	return option.Check{
 		What: what,
 		Run: func(ctx context.Context, t option.Target, block bool) error {
+			keep := func(obj *unstructured.Unstructured) error {
+				err := judge(obj)
+				if err == nil || wait.IsLagging(err) {
+					passed.Store(obj)
+					t.Found(dialect.Object{Namespace: obj.GetNamespace(), Name: obj.GetName()}.ID())
+				}
+				return err
+			}
+			if q, ok := t.Query.(query); ok {
+				return q.observe(ctx, t, block, keep)
+			}
 			at, err := dialect.ParseObject(t.Type, t.ID)
 			if err != nil {
 				return err
 			}
-			return observe(ctx, t.Pulumi, useOf(t), at, block, func(obj *unstructured.Unstructured) error {
+			return observe(ctx, t, useOf(t), at, block, func(obj *unstructured.Unstructured) error {
 				if obj == nil {
 					return cmp.Or(at.CheckMiss(), wait.ErrMissing)
 				}
-				err := allHold(exprs, obj)
-				if err == nil {
-					passed.Store(obj)
-				}
-				return err
+				return keep(obj)
 			})
 		},
-		Verify: func(outputs map[string]any) error { return verify(exprs, passed.Load(), outputs) },
+		Verify: func(outputs map[string]any) error { return verify(judge, passed.Load(), outputs) },
 	}
 }
 
-// verify checks that what the provider read is the object on which the expressions held.
-func verify(exprs []expr, passed *unstructured.Unstructured, outputs map[string]any) error {
-	// A round trip makes whole numbers of Pulumi's floats.
-	text, err := json.Marshal(outputs)
-	got := &unstructured.Unstructured{}
-	if err != nil || got.UnmarshalJSON(text) != nil || got.GetUID() != passed.GetUID() {
+func exists() option.Check { return ready("it to exist", allHold(nil)) }
+
+// verify checks that what the provider read is the object that passed.
+func verify(judge judgement, passed *unstructured.Unstructured, outputs map[string]any) error {
+	got, err := normal(outputs)
+	if err != nil || got.GetUID() != passed.GetUID() {
 		return errors.New("the provider read another object than the one that was watched: it has been made anew, or they are on different clusters\n" +
 			"  give the provider a kubeconfig of its own: KUBECONFIG may differ in its process, as under the Automation API or EnvVarMappings")
 	}
 	if got.GetResourceVersion() == passed.GetResourceVersion() {
 		return nil
 	}
-	seen, err := wait.Observe(allHold(exprs, got))
-	if err == nil && seen.Sighting != rule.Ready {
+	seen, err := wait.Observe(judge(got))
+	if err == nil && seen.Sighting == rule.Unready {
 		return fmt.Errorf("the object was ready, but changed before it was read: %s\n  run the up again", redact.Line(seen.Reason))
 	}
 	return err
 }
 
-// Until is kube.Until.
-func Until(exprs ...string) pulumi.ResourceOption {
-	parsed, err := parseUntil(exprs)
-	return option.New("kube.Until", func(s *option.Settings) error {
+// readiness is an option that waits for a judgement, or fails with err.
+func readiness(name, what string, judge judgement, err error) pulumi.ResourceOption {
+	return option.New(name, func(s *option.Settings) error {
 		if err != nil {
 			return err
 		}
@@ -112,7 +144,33 @@ func Until(exprs ...string) pulumi.ResourceOption {
 			return errors.New("what is read is not a Kubernetes API object: use read.Until")
 		}
 		s.Waits = true
-		s.Ready = append(s.Ready, ready(redact.List(exprs), parsed))
+		s.Ready = append(s.Ready, ready(what, judge))
 		return nil
 	})
+}
+
+// Until is kube.Until.
+func Until(exprs ...string) pulumi.ResourceOption {
+	parsed, err := parseUntil(exprs)
+	return readiness("kube.Until", redact.List(exprs), allHold(parsed), err)
+}
+
+// UntilAny is kube.UntilAny.
+func UntilAny(exprs ...string) pulumi.ResourceOption {
+	parsed, err := parseUntil(exprs)
+	return readiness("kube.UntilAny", "any of "+redact.List(exprs), anyHolds(parsed), err)
+}
+
+// Ready is kube.Ready.
+func Ready() pulumi.ResourceOption { return readiness("kube.Ready", "it to be ready", healthy, nil) }
+
+// When is kube.When.
+func When(f func(*unstructured.Unstructured) error) pulumi.ResourceOption {
+	var err error
+	if f == nil {
+		err = reader.ErrNilFunc
+	}
+	return readiness("kube.When", "its kube.When function", func(obj *unstructured.Unstructured) error {
+		return redact.Call(obj.GetKind() == "Secret", func() error { return f(obj.DeepCopy()) })
+	}, err)
 }

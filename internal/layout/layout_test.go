@@ -48,8 +48,8 @@ func TestTheCoreCompilesNoKubernetesPackage(t *testing.T) {
 
 func TestOnlyOnePackageImportsClientGo(t *testing.T) {
 	for _, edge := range list(t, `{{range .Imports}}{{$.ImportPath}}>{{.}} {{end}}`, "./...") {
-		if from, to, _ := strings.Cut(edge, ">"); strings.HasPrefix(to, "k8s.io/") {
-			assert.Equal(t, module+"internal/k8s", from, to)
+		if from, to, _ := strings.Cut(edge, ">"); strings.Contains(to, "k8s.io/") {
+			assert.Contains(t, []string{module + "internal/k8s", module + "read/kube"}, from, to)
 		}
 	}
 }

@@ -15,11 +15,19 @@ import (
 	"github.com/readafter/readafter/internal/upstream"
 )
 
-// Target is the object that a check looks at. It mirrors read.Target.
+// Target is the object that a check looks at. Its first fields are those of read.Target.
 type Target struct {
 	Type, ID string
 	Provider pulumi.ProviderResource
 	Pulumi   *pulumi.Context
+
+	// Query is what a [Selector] has bound, if that stands for the ID. A check calls Found with the ID of an object that passes.
+	Query fmt.Stringer
+	Found func(id string)
+	// Scripted is the object itself, in a unit test.
+	Scripted map[string]any
+	// Warn prints a warning about the read.
+	Warn func(text string)
 }
 
 // Check is a test of ours on an object. Run returns nil, a *wait.NotYet or a final
@@ -49,7 +57,9 @@ type Settings struct {
 	// Exists replaces asking the provider, where there is no Ready check.
 	Exists *Check
 	// Guards run beside a wait, and end it with any final error.
-	Guards    []Check
+	Guards []Check
+	// Sources hold back an up's read of a ready object, with rule.Lagging, while what makes it may be about to change it.
+	Sources   []Check
 	Upstreams []pulumi.Resource
 }
 
@@ -62,7 +72,7 @@ type carrier struct {
 // New returns an option. Messages call it by name.
 func New(name string, apply func(*Settings) error) pulumi.ResourceOption {
 	misplaced := fmt.Errorf("%s was given to a constructor or getter that cannot honour it: "+
-		"pass it to read.Get, read.Find, read.Lookup or read.Func", name)
+		"pass it to read.Get, read.Find, read.Keep, read.Lookup or read.Func", name)
 	return pulumi.DependsOnInputs(carrier{sdk.Rejected[pulumi.ResourceArrayOutput](misplaced), name, apply})
 }
 

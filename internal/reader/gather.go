@@ -69,7 +69,7 @@ type situation struct {
 // gather waits for the upstreams, more of them included, and for the provider. If the
 // result does not come from a read, the engine will not hold it back, and so must doubt.
 func (r request) gather(in inputs, use engine.Use, more []pulumi.Resource, doubt bool) (s situation, err error) {
-	s = situation{inputs: in, facts: rule.Facts{Preview: r.ctx.DryRun(), Unknown: in.unknown}}
+	s = situation{inputs: in, facts: rule.Facts{Preview: r.ctx.DryRun(), Offline: r.offline, Unknown: in.unknown}}
 	if r.world.defers() {
 		s.facts.OnlyOnUp, s.facts.Waits = r.settings.OnlyOnUp, r.settings.Waits
 	}

@@ -22,8 +22,8 @@ func start[R pulumi.CustomResource, S any](ctx *pulumi.Context, get Getter[R, S]
 	r, badOption := newRequest(ctx, name, opts)
 	got, h, badGetter := hold(r, get)
 	r, badSetting := r.of(h.sentType)
-	idOut, badID := idOutput(id)
-	o := object{request: r, held: h, id: idOut}
+	identifier, badID := newIdentifier(id)
+	o := object{request: r, held: h, id: identifier}
 	err := cmp.Or(badGetter, badOption, badID, badSetting)
 	if err != nil {
 		_, err = o.release(plan{}, err)

@@ -19,7 +19,7 @@ type guards struct {
 	unready chan struct{}
 	armed   sync.Once
 	running sync.WaitGroup
-	// unseen has a note for each guard that could not see its producer at its latest try, by its index.
+	// unseen has a note for each guard that saw no producer, or an old failure, at its latest try, by its index.
 	unseen sync.Map
 }
 
@@ -52,6 +52,9 @@ func (g *guards) watch(ctx context.Context, i int, guard option.Check) error {
 			return guard.Run(ctx, q.target, true)
 		}
 		note := fmt.Sprintf("%s: %s", guard.What, q.line(seen.Reason))
+		if seen.Sighting == rule.Lagging {
+			note = q.line(seen.Reason)
+		}
 		if g.unseen.Store(i, note); seen.Sighting == rule.Missing && !warned {
 			warned = true
 			q.world.warn(fmt.Sprintf("%s: %s", q, note), q.row)

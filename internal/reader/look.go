@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -45,6 +47,8 @@ type search struct {
 	request
 	facts  rule.Facts
 	target option.Target
+	// found is the ID of the object that last passed a check.
+	found *atomic.Value
 	// row is where the CLI shows the read, or nil.
 	row pulumi.Resource
 	// secrets are values that no message may show, and opaque is true if the user's code may hold one.
@@ -59,6 +63,9 @@ func (r request) search(s situation, id string) search {
 		request: r, facts: s.facts, secrets: slices.Clip(s.secrets), opaque: len(s.secrets) > 0,
 		target: option.Target{Type: r.token, ID: id, Provider: s.provider.Resource, Pulumi: r.ctx},
 	}
+	q.found = new(atomic.Value)
+	q.target.Found = func(id string) { q.found.Store(id) }
+	q.target.Warn = func(text string) { q.world.warn(fmt.Sprintf("%s: %s", q, q.line(text)), nil) }
 	// A check quotes the object, and a controller's message may quote what it was given.
 	if len(r.settings.Ready)+len(r.settings.Guards) > 0 {
 		for _, u := range s.facts.Upstreams {
@@ -77,12 +84,46 @@ const shortestSecret = 4
 
 func (q search) String() string { return q.label(q.target.ID) }
 
+// id is the object's ID, even if a selector stands for that.
+func (q search) id() string {
+	found, _ := q.found.Load().(string)
+	return cmp.Or(q.target.ID, found)
+}
+
+// sources are the steps that let what makes the object catch up. That may change it, so each tries the earlier steps again.
+func (q search) sources(earlier []step) (steps []step) {
+	if q.facts.Preview || !q.world.real() {
+		return nil
+	}
+	for _, source := range q.settings.Sources {
+		var held atomic.Bool
+		steps = append(steps, step{what: source.What, try: func(ctx context.Context, _ bool) error {
+			lagging := source.Run(ctx, q.target, false)
+			if lagging != nil && !wait.IsLagging(lagging) || lagging == nil && !held.Load() {
+				return lagging
+			}
+			held.Store(true)
+			for _, s := range earlier {
+				if err := s.try(ctx, false); err != nil && !wait.IsLagging(err) {
+					return err
+				}
+			}
+			return lagging
+		}})
+	}
+	return steps
+}
+
 // conditions are the user's own steps. Mocks have no world for them to look at.
 func (q search) conditions() (steps []step) {
 	for _, condition := range q.settings.Conditions {
 		if q.world.real() {
 			steps = append(steps, userStep("its read.Until condition", min(userTime, q.limit.timeout),
-				func(ctx context.Context) error { return condition(ctx, q.target) }))
+				func(ctx context.Context) error {
+					t := q.target
+					t.ID = q.id()
+					return condition(ctx, t)
+				}))
 		}
 	}
 	return steps
@@ -99,8 +140,11 @@ func (q search) resolve(steps []step) (rule.Verdict, rule.Observation, error) {
 		}
 	}
 	if err == nil && v.Action == rule.Wait {
-		v, err = rule.Verdict{Action: rule.Read}, q.wait(since, steps, f.Object)
+		if f.Object, err = q.wait(since, steps, f.Object); err == nil {
+			v, err = decide(q.world, q.String(), f)
+		}
 	}
+	q.world.decided(q.name, v.Action)
 	return v, f.Object, err
 }
 
@@ -122,7 +166,7 @@ func (q search) look(steps []step) (rule.Observation, []step, error) {
 				seen, err = wait.Observe(q.once(q.run.Waits, s, patience))
 			}
 		}
-		if seen.Sighting != rule.Ready {
+		if !seen.Sighting.Passes(q.facts.Preview) {
 			return seen, steps[i:], err
 		}
 	}

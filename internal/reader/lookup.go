@@ -69,7 +69,7 @@ func (r request) fetch(from source) (result sdk.Value, err error) {
 		}
 		return err
 	})
-	v, _, err := q.resolve(slices.Concat(r.world.script(r.name), q.conditions(), []step{last}))
+	v, _, err := q.resolve(slices.Concat(scriptedLookup(r.world.script(r.name)), q.sources(nil), q.conditions(), []step{last}))
 	if err != nil {
 		return result, err
 	}
@@ -143,10 +143,21 @@ func Lookup[A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Con
 func Func[A, B any](ctx *pulumi.Context, f func(context.Context, A) (B, error),
 	name string, in pulumi.Input, opts ...pulumi.ResourceOption,
 ) output.Output[B] {
+	var call func(context.Context, engine.Provider, A) (B, error)
+	if f != nil {
+		call = func(waiting context.Context, _ engine.Provider, arg A) (B, error) { return f(waiting, arg) }
+	}
+	return FuncOn(ctx, "", call, name, in, opts...)
+}
+
+// FuncOn is Func for a function that is given the provider that a lookup with token would use.
+func FuncOn[A, B any](ctx *pulumi.Context, token string, f func(context.Context, engine.Provider, A) (B, error),
+	name string, in pulumi.Input, opts ...pulumi.ResourceOption,
+) output.Output[B] {
 	return fetch[output.Output[B]](ctx, name, opts, f != nil, func(r request) (source, error) {
 		arg, v, err := awaitInput[A](ctx, in)
-		from := source{inputs: r.inputs(), use: r.lookupUse(""), attempt: func(waiting context.Context, _ engine.Provider) (sdk.Value, error) {
-			b, err := f(waiting, arg)
+		from := source{inputs: r.inputs(), use: r.lookupUse(token), attempt: func(waiting context.Context, p engine.Provider) (sdk.Value, error) {
+			b, err := f(waiting, p, arg)
 			return sdk.Known(b), err
 		}}
 		from.inputs.add("its input", v)

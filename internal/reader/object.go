@@ -3,8 +3,6 @@ package reader
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -13,22 +11,26 @@ import (
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/kept"
 	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 )
 
-// object is a request that reads a provider's object by its ID: a Get or a Find.
+// object is a request that reads a provider's object by its ID: a Get, a Find or a Keep.
 type object struct {
 	request
 	*held
-	id   pulumi.Output
-	find bool
+	id         identifier
+	find, keep bool
 }
 
 // plan is what is to become of an object's read.
 type plan struct {
 	situation
+	identity
+	// slot is set for a Keep on the engine.
+	slot    *kept.Slot
 	verdict rule.Verdict
 	// at has no ID if that is unknown or secret.
 	at dialect.Address
@@ -38,49 +40,28 @@ type plan struct {
 	asked []string
 }
 
-func idOutput(id pulumi.Input) (pulumi.Output, error) {
-	if sdk.IsNil(id) {
-		id = pulumi.String("")
-	}
-	if t := id.ElementType(); t.Kind() != reflect.Interface && !sdk.IsID(t) {
-		return nil, wrongID(t)
-	}
-	o, err := sdk.ToOutput(id)
-	if err != nil {
-		return nil, fmt.Errorf("the ID: %w", err)
-	}
-	return o, nil
-}
-
-func wrongID(t reflect.Type) error {
-	return fmt.Errorf("the ID has type %v\n  pass a string, a pulumi.ID, or a pointer to one", t)
-}
-
-func (o object) awaitID() (id string, v sdk.Value, err error) {
-	if v, err = sdk.Await(o.ctx.Context(), o.id); err != nil || !v.Known || sdk.IsNil(v.V) {
-		return "", v, err
-	}
-	rv := reflect.ValueOf(v.V)
-	if !sdk.IsID(rv.Type()) {
-		return "", v, wrongID(rv.Type())
-	}
-	if id = reflect.Indirect(rv).String(); id == engine.UnknownID {
-		id, v.Known = "", false
-	}
-	return id, v, nil
-}
-
 // checks are those that prove that the object exists, so that its provider need not be asked.
-func (o object) checks() []option.Check {
-	if len(o.settings.Ready) == 0 && o.settings.Exists != nil {
+func (o object) checks(p plan) []option.Check {
+	switch {
+	case len(o.settings.Ready) > 0:
+		return o.settings.Ready
+	case o.id.selector != nil:
+		return []option.Check{p.exists}
+	case o.settings.Exists != nil:
 		return []option.Check{*o.settings.Exists}
 	}
-	return o.settings.Ready
+	return nil
 }
 
 func (o object) probes() bool {
-	return o.world.real() && len(o.checks()) == 0 && (o.settings.Waits || o.find)
+	return o.world.real() && len(o.checks(plan{})) == 0 && (o.settings.Waits || o.optional())
 }
+
+// optional reports whether the result may come from something other than the read.
+func (o object) optional() bool { return o.find || o.keep }
+
+// takesMiss reports whether a miss would be acted on, and not waited out or failed.
+func (o object) takesMiss(p plan) bool { return o.find && !o.settings.Waits || p.facts.Kept }
 
 // plan blocks for as long as the read waits. With an error, the plan has what was learnt until then.
 func (o object) plan() (p plan, err error) {
@@ -102,46 +83,56 @@ func (o object) plan() (p plan, err error) {
 	if invalid != nil && rule.Decide(p.facts).Action == rule.Read {
 		return p, invalid
 	}
+	if o.keep && !p.facts.IDSecret {
+		if p.slot, err = o.world.slot(o, p); err != nil {
+			return p, err
+		}
+		_, _, p.facts.Kept = p.slot.Stored()
+	}
 	q := o.search(p.situation, p.at.Shown)
+	q.target.Query = p.query
 	q.row = sdk.ByURN(p.at.URN) // The read itself cannot serve, because a log call waits for its URN.
 	var seen rule.Observation
-	if p.verdict, seen, err = q.resolve(slices.Concat(script, o.steps(q, p.at), q.conditions())); err == nil && invalid == nil {
-		p.keepsID = p.verdict.Action == rule.Defer && o.canKeepID(q, p, seen)
+	switch p.verdict, seen, err = q.resolve(slices.Concat(o.steps(q, p, script), q.conditions())); {
+	case err != nil || invalid != nil:
+	case p.verdict.Action == rule.Defer:
+		p.keepsID = o.canKeepID(q, p, seen)
+	case p.verdict.Action == rule.Read && p.query != nil:
+		p.at.ID = cmp.Or(q.id(), o.name) // Mocks find nothing.
+		p.at.Twin = o.twin(p.facts.Upstreams, p.at.ID)
+		p.at, err = o.world.dialect(o.token).Address(o.ctx.Context(), p.at.Subject)
 	}
 	return p, err
 }
 
 // prepare gathers the facts.
 func (o object) prepare() (p plan, err error) {
-	id, v, err := o.awaitID()
-	if err != nil {
+	in := o.inputs()
+	if p.identity, err = o.id.await(o.ctx.Context(), o.token, &in); err != nil {
 		return p, err
 	}
-	in := o.inputs()
-	if in.add("its ID", v); !in.flags.Secret {
-		p.at.ID, p.at.Shown = id, id
-	}
-	idSecret := in.flags.Secret
+	p.at.ID, p.at.Shown = p.id, p.id
+	idSecret, idEmpty := in.flags.Secret, in.flags.Known && p.id == "" && p.query == nil
 	if err := in.await(o.ctx, "its state", o.state); err != nil {
 		return p, err
 	}
 	var added sdk.Rehearsal
-	if o.world.real() && (o.find || o.world.dialect(o.token).Sealed(o.token) != nil) {
+	if o.world.real() && (o.optional() || o.world.dialect(o.token).Sealed(o.token) != nil) {
 		if added, err = o.transformed(o.request); err != nil {
 			return p, err
 		}
 	}
 	var more []pulumi.Resource
 	for _, urn := range added.Dependencies {
-		if o.find {
+		if o.optional() {
 			more = append(more, sdk.ByURN(urn))
 		}
 	}
 	use := engine.Use{Token: o.token, Holder: o.resource, Versions: o.versions}
-	if p.situation, err = o.gather(in, use, more, o.find || len(o.settings.Guards) > 0); err != nil {
+	if p.situation, err = o.gather(in, use, more, o.optional() || len(o.settings.Guards) > 0); err != nil {
 		return p, err
 	}
-	p.facts.IDSecret, p.facts.IDEmpty, p.facts.Find = idSecret, v.Known && id == "", o.find
+	p.facts.IDSecret, p.facts.IDEmpty, p.facts.Find = idSecret, idEmpty, o.find
 	p.asked = slices.Concat(o.opts.All.AdditionalSecretOutputs, added.Secret)
 	parent, _ := sdk.URN(o.ctx.Context(), o.opts.All.Parent)
 	p.at.Subject = dialect.Subject{
@@ -165,18 +156,21 @@ func (o object) twin(upstreams []rule.Upstream, id string) resource.PropertyMap 
 	return nil
 }
 
-func (o object) steps(q search, at dialect.Address) (steps []step) {
-	if o.probes() {
-		return []step{o.seek(at, o.find && !o.settings.Waits)}
+func (o object) steps(q search, p plan, script Try) (steps []step) {
+	switch {
+	case script != nil:
+		return []step{o.scripted(q, p, script)}
+	case !o.world.real():
+		return nil
+	case o.probes():
+		return []step{o.seek(p.at, o.takesMiss(p))}
 	}
-	for _, check := range o.checks() {
-		if o.world.real() {
-			steps = append(steps, step{what: check.What, try: func(ctx context.Context, block bool) error {
-				return check.Run(ctx, q.target, block)
-			}})
-		}
+	for _, check := range o.checks(p) {
+		steps = append(steps, step{what: check.What, try: func(ctx context.Context, block bool) error {
+			return check.Run(ctx, q.target, block)
+		}})
 	}
-	return steps
+	return append(steps, q.sources(steps)...)
 }
 
 func (o object) seek(at dialect.Address, confirm bool) step {
@@ -199,7 +193,7 @@ func (o object) canKeepID(q search, p plan, seen rule.Observation) bool {
 		return false
 	case cause(p.facts.Upstreams) != "":
 		return true
-	case p.facts.OnlyOnUp || p.facts.Unknown != "" || seen.Sighting == rule.Missing || seen.Sighting == rule.Hidden:
+	case p.facts.OnlyOnUp || p.facts.Offline || p.facts.Unknown != "" || seen.Sighting == rule.Missing || seen.Sighting == rule.Hidden:
 		return false
 	}
 	return q.once(o.run.Waits, o.seek(p.at, false), lookTime/2) == nil

@@ -82,6 +82,9 @@ var errNotReturned = errors.New("the provider did not return the object, for the
 // receive waits for the engine's reply, and checks that it is the object.
 func (o object) receive(p plan) (outcome, error) {
 	out := outcome{verdict: p.verdict, view: sdk.View{URN: p.at.URN, Deps: o.dependencies(p)}}
+	if p.verdict.Action == rule.Defer {
+		out.view.Deferred = p.at.Shown
+	}
 	if !o.world.real() {
 		return out, nil
 	}
@@ -101,7 +104,10 @@ func (o object) receive(p plan) (outcome, error) {
 	}
 	switch result := o.world.dialect(o.token).Judge(p.at, own); {
 	case result == dialect.Real || len(o.declared) == 0:
-	case result == dialect.Void && o.find && !o.settings.Waits:
+	case result == dialect.Blank && p.facts.Kept:
+		o.world.warn(o.label(p.at.Shown)+": the provider returned an object in which nothing is set, so Keep gives the stored value", o.resource)
+		fallthrough
+	case result == dialect.Void && o.takesMiss(p):
 		out.verdict.Action = rule.Skip
 		return out, nil
 	case result == dialect.Void:
@@ -110,7 +116,7 @@ func (o object) receive(p plan) (outcome, error) {
 		return out, errors.New("the provider returned an object in which nothing is set, as some do for one that does not exist\n" +
 			"  check the ID; with such a provider read.Wait and read.Find cannot tell, so add a dependsOn on what makes it, or read.Until")
 	}
-	for _, check := range o.checks() {
+	for _, check := range o.checks(p) {
 		if err := check.Verify(value.Reveal(own)); err != nil {
 			return out, o.search(p.situation, p.at.Shown).mask(err)
 		}

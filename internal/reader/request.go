@@ -27,6 +27,7 @@ type request struct {
 	token    string
 	settings option.Settings
 	limit    limit
+	offline  bool
 }
 
 // newRequest returns a request that is usable even with an error.
@@ -40,6 +41,9 @@ func newRequest(ctx *pulumi.Context, name string, opts []pulumi.ResourceOption) 
 func (r request) of(token string) (_ request, err error) {
 	r.token = token
 	if r.settings, err = r.opts.Settings(token); err != nil {
+		return r, err
+	}
+	if r.offline, err = isOffline(r.ctx, r.world); err != nil {
 		return r, err
 	}
 	r.limit, err = newLimit(r.settings.Timeout)

@@ -13,8 +13,8 @@ import (
 	"github.com/readafter/readafter/internal/wait"
 )
 
-// wait repeats the steps that the first look did not pass, until each has.
-func (q search) wait(since time.Time, steps []step, seen rule.Observation) error {
+// wait repeats the steps that the first look did not pass, until each has, or an object whose value is kept has gone.
+func (q search) wait(since time.Time, steps []step, seen rule.Observation) (rule.Observation, error) {
 	ctx, stop := context.WithCancelCause(q.run.Waits)
 	guards := &guards{search: q, unready: make(chan struct{})}
 	defer guards.running.Wait()
@@ -26,10 +26,12 @@ func (q search) wait(since time.Time, steps []step, seen rule.Observation) error
 	line := &statusLine{search: q}
 	defer line.clear()
 
+	grace := wait.Grace
 	for _, s := range steps {
 		loop := wait.Loop{
 			Since: since, Timeout: q.limit.timeout, Reason: seen.Reason, Virtual: !q.world.real(), Crowd: &q.run.Crowd, Status: line.show,
-			Last: func(ctx context.Context) error { return q.once(ctx, s, q.limit.last(s)) },
+			Grace: grace,
+			Last:  func(ctx context.Context) error { return q.once(ctx, s, q.limit.last(s)) },
 		}
 		if seen.Reason != "" {
 			guards.arm()
@@ -38,27 +40,35 @@ func (q search) wait(since time.Time, steps []step, seen rule.Observation) error
 			loop.Last = nil // The first look has only just given up.
 		}
 		err := loop.Run(ctx, func(ctx context.Context) error {
-			err := q.try(ctx, s, true)
+			err := q.try(ctx, s, !q.facts.Kept) // A watch would go on through a miss.
+			if now, _ := wait.Observe(err); q.facts.Kept && now.Sighting == rule.Missing {
+				return errGone
+			}
 			if err != nil {
 				guards.arm()
 			}
 			return err
 		})
 		timeout, timedOut := errors.AsType[*wait.Timeout](err)
-		switch {
-		case timedOut && timeout.Saw == rule.Hidden && len(steps) == 1:
-			return nil // The read has the last word.
+		switch seen = (rule.Observation{}); {
+		case errors.Is(err, errGone), timedOut && timeout.Saw == rule.Missing && q.facts.Kept:
+			return rule.Observation{Sighting: rule.Missing}, nil
+		case timedOut && timeout.Saw == rule.Hidden && len(steps) == 1: // The read has the last word.
+		case timedOut && timeout.Saw == rule.Lagging:
+			q.target.Warn("what is read may be old, because the controller has not caught up: " + timeout.Reason)
+			grace = time.Nanosecond // It has had its time.
 		case timedOut:
-			return q.timedOut(s.what, timeout.Reason, guards.blind())
+			return seen, q.timedOut(s.what, timeout.Reason, guards.blind())
 		case err != nil && q.ctx.Context().Err() != nil:
-			return fmt.Errorf("interrupted while waiting for %s: %w", s.what, err)
+			return seen, fmt.Errorf("interrupted while waiting for %s: %w", s.what, err)
 		case err != nil:
-			return err
+			return seen, err
 		}
-		seen = rule.Observation{}
 	}
-	return nil
+	return rule.Observation{Sighting: rule.Ready}, nil
 }
+
+var errGone = errors.New("gone")
 
 func (q search) timedOut(what, reason string, notes []string) error {
 	var b strings.Builder

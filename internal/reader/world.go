@@ -1,13 +1,12 @@
 package reader
 
 import (
-	"context"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/kept"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/run"
 	"github.com/readafter/readafter/internal/upstream"
@@ -22,7 +21,11 @@ type world interface {
 	defers() bool
 	dialect(token string) dialect.Dialect
 	// script stands in for the steps of the named read, where there are no providers.
-	script(name string) []step
+	script(name string) Try
+	// decided is told what became of the named read.
+	decided(name string, action rule.Action)
+	// slot opens the place where Keep stores a value. It is nil where there is no stack.
+	slot(object, plan) (*kept.Slot, error)
 
 	// These are the methods of engine.Engine and upstream.Ledger that have the like names.
 	provider(engine.Use) (engine.Provider, error)
@@ -36,19 +39,6 @@ type world interface {
 	info(text string, row pulumi.Resource)
 	warn(text string, row pulumi.Resource)
 }
-
-// Script answers for reads, by their names.
-type Script interface {
-	// Scripted reports whether the read has a script.
-	Scripted(name string) bool
-	// Try returns nil, wait.ErrMissing, another *wait.NotYet or a final error.
-	Try(name string) error
-}
-
-type scriptKey struct{}
-
-// WithScript returns a context whose reads ask s.
-func WithScript(ctx *pulumi.Context, s Script) *pulumi.Context { return ctx.WithValue(scriptKey{}, s) }
 
 func worldOf(ctx *pulumi.Context) world {
 	if !ctx.RunningWithMocks() {
@@ -72,7 +62,8 @@ type engineWorld struct {
 func (engineWorld) real() bool                                       { return true }
 func (engineWorld) defers() bool                                     { return true }
 func (engineWorld) dialect(token string) dialect.Dialect             { return dialect.Of(token) }
-func (engineWorld) script(string) []step                             { return nil }
+func (engineWorld) script(string) Try                                { return nil }
+func (engineWorld) decided(string, rule.Action)                      {}
 func (w engineWorld) provider(u engine.Use) (engine.Provider, error) { return w.engine.ProviderOf(u) }
 func (w engineWorld) narrowed(refusal error) resource.URN            { return w.engine.Narrowed(refusal) }
 func (w engineWorld) stored() engine.Stored                          { return w.engine.Stored() }
@@ -93,7 +84,9 @@ type mockWorld struct{ upstream.Trusting }
 func (mockWorld) real() bool                                   { return false }
 func (mockWorld) defers() bool                                 { return false }
 func (mockWorld) dialect(string) dialect.Dialect               { return dialect.Plain{} }
-func (mockWorld) script(string) []step                         { return nil }
+func (mockWorld) script(string) Try                            { return nil }
+func (mockWorld) decided(string, rule.Action)                  {}
+func (mockWorld) slot(object, plan) (*kept.Slot, error)        { return nil, nil }
 func (mockWorld) narrowed(error) resource.URN                  { return "" }
 func (mockWorld) stored() engine.Stored                        { return nil }
 func (mockWorld) doubt([]rule.Upstream)                        {}
@@ -104,18 +97,4 @@ func (mockWorld) warn(string, pulumi.Resource)                 {}
 
 func (mockWorld) provider(u engine.Use) (engine.Provider, error) {
 	return engine.Provider{Resource: u.Explicit(), Config: engine.Config{Known: true}}, nil
-}
-
-type scriptWorld struct {
-	mockWorld
-	Script
-}
-
-func (scriptWorld) defers() bool { return true }
-
-func (w scriptWorld) script(name string) []step {
-	if !w.Scripted(name) {
-		return nil
-	}
-	return []step{{what: "it to be ready", try: func(context.Context, bool) error { return w.Try(name) }}}
 }

@@ -14,9 +14,13 @@ type Facts struct {
 	Unknown   string
 	Upstreams []Upstream
 
+	// Offline is true if nothing may be asked of a provider.
+	Offline  bool
 	OnlyOnUp bool
 	Waits    bool
 	Find     bool
+	// Kept is true if the stack holds a value that stands in for the object once that has gone.
+	Kept bool
 	// Looks is true if something must look at the object before the engine reads it.
 	Looks  bool
 	Object Observation
@@ -42,7 +46,12 @@ const (
 	Hidden
 	// Unsure met a fault, and says nothing about the object.
 	Unsure
+	// Lagging is ready, by a status that may be from before the last change.
+	Lagging
 )
+
+// Passes reports whether nothing is left to wait for. Only an up has the time to let a controller catch up.
+func (s Sighting) Passes(preview bool) bool { return s == Ready || s == Lagging && preview }
 
 // Action is what to do next.
 type Action int
@@ -54,7 +63,7 @@ const (
 	Look // look at the object once, and decide again
 	Wait
 	Read
-	Skip  // Find gives nil
+	Skip  // Find gives nil, and Keep what it has stored
 	Leave // the read takes no part in this run, and its result is unknown
 )
 
@@ -101,12 +110,18 @@ func Decide(f Facts) Verdict {
 	case f.Preview && f.OnlyOnUp:
 		return Verdict{Defer, "it has read.OnlyOnUp"}
 
+	case f.Preview && f.Offline:
+		return Verdict{Defer, "READAFTER_OFFLINE is set"}
+
 	case seen == Unseen && f.Looks:
 		return Verdict{Action: Look}
 
 	// Without a look, the engine's own read reports a missing object.
-	case seen == Unseen || seen == Ready:
+	case seen == Unseen || seen.Passes(f.Preview), f.Kept && seen == Hidden:
 		return Verdict{Action: Read}
+
+	case f.Kept && seen == Missing:
+		return Verdict{Action: Skip}
 
 	// A preview has no time to wait out a fault, and to defer would show a false diff.
 	case seen == Unsure && (f.Preview || !f.Waits):

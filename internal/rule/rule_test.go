@@ -48,6 +48,11 @@ var table = []struct {
 	{"a fault, with Find", Facts{Find: true, Object: Observation{Unsure, "503"}}, Fail, Fail},
 	{"a fault, with Wait", Facts{Waits: true, Object: Observation{Unsure, "503"}}, Fail, Wait},
 	{"only the read can tell", Facts{Find: true, Object: Observation{Sighting: Hidden}}, Read, Read},
+	{"offline", Facts{Offline: true, Looks: true, Find: true}, Defer, Look},
+	{"the status lags", Facts{Waits: true, Object: Observation{Sighting: Lagging}}, Read, Wait},
+	{"gone, and kept", Facts{Kept: true, Waits: true, Object: Observation{Sighting: Missing}}, Skip, Skip},
+	{"not ready, and kept", Facts{Kept: true, Waits: true, Object: Observation{Unready, "Ready=False"}}, Defer, Wait},
+	{"a fault, and kept", Facts{Kept: true, Object: Observation{Unsure, "503"}}, Fail, Fail},
 }
 
 func TestBehaviourTable(t *testing.T) {

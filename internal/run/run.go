@@ -12,6 +12,7 @@ import (
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/idle"
+	"github.com/readafter/readafter/internal/kept"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/upstream"
 	"github.com/readafter/readafter/internal/wait"
@@ -27,6 +28,7 @@ type Run struct {
 	Ledger   *upstream.Ledger
 	Expander *upstream.Expander
 	Dialects *dialect.Session
+	Kept     *kept.Store
 	Crowd    wait.Crowd
 	Idle     idle.Watch
 
@@ -51,6 +53,7 @@ func Of(ctx *pulumi.Context) *Run {
 	}
 	r := &Run{Engine: engine.New(ctx)}
 	r.Ledger, r.Dialects = upstream.NewLedger(ctx, r.Engine), dialect.NewSession(ctx, r.Engine)
+	r.Kept = &kept.Store{Ctx: ctx, Engine: r.Engine}
 	r.Expander = &upstream.Expander{Ctx: ctx, Watch: &r.Idle}
 	r.Waits, r.cancel = context.WithCancelCause(ctx.Context())
 	runs[key] = r

@@ -62,14 +62,18 @@ func Typed[T any](in pulumi.Input) (pulumi.Output, error) {
 	return o, Fits(in.ElementType(), reflect.TypeFor[T]())
 }
 
+// ElementOf returns the type of what an O holds.
+func ElementOf[O pulumi.Output]() reflect.Type {
+	if reflect.TypeFor[O]().Kind() == reflect.Interface {
+		return reflect.TypeFor[any]()
+	}
+	return (*new(O)).ElementType()
+}
+
 // Cast gives o the output type O. A T also fits an output of *T.
 func Cast[O pulumi.Output](o pulumi.Output) (O, error) {
 	var zero O
-	to := reflect.TypeFor[any]()
-	if reflect.TypeFor[O]().Kind() != reflect.Interface {
-		to = zero.ElementType()
-	}
-	from := o.ElementType()
+	from, to := o.ElementType(), ElementOf[O]()
 	boxed := to.Kind() == reflect.Pointer && converts(from, to.Elem())
 	if err := Fits(from, to); err != nil && !boxed {
 		return zero, err

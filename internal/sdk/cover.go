@@ -15,6 +15,8 @@ type View struct {
 	URN resource.URN
 	// Outputs are as RawOutputs gives them. They are nil if nothing is known.
 	Outputs resource.PropertyMap
+	// Deferred is the ID of a deferred read, if that is known.
+	Deferred string
 	// Deps are what a user of the outputs depends on.
 	Deps []pulumi.Resource
 }

@@ -35,6 +35,12 @@ var ErrMissing error = &NotYet{Reason: "not found", Saw: rule.Missing}
 // ErrHidden is the NotYet of an object that a look cannot find, and a read may.
 var ErrHidden error = &NotYet{Reason: "not found", Saw: rule.Hidden}
 
+// IsLagging reports whether err is a NotYet that saw rule.Lagging.
+func IsLagging(err error) bool {
+	seen, _ := Observe(err)
+	return seen.Sighting == rule.Lagging
+}
+
 // Observe turns the result of a try into what it saw, or else returns its final error.
 func Observe(err error) (rule.Observation, error) {
 	if notYet, ok := errors.AsType[*NotYet](err); ok {

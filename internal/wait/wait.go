@@ -28,6 +28,9 @@ const (
 	crowdRate = 100
 )
 
+// Grace is how long a controller is given to catch up.
+const Grace = 30 * time.Second
+
 // Crowd is the loops that share one budget of tries.
 type Crowd struct{ size atomic.Int64 }
 
@@ -38,6 +41,8 @@ type Loop struct {
 	Timeout time.Duration
 	// Reason is why the caller's own try did not succeed, if it made one.
 	Reason string
+	// Grace, unless it is 0, ends the loop early, with a Timeout, once tries have seen only rule.Lagging for that long.
+	Grace time.Duration
 	// Virtual makes pauses take no real time.
 	Virtual bool
 	Crowd   *Crowd
@@ -66,7 +71,11 @@ func (l Loop) Run(ctx context.Context, try func(context.Context) error) error {
 		defer p.show(l.Since, l.Status)()
 	}
 
-	var skipped time.Duration
+	var (
+		skipped time.Duration
+		saw     rule.Sighting
+		lagging time.Time
+	)
 	pause := l.Reason != ""
 	for delay := firstDelay; ; pause = true {
 		if pause {
@@ -75,12 +84,20 @@ func (l Loop) Run(ctx context.Context, try func(context.Context) error) error {
 			if !l.Virtual {
 				sleep(ctx, d)
 			} else if skipped += d; skipped > l.Timeout {
-				return &Timeout{Reason: p.reason()}
+				return &Timeout{Reason: p.reason(), Saw: saw}
 			}
 		}
 		err := Try(ctx, try)
 		if notYet, ok := errors.AsType[*NotYet](err); ok {
 			Report(ctx, notYet.Reason)
+			switch now := time.Now().Add(skipped); {
+			case notYet.Saw != rule.Lagging || l.Grace == 0:
+			case saw != rule.Lagging:
+				lagging = now
+			case now.Sub(lagging) >= l.Grace:
+				return &Timeout{Reason: notYet.Reason, Saw: saw}
+			}
+			saw = notYet.Saw
 			continue
 		}
 		if errors.Is(err, errDeadline) {

@@ -6,15 +6,14 @@
 package kube
 
 import (
+	"cmp"
 	"context"
-	"encoding/base64"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/k8s"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/sdk"
@@ -24,6 +23,49 @@ import (
 // known, and plain, whenever those two fields are, and it depends on r.
 func ID(r pulumi.Resource) pulumi.StringOutput { return sibling("kube.ID", r, "%s", false) }
 
+// Name returns the name of r. Like [ID], it is known for a deferred read whose ID is.
+func Name(r pulumi.Resource) pulumi.StringOutput {
+	return of("kube.Name", r, func() (sdk.Value, error) {
+		_, name, err := k8s.Locate(r)
+		return name, err
+	})
+}
+
+// Namespace is [Name] for the namespace of r, or "" if it has none. Of a Namespace, it is the name.
+func Namespace(r pulumi.Resource) pulumi.StringOutput {
+	return of("kube.Namespace", r, func() (sdk.Value, error) {
+		namespace, name, err := k8s.Locate(r)
+		if isNamespace(r) {
+			return name, err
+		}
+		return namespace, err
+	})
+}
+
+// Address returns the IP or host name of a Service, an Ingress or a Gateway. That of a Service is
+// its load balancer's if it has that type, and else its cluster IP or external name.
+// It is an error if there is none yet, so pass a read that has [Ready].
+func Address(r pulumi.Resource) pulumi.StringOutput {
+	return of("kube.Address", r, func() (sdk.Value, error) { return k8s.Address(r) })
+}
+
+// In returns the ID of the object with a name in a namespace, which may be empty.
+func In(namespace, name pulumi.StringInput) pulumi.StringOutput {
+	first, badNamespace := sdk.ToOutput(namespace)
+	second, badName := sdk.ToOutput(name)
+	if err := cmp.Or(badNamespace, badName); err != nil {
+		return sdk.Rejected[pulumi.StringOutput](fmt.Errorf("kube.In: %w", err))
+	}
+	parts := []pulumi.Output{first, second}
+	return sdk.Go[pulumi.StringOutput](parts, func() (sdk.Value, error) {
+		v, err := sdk.AwaitAll(context.Background(), parts)
+		if texts, _ := v.V.([]any); err == nil && v.Known {
+			v.V = dialect.Object{Namespace: fmt.Sprint(texts[0]), Name: fmt.Sprint(texts[1])}.ID()
+		}
+		return v, err
+	})
+}
+
 // Sibling returns the ID of an object in r's namespace, named by format with r's
 // name in place of each %s. r may be a Helm release. If it is a Namespace, the object is inside it.
 func Sibling(r pulumi.Resource, format string) pulumi.StringOutput {
@@ -32,52 +74,35 @@ func Sibling(r pulumi.Resource, format string) pulumi.StringOutput {
 			`kube.Sibling: the format %s is not a name: write it like "%%s-app", with no slash and no other verb`,
 			redact.Quote(format)))
 	}
-	return sibling("kube.Sibling", r, format, strings.TrimSuffix(sdk.TypeOf(r), "Patch") == "kubernetes:core/v1:Namespace")
+	return sibling("kube.Sibling", r, format, isNamespace(r))
+}
+
+func isNamespace(r pulumi.Resource) bool {
+	return strings.TrimSuffix(sdk.TypeOf(r), "Patch") == "kubernetes:core/v1:Namespace"
 }
 
 func sibling(caller string, r pulumi.Resource, format string, inside bool) pulumi.StringOutput {
+	return of(caller, r, func() (sdk.Value, error) {
+		namespace, name, err := k8s.Locate(r)
+		if inside {
+			namespace = name
+		}
+		at, flags := k8s.Join(namespace, name)
+		at.Name = strings.ReplaceAll(format, "%s", at.Name)
+		flags.V = at.ID()
+		return flags, err
+	})
+}
+
+func of(caller string, r pulumi.Resource, f func() (sdk.Value, error)) pulumi.StringOutput {
 	if sdk.IsNil(r) {
 		return sdk.Rejected[pulumi.StringOutput](fmt.Errorf("%s: the resource is nil: check what gave it", caller))
 	}
 	return sdk.Go[pulumi.StringOutput]([]pulumi.Output{r.URN()}, func() (sdk.Value, error) {
-		at, flags, err := k8s.Locate(r)
+		v, err := f()
 		if err != nil {
-			return flags, fmt.Errorf("%s of %s: %w", caller, redact.Quote(r.PulumiResourceName()), err)
+			err = fmt.Errorf("%s of %s: %w", caller, redact.Quote(r.PulumiResourceName()), err)
 		}
-		if inside {
-			at.Namespace = at.Name
-		}
-		at.Name = strings.ReplaceAll(format, "%s", at.Name)
-		flags.V = at.ID()
-		return flags, nil
-	})
-}
-
-// SecretValue returns one key of a Secret's Data, decoded, as a secret.
-// If the key is not there, the error lists those that are.
-func SecretValue(data pulumi.StringMapInput, key string) pulumi.StringOutput {
-	source, err := sdk.ToOutput(data)
-	if err != nil {
-		return sdk.Rejected[pulumi.StringOutput](fmt.Errorf("kube.SecretValue %s: %w", redact.Quote(key), err))
-	}
-	return sdk.Go[pulumi.StringOutput]([]pulumi.Output{source}, func() (sdk.Value, error) {
-		v, err := sdk.Await(context.Background(), source)
-		if v.Secret = true; err != nil || !v.Known {
-			return v, err
-		}
-		entries, _ := v.V.(map[string]string)
-		encoded, ok := entries[key]
-		if !ok {
-			return v, fmt.Errorf("kube.SecretValue: the Secret has no key %s; it has %s\n"+
-				"  if a controller adds the key later, wait for it with kube.Until",
-				redact.Quote(key), redact.List(slices.Collect(maps.Keys(entries))))
-		}
-		decoded, err := base64.StdEncoding.DecodeString(encoded)
-		if err != nil {
-			return v, fmt.Errorf("kube.SecretValue: the value of %s is not base64: pass a Secret's Data, not its StringData",
-				redact.Quote(key))
-		}
-		v.V = string(decoded)
-		return v, nil
+		return v, err
 	})
 }

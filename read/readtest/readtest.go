@@ -1,52 +1,22 @@
 // Package readtest scripts what reads find, for unit tests of programs that use package read.
 //
-// A [World] wraps the test's own mocks. They still give every resource its outputs;
-// the world decides whether a read finds its object, and no real time passes while
-// it waits. Conditions, such as kube.Until, are checked for form and not run.
+// A [World] wraps the test's own mocks. It decides whether a read finds its object, and no
+// real time passes while it waits. Kubernetes conditions run on what [Objects] gives, and
+// are otherwise only checked for form.
 package readtest
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/redact"
-	"github.com/readafter/readafter/internal/wait"
 	"github.com/readafter/readafter/read"
 )
-
-// Script answers a read's tries, counted from 1: nil if the object is ready,
-// read.NotYet if it is not, and any other error to fail.
-type Script func(try int) error
-
-// ErrDenied is the error of [Denied].
-var ErrDenied = errors.New("permission denied")
-
-// AppearsOnTry is an object that is missing until try n.
-func AppearsOnTry(n int) Script {
-	return func(try int) error {
-		if try < n {
-			return wait.ErrMissing
-		}
-		return nil
-	}
-}
-
-// Never is an object that stays missing.
-func Never() Script { return func(int) error { return wait.ErrMissing } }
-
-// NotReady is an object that exists and never becomes ready.
-func NotReady(reason string) Script { return func(int) error { return read.NotYet(reason) } }
-
-// Denied is an object that may not be read.
-func Denied() Script { return func(int) error { return ErrDenied } }
 
 // World runs programs against mocks and scripts. Its records are of the latest run.
 type World struct {
@@ -55,16 +25,27 @@ type World struct {
 	mu      sync.Mutex // owns the maps
 	scripts map[string]Script
 	unused  map[string]Script
-	tries   map[string]int
-	reads   map[string]record
+	reads   map[string]*record
 }
 
 type record struct {
-	edges    []resource.URN
+	tries    int
 	deferred bool
+	// edges are nil until the read is registered, and fields unless its script gave some.
+	edges  []string
+	fields map[string]any
 }
 
-// New returns a world around mocks. If they are nil, every resource's outputs are its inputs.
+// record must be called under the lock.
+func (w *World) record(name string) *record {
+	if w.reads[name] == nil {
+		w.reads[name] = &record{}
+	}
+	return w.reads[name]
+}
+
+// New returns a world around mocks. If they are nil, every resource's outputs are its
+// inputs, and one that has no name gets its Pulumi name and "-auto".
 func New(mocks pulumi.MockResourceMonitor) *World {
 	return &World{mocks: mocks, scripts: map[string]Script{}}
 }
@@ -100,7 +81,7 @@ func (w *World) Preview(body pulumi.RunFunc, opts ...pulumi.RunOption) error {
 
 func (w *World) run(body pulumi.RunFunc, preview bool, opts []pulumi.RunOption) error {
 	w.mu.Lock()
-	w.unused, w.tries, w.reads = maps.Clone(w.scripts), map[string]int{}, map[string]record{}
+	w.unused, w.reads = maps.Clone(w.scripts), map[string]*record{}
 	w.mu.Unlock()
 	base := []pulumi.RunOption{
 		pulumi.WithMocks("project", "stack", monitor{w}),
@@ -111,85 +92,35 @@ func (w *World) run(body pulumi.RunFunc, preview bool, opts []pulumi.RunOption) 
 	}, append(base, opts...)...)
 }
 
-// Tries counts how often the named read consulted its script.
-func (w *World) Tries(name string) int {
+// about returns the record of a read. Any answer for a misspelt name would let a test pass.
+func (w *World) about(name string) record {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.tries[name]
+	if r := w.reads[name]; r != nil {
+		return *r
+	}
+	if w.scripts[name] == nil {
+		panic(fmt.Errorf("readtest: no read is named %s; the latest run had %s", redact.Quote(name), redact.List(slices.Collect(maps.Keys(w.reads)))))
+	}
+	return record{}
 }
+
+// Tries counts how often the named read consulted its script. Like [World.Deferred],
+// it fails the test, by a panic, if no read and no script has that name.
+func (w *World) Tries(name string) int { return w.about(name).tries }
+
+// Deferred reports whether the named read, which may be a lookup, was deferred.
+func (w *World) Deferred(name string) bool { return w.about(name).deferred }
 
 // Edges returns the names of the resources that the named read depends on, sorted.
 // It is nil if no such read was registered, and empty if the read has no edges.
 func (w *World) Edges(name string) []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	r, ok := w.reads[name]
-	if !ok {
+	if w.reads[name] == nil {
 		return nil
 	}
-	names := []string{}
-	for _, urn := range r.edges {
-		names = append(names, urn.Name())
-	}
+	names := slices.Clone(w.reads[name].edges)
 	slices.Sort(names)
 	return names
-}
-
-// Deferred reports whether the named read was deferred.
-func (w *World) Deferred(name string) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.reads[name].deferred
-}
-
-// monitor is the side of a World that the SDK and package read see.
-type monitor struct{ w *World }
-
-func (m monitor) Scripted(name string) bool {
-	m.w.mu.Lock()
-	defer m.w.mu.Unlock()
-	delete(m.w.unused, name)
-	return m.w.scripts[name] != nil
-}
-
-func (m monitor) Try(name string) error {
-	m.w.mu.Lock()
-	m.w.tries[name]++
-	s, try := m.w.scripts[name], m.w.tries[name]
-	m.w.mu.Unlock()
-	return s(try)
-}
-
-func (m monitor) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
-	if args.ReadRPC != nil {
-		r := record{deferred: args.ID == engine.UnknownID}
-		for _, urn := range args.ReadRPC.GetDependencies() {
-			r.edges = append(r.edges, resource.URN(urn))
-		}
-		m.w.mu.Lock()
-		m.w.reads[args.Name] = r
-		m.w.mu.Unlock()
-		if r.deferred {
-			return "", resource.PropertyMap{}, nil
-		}
-	}
-	if m.w.mocks == nil {
-		return args.Name + "-id", args.Inputs, nil
-	}
-	return m.w.mocks.NewResource(args)
-}
-
-func (m monitor) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
-	if m.w.mocks == nil {
-		return args.Args, nil
-	}
-	return m.w.mocks.Call(args)
-}
-
-func (m monitor) MethodCall(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
-	methods, ok := m.w.mocks.(pulumi.MockResourceMonitorWithMethodCall)
-	if !ok {
-		return nil, fmt.Errorf("readtest: the program calls the method %s: add MethodCall to the mocks", args.Token)
-	}
-	return methods.MethodCall(args)
 }

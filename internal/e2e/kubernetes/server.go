@@ -73,7 +73,7 @@ func (s *Server) start() error {
 	}
 	// Without the first two controllers a destroy hangs. The last fills in token Secrets.
 	return s.run("kube-controller-manager", "--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0",
-		"--controllers=garbagecollector,namespace,serviceaccount,serviceaccount-token",
+		"--controllers=garbagecollector,namespace,ttl-after-finished,serviceaccount,serviceaccount-token",
 		"--service-account-private-key-file=accounts.key", "--root-ca-file=server.crt")
 }
 

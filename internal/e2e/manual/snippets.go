@@ -55,7 +55,7 @@ func _(ctx *pulumi.Context, host pulumi.StringOutput, resolve func(context.Conte
 func _(ctx *pulumi.Context, chart pulumi.Resource) (*corev1.Service, error) {
 	child := kube.Child[*corev1.Service](chart, "ingress", "controller")
 	id := output.Bind(child, func(s *corev1.Service) pulumi.StringOutput { return kube.ID(s) })
-	live, err := read.Get(ctx, corev1.GetService, "live", id, kube.Until("jsonpath={.status.loadBalancer.ingress}"))
+	live, err := read.Get(ctx, corev1.GetService, "live", id, kube.Ready())
 	return live, err
 }
 

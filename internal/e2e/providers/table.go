@@ -42,8 +42,9 @@ type Subject struct {
 	New func(ctx *pulumi.Context, name, value string, provider pulumi.ResourceOption) pulumi.StringOutput
 	Reader
 	ID func(name string) string
-	// Put makes an object behind Pulumi's back.
-	Put func(name, value string)
+	// Put and Remove act behind Pulumi's back.
+	Put    func(name, value string)
+	Remove func(name string)
 
 	Preview func(func(*pulumi.Context)) Result
 	// Up calls waiting, unless that is nil, once a read waits.
@@ -52,7 +53,7 @@ type Subject struct {
 
 // Reader gives the value of an object. Find gives "absent" for none.
 type Reader struct {
-	Get, Find func(ctx *pulumi.Context, id pulumi.Input, opts ...pulumi.ResourceOption) pulumi.StringOutput
+	Get, Find, Keep func(ctx *pulumi.Context, id pulumi.Input, opts ...pulumi.ResourceOption) pulumi.StringOutput
 }
 
 // ReaderOf makes a Reader of a getter.
@@ -64,6 +65,9 @@ func ReaderOf[R interface {
 		Get: func(ctx *pulumi.Context, id pulumi.Input, opts ...pulumi.ResourceOption) pulumi.StringOutput {
 			r, _ := read.Get(ctx, get, "got", id, opts...)
 			return value(r)
+		},
+		Keep: func(ctx *pulumi.Context, id pulumi.Input, opts ...pulumi.ResourceOption) pulumi.StringOutput {
+			return read.Keep(ctx, get, "kept", id, value, opts...)
 		},
 		Find: func(ctx *pulumi.Context, id pulumi.Input, opts ...pulumi.ResourceOption) pulumi.StringOutput {
 			return output.Bind(read.Find(ctx, get, "found", id, opts...), func(r R) pulumi.StringOutput {
@@ -82,7 +86,7 @@ type object = map[string]any
 func Run(t *testing.T, newSubject func(t *testing.T, explicit bool, fault Fault) Subject) {
 	for kind, explicit := range map[string]bool{"explicit": true, "default": false} {
 		for name, test := range map[string]func(*testing.T, Subject){
-			"reads what the program made": made, "waits for what appears later": later, "finds": finds, "misses": misses,
+			"reads what the program made": made, "waits for what appears later": later, "finds": finds, "misses": misses, "keeps": keeps,
 		} {
 			t.Run(kind+" "+name, func(t *testing.T) { test(t, newSubject(t, explicit, None)) })
 		}
@@ -161,6 +165,15 @@ func finds(t *testing.T, s Subject) {
 	s.Put("maybe", "9")
 	gives(t, s.Up(program, nil), object{"found": "9"})
 	clean(t, s.Preview(program), object{"found": "9"})
+}
+
+func keeps(t *testing.T, s Subject) {
+	program := func(ctx *pulumi.Context) { ctx.Export("kept", s.Keep(ctx, pulumi.String(s.ID("brief")), s.Provider(ctx))) }
+	s.Put("brief", "6")
+	gives(t, s.Up(program, nil), object{"kept": "6"})
+	s.Remove("brief")
+	gives(t, s.Up(program, nil), object{"kept": "6"})
+	clean(t, s.Preview(program), object{"kept": "6"})
 }
 
 func misses(t *testing.T, s Subject) {

@@ -56,7 +56,7 @@ func survey(t *testing.T, style Style) map[uint64]Findings {
 		workers.Go(func() error {
 			cmd := exec.CommandContext(t.Context(), self, "-batch", string(style),
 				"-seed", fmt.Sprint(*first+done), "-programs", fmt.Sprint(min(size, *programs-done)))
-			cmd.Stderr, cmd.Env = os.Stderr, append(os.Environ(), "GOMAXPROCS=2", "GOGC=400")
+			cmd.Stderr, cmd.Env = os.Stderr, append(os.Environ(), "GOMAXPROCS=2", "GOGC=800")
 			out, err := cmd.Output()
 			mu.Lock()
 			defer mu.Unlock()

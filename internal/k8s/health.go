@@ -1,0 +1,114 @@
+package k8s
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/kubernetes/scheme"
+	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
+
+	"github.com/readafter/readafter/internal/redact"
+	"github.com/readafter/readafter/internal/wait"
+)
+
+// State is kube.State.
+type State int
+
+// The states.
+const (
+	Progressing State = iota
+	Healthy
+	Failed
+)
+
+// HealthOf is kube.HealthOf.
+func HealthOf(obj *unstructured.Unstructured) (State, string) {
+	if obj == nil {
+		return Progressing, "not found"
+	}
+	if record(obj.Object).part("metadata")["deletionTimestamp"] != nil {
+		return Progressing, "it is being deleted"
+	}
+	if old := lag(obj, nil); old != "" {
+		return Progressing, "its status is " + old
+	}
+	if group := obj.GroupVersionKind().Group; group == "apiextensions.k8s.io" || scheme.Scheme.IsGroupRegistered(group) {
+		return builtIn(obj)
+	}
+	return byConvention(obj)
+}
+
+// builtIn is kstatus, except where that is early, or gives up on what Kubernetes goes on trying.
+func builtIn(obj *unstructured.Unstructured) (State, string) {
+	// kstatus panics on the numbers of an object that did not come from JSON.
+	exact, err := normal(obj.Object)
+	var result *kstatus.Result
+	if err == nil {
+		err = redact.Call(true, func() (err error) {
+			result, err = kstatus.Compute(exact)
+			return err
+		})
+	}
+	if err != nil {
+		return Progressing, "it does not have the form of its kind"
+	}
+	status, kind := statusOf(obj), obj.GetKind()
+	holds := func(condition string) bool {
+		return expr{subject: condition, want: "True"}.condition(obj).matches
+	}
+	switch {
+	case kind == "Pod" && status.text("phase") == "Failed":
+		return Failed, strings.TrimSuffix("its phase is Failed: "+status.text("message"), ": ")
+	case kind == "Job" && holds("Failed"):
+		return Failed, expr{subject: "Failed"}.condition(obj).saw
+	// A Pod that crashes is started again, and one that fits no node may be given a new one.
+	case result.Status == kstatus.FailedStatus && kind != "Pod":
+		return Failed, result.Message
+	case result.Status != kstatus.CurrentStatus:
+		return Progressing, result.Message
+	case kind == "Job" && !holds("Complete"):
+		return Progressing, "it is not complete"
+	case (kind == "Ingress" || isLoadBalancer(obj.Object)) && balancerAddress(status) == "":
+		return Progressing, "it has no address yet"
+	case kind == "CertificateSigningRequest" && status.text("certificate") == "":
+		return Progressing, "it has no certificate yet"
+	case kind == "PodDisruptionBudget" && !isWithinBudget(status):
+		return Progressing, "too few of its pods are known to be healthy"
+	case kind == "StatefulSet" && shortfall(obj, "readyReplicas") != "":
+		return Progressing, shortfall(obj, "readyReplicas")
+	}
+	return Healthy, result.Message
+}
+
+func isWithinBudget(status record) bool {
+	healthy, _ := status.number("currentHealthy")
+	wanted, _ := status.number("desiredHealthy")
+	return status["observedGeneration"] != nil && healthy >= wanted
+}
+
+// normal returns an object as client-go would have decoded it.
+func normal(obj map[string]any) (*unstructured.Unstructured, error) {
+	text, err := json.Marshal(obj)
+	exact := &unstructured.Unstructured{}
+	if err == nil {
+		err = utiljson.Unmarshal(text, &exact.Object)
+	}
+	return exact, err
+}
+
+// healthy is HealthOf as a judgement.
+func healthy(obj *unstructured.Unstructured) error {
+	state, reason := HealthOf(obj)
+	switch _, old := predated(obj, nil); {
+	case state == Healthy:
+		return unlessLagging(obj, nil)
+	case state == Failed && old:
+		return wait.NotYetf("%s; that is %s", reason, olderThanSpec)
+	case state == Failed:
+		return fmt.Errorf("it has failed: %s\n  fix that, and run the up again", redact.Line(reason))
+	}
+	return &wait.NotYet{Reason: reason}
+}

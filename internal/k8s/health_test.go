@@ -1,0 +1,85 @@
+package k8s
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestHealthOfBuiltInKinds(t *testing.T) {
+	const (
+		job      = `"apiVersion": "batch/v1", "kind": "Job", `
+		balancer = `"apiVersion": "v1", "kind": "Service", "spec": {"type": "LoadBalancer", "clusterIP": "10.0.0.1"}`
+		ingress  = `"apiVersion": "networking.k8s.io/v1", "kind": "Ingress"`
+		address  = `, "status": {"loadBalancer": {"ingress": [{"hostname": "lb.example.com"}]}}`
+		pod      = `"apiVersion": "v1", "kind": "Pod", `
+		workload = `"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"generation": 1}, "spec": {"replicas": 1}, "status": {"observedGeneration": 1, `
+	)
+	for fields, want := range map[string]State{
+		`"apiVersion": "v1", "kind": "ConfigMap"`:                                                            Healthy,
+		`"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"deletionTimestamp": "2030-01-01T00:00:00Z"}`: Progressing,
+
+		job + `"status": {"startTime": "2030-01-01T00:00:00Z", "active": 1}`:       Progressing,
+		job + `"status": {"conditions": [{"type": "Complete", "status": "True"}]}`: Healthy,
+		job + `"status": {"conditions": [{"type": "Failed", "status": "True"}]}`:   Failed,
+
+		balancer: Progressing, balancer + address: Healthy, ingress: Progressing, ingress + address: Healthy,
+
+		pod + `"status": {"phase": "Failed"}`: Failed,
+		pod + `"status": {"phase": "Running", "containerStatuses": [{"name": "a", "state": {"waiting": {"reason": "CrashLoopBackOff"}}}]}`: Progressing,
+		pod + `"status": {"phase": "Running", "containerStatuses": [7]}`:                                                                   Progressing,
+
+		workload + `"replicas": 1}`: Progressing,
+		workload + `"replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1, "conditions": [{"type": "Available", "status": "True"}]}`: Healthy,
+		workload + `"conditions": [{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]}`:                                         Failed,
+	} {
+		got, reason := HealthOf(decode(t, "{"+fields+"}"))
+		assert.Equal(t, want, got, "%s: %s", fields, reason)
+	}
+}
+
+func TestHealthOfCustomResources(t *testing.T) {
+	conditions := func(texts ...string) string {
+		for i, text := range texts {
+			parts := append(strings.Split(text, "="), "")
+			texts[i] = fmt.Sprintf(`{"type": %q, "status": %q, "reason": %q}`, parts[0], parts[1], parts[2])
+		}
+		return `"conditions": [` + strings.Join(texts, ",") + "]"
+	}
+	for want, statuses := range map[State][]string{
+		Healthy: {
+			conditions("Ready=True"), conditions("Available=True", "Degraded=False", "Progressing=False"),
+			conditions("Available=True", "Progressing=True=NewReplicaSetAvailable"), conditions("Configured=True", "Deployed=True"),
+			conditions("Ready=True", "NoErrors=True"), `"phase": "Cluster in healthy state"`, `"state": "RUNNING"`, `"ready": true`,
+			`"health": {"status": "Healthy"}`, `"parents": [{` + conditions("Accepted=True", "ResolvedRefs=True") + `}]`,
+			`"phase": "Bound", "history": [{"phase": "Failed"}]`, `"readyReplicas": 2`,
+		},
+		Progressing: {
+			``, `"observedGeneration": 2`, `"observedGeneration": "1", "phase": "Ready"`, `"conditions": 7, "phase": []`,
+			conditions("Ready=False=ReconcileError"), conditions("Ready=True", "Synced=False"), conditions("Ready=True", "Issuing=True"),
+			conditions("Launched=True"), conditions("Running=True"), conditions("Succeeded=Unknown"), conditions("Ready=True", "Stalled=True"),
+			conditions("Accepted=True", "Programmed=Unknown"), `"phase": "NotReady"`, `"phase": "Error"`, `"phase": "Running", "active": 1`,
+			`"phase": "Ready", "readyReplicas": 1`, `"desiredState": "Ready"`, `"state": "another one already exists here"`,
+			`"parents": [{` + conditions("Accepted=True", "ResolvedRefs=False") + `}]`, `"parts": [{"phase": "Failed"}]`,
+		},
+		Failed: {conditions("Ready=False", "Stalled=True"), conditions("Succeeded=False"), `"phase": "Failed"`},
+	} {
+		for _, status := range statuses {
+			got, reason := HealthOf(decode(t, `{"apiVersion": "example.com/v1", "kind": "Job", "metadata": {"generation": 2},
+				"spec": {"replicas": 2}, "status": {`+status+`}}`))
+			assert.Equal(t, want, got, "%s: %s", status, reason)
+			assert.NotEmpty(t, reason)
+		}
+	}
+}
+
+func TestAFailureOfAnOlderSpecDoesNotEndTheWait(t *testing.T) {
+	old, fresh := dated(t, time.Hour, 2*time.Hour), dated(t, time.Hour, time.Minute)
+	old.SetAPIVersion("example.com/v1")
+	fresh.SetAPIVersion("example.com/v1")
+	assert.Equal(t, "its phase is Failed; that is "+olderThanSpec, judged(healthy, old))
+	assert.Contains(t, judged(healthy, fresh), "error: it has failed")
+}

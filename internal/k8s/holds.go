@@ -1,0 +1,159 @@
+package k8s
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/readafter/readafter/internal/redact"
+	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/wait"
+)
+
+// finding is what an expression makes of an object.
+type finding struct {
+	// matches ignores the age of the status.
+	matches bool
+	// saw never quotes what may be secret.
+	saw string
+	// condition is the one that was found, and ofStatus is true if the expression is about the status at all.
+	condition record
+	ofStatus  bool
+}
+
+// find evaluates e on obj, which is nil if it does not exist.
+func (e expr) find(obj *unstructured.Unstructured) (finding, error) {
+	switch {
+	case obj == nil:
+		return finding{matches: e.form == formDelete, saw: "not found"}, nil
+	case e.form == formCondition:
+		return e.condition(obj), nil
+	case e.form == formJSONPath:
+		matches, saw, err := e.jsonPath(obj)
+		return finding{matches: matches, saw: saw, ofStatus: inStatus.MatchString(e.path)}, err
+	}
+	return finding{matches: e.form == formCreate, saw: "it exists"}, nil
+}
+
+// holds is e as a judgement of an object that exists.
+func (e expr) holds(obj *unstructured.Unstructured) error {
+	f, err := e.find(obj)
+	switch old := lag(obj, f.condition); {
+	case err != nil:
+		return err
+	case f.condition != nil && old != "":
+		return wait.NotYetf("%s is %s", f.condition.text("type"), old)
+	case !f.matches:
+		return &wait.NotYet{Reason: f.saw}
+	case e.form == formCreate:
+		return nil
+	}
+	return unlessLagging(obj, f.condition)
+}
+
+func unlessLagging(obj *unstructured.Unstructured, condition record) error {
+	if old := mayLag(obj, condition); old != "" {
+		return &wait.NotYet{Reason: "its status is " + old, Saw: rule.Lagging}
+	}
+	return nil
+}
+
+func (e expr) condition(obj *unstructured.Unstructured) finding {
+	var types []string
+	for _, c := range conditionsOf(statusOf(obj)) {
+		if strings.EqualFold(c.text("type"), e.subject) {
+			return finding{strings.EqualFold(c.text("status"), e.want), describe(c), c, true}
+		}
+		types = append(types, c.text("type"))
+	}
+	return finding{saw: fmt.Sprintf("it has no condition %s; it has %s", e.subject, redact.List(types)), ofStatus: true}
+}
+
+var marker = regexp.MustCompile(`\.metadata\.(labels|annotations)[.\[]`)
+
+func (e expr) jsonPath(obj *unstructured.Unstructured) (bool, string, error) {
+	template, err := e.template()
+	if err != nil {
+		return false, "", err
+	}
+	results, err := template.FindResults(obj.Object)
+	found := slices.Concat(results...)
+	switch {
+	// kubectl gives up on a list that is there but too short. Lists grow, so that is "not yet".
+	case err != nil && strings.Contains(err.Error(), "array index out of bounds"), err == nil && len(found) == 0:
+		return false, e.subject + " is not set" + whatIsThere(e.path, obj.Object), nil
+	case err != nil:
+		return false, "", fmt.Errorf("%s does not fit the object%s: correct the path", e.subject, misfit(err))
+	case e.want != "" && len(found) < e.items(obj):
+		return false, e.subject + " is not set in every item", nil
+	}
+	var saw string
+	for _, v := range found {
+		var fits bool
+		if fits, saw, err = e.fits(v.Interface(), e.mayBeSecret(obj)); !fits {
+			return false, e.subject + " is " + saw, err
+		}
+	}
+	return true, e.subject + " is " + saw, nil
+}
+
+// items counts those that a path over a whole list visits. It finds nothing in one that lacks the rest of the path.
+func (e expr) items(obj *unstructured.Unstructured) int {
+	end := strings.LastIndex(e.path, "[*]")
+	if end < 0 || strings.Contains(e.path[end:], "[?") || strings.Contains(e.path, "..") {
+		return 0
+	}
+	template, err := expr{path: e.path[:end] + "[*]}"}.template()
+	if err != nil {
+		return 0
+	}
+	results, _ := template.FindResults(obj.Object)
+	return len(slices.Concat(results...))
+}
+
+func (e expr) fits(found any, secret bool) (fits bool, saw string, err error) {
+	size := -1
+	switch v := found.(type) {
+	case nil:
+		return e.want == "<nil>" || e.want == "null", "null", nil
+	case map[string]any:
+		size = len(v)
+	case []any:
+		size = len(v)
+	}
+	text := fmt.Sprint(found)
+	switch {
+	case size >= 0 && e.want != "":
+		return false, "", fmt.Errorf("%s is a map or a list, which cannot be compared: go on to one of its values", e.subject)
+	case size > 0:
+		return true, "set", nil
+	case size == 0 || text == "":
+		return e.want == "" && size < 0 && marker.MatchString(e.path), "empty", nil
+	}
+	if saw = strings.TrimSpace(text); secret {
+		saw = redact.Mask
+	}
+	return e.want == "" || strings.TrimSpace(text) == strings.TrimSpace(e.want), saw, nil
+}
+
+// misfits are the parts of the evaluator's errors that quote nothing from the object.
+var misfits = regexp.MustCompile(`is not array or slice( and cannot be filtered)?$|^can only compare one element at a time$|^(incompatible|invalid) types? for comparison$`)
+
+func misfit(err error) string {
+	if cause := misfits.FindString(err.Error()); cause != "" {
+		return " (" + strings.TrimPrefix(cause, "is ") + ")"
+	}
+	return ""
+}
+
+var inStatus = regexp.MustCompile(`^\{\.status[.\[}]`)
+
+// mayBeSecret is true of a Secret, and of all that Pulumi may have written: any stack's secret could be there.
+func (e expr) mayBeSecret(obj *unstructured.Unstructured) bool {
+	return obj.GetKind() == "Secret" || !inStatus.MatchString(e.path) &&
+		slices.ContainsFunc(obj.GetManagedFields(), func(m metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(m.Manager, "pulumi") })
+}

@@ -1,0 +1,151 @@
+package k8s
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/option"
+	"github.com/readafter/readafter/internal/redact"
+	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/wait"
+)
+
+// query picks an object by its labels, or by its owner.
+type query struct {
+	namespace string
+	labels    labels.Selector
+	// owner is nil for a query by labels. ownerID is its ID.
+	owner   pulumi.Resource
+	ownerID string
+}
+
+func (q query) String() string {
+	switch {
+	case q.owner != nil:
+		return fmt.Sprintf("is owned by %s %s", tokens.Type(sdk.TypeOf(q.owner)).Name(), redact.Quote(q.ownerID))
+	case q.namespace != "":
+		return fmt.Sprintf("matches %s in the namespace %s", redact.Quote(q.labels.String()), redact.Quote(q.namespace))
+	}
+	return "matches " + redact.Quote(q.labels.String())
+}
+
+func selector(name string, inputs []pulumi.Input, bind func(values []sdk.Value) (query, error)) pulumi.Input {
+	return option.NewSelector(name, inputs, func(token string, values []sdk.Value) (fmt.Stringer, option.Check, error) {
+		if !dialect.IsObject(token) {
+			return nil, option.Check{}, errors.New("what is read is not a Kubernetes API object: pass its ID")
+		}
+		q, err := bind(values)
+		return q, exists(), err
+	})
+}
+
+// Matching is kube.Matching.
+func Matching(namespace, text pulumi.StringInput) pulumi.Input {
+	if sdk.IsNil(namespace) {
+		namespace = pulumi.String("")
+	}
+	return selector("kube.Matching", []pulumi.Input{namespace, text}, func(values []sdk.Value) (q query, err error) {
+		q.namespace, _ = sdk.As[string](values[0].V)
+		text, _ := sdk.As[string](values[1].V)
+		switch q.labels, err = labels.Parse(text); {
+		case err != nil:
+			return q, fmt.Errorf("the selector %s is malformed: %s\n  write it as for kubectl get -l, like \"app=db,tier in (a,b)\"",
+				redact.Quote(text), redact.Line(err.Error()))
+		case values[1].Known && q.labels.Empty():
+			return q, errors.New("the selector is empty, and would match everything: check what gave it")
+		}
+		return q, dialect.Object{Namespace: q.namespace}.CheckNamespace()
+	})
+}
+
+// OwnedBy is kube.OwnedBy.
+func OwnedBy(owner pulumi.Resource) pulumi.Input {
+	var id pulumi.Input = sdk.Rejected[pulumi.IDOutput](errors.New(
+		"the owner is nil, or not a Kubernetes API object: pass one, or use kube.Matching or kube.Child"))
+	if custom, ok := owner.(pulumi.CustomResource); ok && dialect.IsObject(sdk.TypeOf(owner)) {
+		id = sdk.Go[pulumi.StringOutput]([]pulumi.Output{custom.URN()}, func() (sdk.Value, error) {
+			namespace, name, err := Locate(owner)
+			at, flags := Join(namespace, name)
+			flags.V = at.ID()
+			return flags, err
+		})
+	}
+	return selector("kube.OwnedBy", []pulumi.Input{id}, func(values []sdk.Value) (query, error) {
+		id, _ := sdk.As[string](values[0].V)
+		namespace, _ := splitID(id)
+		return query{namespace: namespace, labels: labels.Everything(), owner: owner, ownerID: id}, nil
+	})
+}
+
+// observe is as for an object by name, but judge is given only an object that exists.
+func (q query) observe(ctx context.Context, t option.Target, block bool, judge judgement) error {
+	fits := func(obj *unstructured.Unstructured) bool {
+		return obj.GetDeletionTimestamp() == nil && q.labels.Matches(labels.Set(obj.GetLabels()))
+	}
+	if t.Scripted != nil {
+		return q.one(fits, judge)([]*unstructured.Unstructured{{Object: t.Scripted}})
+	}
+	if q.owner != nil {
+		// The UID in state would be an old one if the owner had been made anew behind Pulumi's back.
+		uid, err := q.ownerUID(ctx, t)
+		if err != nil {
+			return err
+		}
+		lasts := fits
+		fits = func(obj *unstructured.Unstructured) bool {
+			return lasts(obj) && slices.ContainsFunc(obj.GetOwnerReferences(), func(o metav1.OwnerReference) bool { return o.UID == uid })
+		}
+	}
+	c, err := clusterOf(t.Pulumi, useOf(t))
+	if err != nil {
+		return err
+	}
+	kind, _ := dialect.ParseObject(t.Type, "any")
+	kind.Namespace = q.namespace
+	// An owner with no namespace may own objects in any.
+	return c.survey(ctx, scope{kind, q.owner != nil && q.namespace == "", q.labels.String()}, block, q.one(fits, judge))
+}
+
+func (q query) ownerUID(ctx context.Context, t option.Target) (uid types.UID, err error) {
+	at, use, err := producerOf(ctx, q.owner, sdk.TypeOf(q.owner))
+	if err != nil {
+		return "", err
+	}
+	err = observe(ctx, t, use, at, false, func(owner *unstructured.Unstructured) error {
+		if owner == nil {
+			return &wait.NotYet{Reason: fmt.Sprintf("the owner, %s %s, is not found", at.Kind, redact.Quote(at.ID())), Saw: rule.Missing}
+		}
+		uid = owner.GetUID()
+		return nil
+	})
+	return uid, err
+}
+
+// one judges the one object that fits.
+func (q query) one(fits func(*unstructured.Unstructured) bool, judge judgement) func([]*unstructured.Unstructured) error {
+	return func(all []*unstructured.Unstructured) error {
+		found := slices.DeleteFunc(all, func(obj *unstructured.Unstructured) bool { return !fits(obj) })
+		switch len(found) {
+		case 0:
+			return &wait.NotYet{Reason: fmt.Sprintf("nothing %s", q), Saw: rule.Missing}
+		case 1:
+			return judge(found[0])
+		}
+		var ids []string
+		for _, obj := range found {
+			ids = append(ids, dialect.Object{Namespace: obj.GetNamespace(), Name: obj.GetName()}.ID())
+		}
+		return fmt.Errorf("more than one object %s: %s\n  use kube.Matching with labels that only one of them has", q, redact.List(ids))
+	}
+}

@@ -1,0 +1,82 @@
+package reader
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/option"
+	"github.com/readafter/readafter/internal/sdk"
+)
+
+// identifier is a read's ID: an output, or else a selector and its inputs.
+type identifier struct {
+	outputs  []pulumi.Output
+	selector *option.Selector
+}
+
+func newIdentifier(id pulumi.Input) (i identifier, err error) {
+	if sdk.IsNil(id) {
+		id = pulumi.String("")
+	}
+	inputs, what := []pulumi.Input{id}, "the ID"
+	if s, ok := id.(option.Selector); ok {
+		i.selector, inputs, what = &s, s.Inputs, s.Name
+	} else if t := id.ElementType(); t.Kind() != reflect.Interface && !sdk.IsID(t) {
+		return i, wrongID(t)
+	}
+	for _, in := range inputs {
+		o, err := sdk.ToOutput(in)
+		if err != nil {
+			return i, fmt.Errorf("%s: %w", what, err)
+		}
+		i.outputs = append(i.outputs, o)
+	}
+	return i, nil
+}
+
+func wrongID(t reflect.Type) error {
+	return fmt.Errorf("the ID has type %v\n  pass a string, a pulumi.ID, or a pointer to one", t)
+}
+
+// identity is what an identifier has settled to.
+type identity struct {
+	// id is "" if it is unknown, or is yet to be found by query. Then exists passes once something is.
+	id     string
+	query  fmt.Stringer
+	exists option.Check
+}
+
+// await also adds the identifier to in.
+func (i identifier) await(ctx context.Context, token string, in *inputs) (found identity, err error) {
+	values := make([]sdk.Value, len(i.outputs))
+	for n, o := range i.outputs {
+		if values[n], err = sdk.Await(ctx, o); err != nil {
+			return found, err
+		}
+	}
+	if v := &values[0]; i.selector == nil && v.Known && !sdk.IsNil(v.V) {
+		rv := reflect.ValueOf(v.V)
+		if !sdk.IsID(rv.Type()) {
+			return found, wrongID(rv.Type())
+		}
+		if found.id = reflect.Indirect(rv).String(); found.id == engine.UnknownID {
+			found.id, v.Known = "", false
+		}
+	}
+	for _, v := range values {
+		in.add("its ID", v)
+	}
+	switch {
+	case in.flags.Secret:
+		return identity{}, nil
+	case i.selector != nil:
+		if found.query, found.exists, err = i.selector.Bind(token, values); err != nil {
+			return found, fmt.Errorf("%s: %w", i.selector.Name, err)
+		}
+	}
+	return found, nil
+}
