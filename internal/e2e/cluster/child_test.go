@@ -107,3 +107,18 @@ func TestSecretOfAHelmRelease(t *testing.T) {
 	assert.Equal(t, "from-the-chart", w.reveal("password"))
 	w.clean(program)
 }
+
+func TestUpgradeOfAHelmReleaseThatAddsItsSecret(t *testing.T) {
+	w := parallel(t)
+	w.Env = append(w.Env, "HELM_CACHE_HOME="+w.Dir, "HELM_CONFIG_HOME="+w.Dir, "HELM_DATA_HOME="+w.Dir)
+	release := func(ctx *pulumi.Context, open bool) *helmv3.Release {
+		return must(helmv3.NewRelease(ctx, "db", &helmv3.ReleaseArgs{
+			Chart: str(chart), Namespace: str(w.ns), Values: pulumi.Map{"open": pulumi.Bool(open)},
+		}))
+	}
+	w.up(inline(func(ctx *pulumi.Context) { release(ctx, true) }))
+	program := inline(func(ctx *pulumi.Context) { assert.NoError(t, manual.HelmSecret(ctx, release(ctx, false))) })
+	assert.Contains(t, w.preview(program).Text, "the up will wait for it")
+	w.up(program)
+	assert.Equal(t, "from-the-chart", w.reveal("password"))
+}

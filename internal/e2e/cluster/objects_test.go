@@ -30,6 +30,9 @@ var (
 	secrets       = kind{"v1", "Secret", false}
 	services      = kind{"v1", "Service", false}
 	deployments   = kind{"apps/v1", "Deployment", false}
+	claims        = kind{"v1", "PersistentVolumeClaim", false}
+	nodes         = kind{"v1", "Node", true}
+	jobs          = kind{"batch/v1", "Job", false}
 	roles         = kind{"rbac.authorization.k8s.io/v1", "Role", false}
 	roleBindings  = kind{"rbac.authorization.k8s.io/v1", "RoleBinding", false}
 	crds          = kind{"apiextensions.k8s.io/v1", "CustomResourceDefinition", true}

@@ -84,6 +84,7 @@ func TestKubernetesProvider(t *testing.T) {
 		}
 		s.Reader, s.Put = providers.ReaderOf(corev1.GetConfigMap, valueOf), w.put
 		s.ID = func(name string) string { return string(w.id(name)) }
+		s.Remove = func(name string) { require.NoError(t, w.remove(configMaps, name)) }
 		return s
 	})
 }
@@ -116,6 +117,7 @@ func TestTerraformBridge(t *testing.T) {
 		s.Put = func(name, value string) {
 			require.NoError(t, database.Exec(fmt.Sprintf("CREATE ROLE %q CONNECTION LIMIT %s", s.ID(name), value)))
 		}
+		s.Remove = func(name string) { require.NoError(t, database.Exec(fmt.Sprintf("DROP ROLE %q", s.ID(name)))) }
 		return s
 	})
 }
@@ -178,6 +180,7 @@ func TestInferProvider(t *testing.T) {
 		s.Put = func(name, value string) {
 			require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(value), 0o600))
 		}
+		s.Remove = func(name string) { require.NoError(t, os.Remove(filepath.Join(folder, name))) }
 		return s
 	})
 }

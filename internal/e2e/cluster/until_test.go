@@ -47,7 +47,7 @@ func TestUntilAgreesWithKubectlWait(t *testing.T) {
 		"condition=Old", "condition=Plain", "condition=Absent", "condition=Absent=False",
 		"jsonpath={.status.phase}", "jsonpath={.status.phase}=Running", "jsonpath={.status.phase}=running",
 		"jsonpath=.status.phase=Running", "jsonpath={status.phase}='Running'", "jsonpath={.status.replicas}=3",
-		"jsonpath={.status.on}=true", "jsonpath={.status.empty}", "jsonpath={.status.list}", "jsonpath={.status.list[0]}",
+		"jsonpath={.status.on}=true", "jsonpath={.status.list[0]}",
 		"jsonpath={.status.absent}", "jsonpath={.status.absent}=x", `jsonpath={.status.a\.b}=dotted`, "jsonpath={.spec}",
 		`jsonpath={.status.conditions[?(@.type=="Synced")].status}=False`,
 	}

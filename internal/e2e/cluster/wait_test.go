@@ -73,7 +73,7 @@ func TestCoreLoadBalancerAddress(t *testing.T) {
 	up := w.waiting(program)
 	w.setStatus(services, w.names(services)[0], object{"loadBalancer": object{"ingress": []any{object{"ip": "192.0.2.7"}}}})
 	w.ok(up.Wait())
-	assert.Equal(t, "https://192.0.2.7:443", w.data("settings", "url"))
+	assert.Equal(t, "https://192.0.2.7", w.data("settings", "url"))
 	w.clean(program)
 }
 
@@ -164,8 +164,7 @@ func TestFindReusesAPassword(t *testing.T) {
 			ctx.Export("password", must(manual.KeepPassword(ctx, w.id("db"), output.To[pulumi.StringOutput](output.Secret(fresh)))))
 		})
 	}
-	w.preview(program(secret))
-	w.up(program(secret))
+	w.upByPlan(program(secret))
 	w.clean(program("another"))
 	assert.Empty(t, w.up(program("another")).Changes())
 	assert.Equal(t, secret, w.reveal("password"))

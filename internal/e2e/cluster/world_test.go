@@ -102,6 +102,15 @@ func (w *world) preview(p cli.Program, flags ...string) *cli.Result {
 	return w.ok(w.tryPreview(p, flags...))
 }
 
+// upByPlan runs an up that must do what its preview showed.
+func (w *world) upByPlan(p cli.Program) *cli.Result {
+	w.t.Helper()
+	w.Env = append(w.Env, "PULUMI_EXPERIMENTAL=true")
+	plan := filepath.Join(w.Dir, "plan.json")
+	w.preview(p, "--save-plan", plan)
+	return w.up(p, "--plan", plan)
+}
+
 // clean requires a preview with no changes, no unknowns and no deferral.
 func (w *world) clean(p cli.Program) *cli.Result {
 	w.t.Helper()

@@ -1,9 +1,11 @@
+{{- if not .Values.open }}
 apiVersion: v1
 kind: Secret
 metadata:
   name: {{ .Release.Name }}-auth
 stringData:
   password: from-the-chart
+{{- end }}
 ---
 apiVersion: v1
 kind: ConfigMap
