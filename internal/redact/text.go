@@ -123,6 +123,6 @@ func (c *collector) bytes(v reflect.Value) {
 		b[i] = byte(v.Index(i).Uint()) //nolint:gosec // It is a byte.
 	}
 	c.text(string(b))
-	c.words = append(c.words, base64.StdEncoding.EncodeToString(b), hex.EncodeToString(b), strings.Trim(fmt.Sprint(b), "[]"),
+	c.words = append(c.words, base64.StdEncoding.EncodeToString(b), hex.EncodeToString(b), strings.Trim(fmt.Sprint(b), "[]"), //nolint:staticcheck // It is the list of numbers that is wanted.
 		strings.TrimSuffix(strings.TrimPrefix(fmt.Sprintf("%#v", b), "[]byte{"), "}"))
 }

@@ -60,7 +60,7 @@ func (w *world) subject(explicit bool, fault providers.Fault) providers.Subject 
 		Reader:  providers.ReaderOf(standin.GetThing, func(t *standin.Thing) pulumi.StringOutput { return t.Value }),
 		ID:      func(name string) string { return name },
 		Put:     func(name, value string) { w.cloud.Put(standin.Object{Region: region, Name: name, Value: value}) },
-		Remove: func(name string) { w.cloud.Remove(standin.Object{Region: region, Name: name}) },
+		Remove:  func(name string) { w.cloud.Remove(standin.Object{Region: region, Name: name}) },
 		Preview: func(b func(*pulumi.Context)) providers.Result { return result(w.Preview(body(b).run)) },
 		Up: func(b func(*pulumi.Context), waiting func()) providers.Result {
 			if waiting != nil {

@@ -168,7 +168,9 @@ func finds(t *testing.T, s Subject) {
 }
 
 func keeps(t *testing.T, s Subject) {
-	program := func(ctx *pulumi.Context) { ctx.Export("kept", s.Keep(ctx, pulumi.String(s.ID("brief")), s.Provider(ctx))) }
+	program := func(ctx *pulumi.Context) {
+		ctx.Export("kept", s.Keep(ctx, pulumi.String(s.ID("brief")), s.Provider(ctx)))
+	}
 	s.Put("brief", "6")
 	gives(t, s.Up(program, nil), object{"kept": "6"})
 	s.Remove("brief")

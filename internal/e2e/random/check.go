@@ -261,7 +261,8 @@ func (t *trial) checkEdges(p Program) {
 		has := t.stack.Edges(n.Name)
 		for _, edge := range p.edges(n) {
 			// A component in which something uses the read stands for its members.
-			if !slices.Contains(has, edge) && !(p.node(n.From).component() && (slices.Contains(has, n.From) || p.under(n.Parent, n.From))) {
+			stands := p.node(n.From).component() && (slices.Contains(has, n.From) || p.under(n.Parent, n.From))
+			if !slices.Contains(has, edge) && !stands {
 				t.notice(EdgeMissing, "%s has %v and not %s", n.Name, has, edge)
 			}
 		}
