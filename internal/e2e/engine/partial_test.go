@@ -233,6 +233,22 @@ func TestSavedPlanHoldsWhenAComponentsFirstMemberRacesWithTheRead(t *testing.T) 
 	w.up(program(true), inproc.Plan(w.preview(program(false), inproc.SavePlan()).Plan))
 }
 
+func TestSavedPlanHoldsForAFindInACallbackThatThePreviewSkips(t *testing.T) {
+	program := func(ctx *pulumi.Context) {
+		read.After(ctx, thing(ctx, "api", nil).ID(), func(ctx *pulumi.Context, id string) (pulumi.StringOutput, error) {
+			return valueOr(read.Find(ctx, standin.GetThing, "found", str(id)), "absent"), nil
+		})
+	}
+	w := newWorld(t)
+	w.up(program, inproc.Plan(w.preview(program, inproc.SavePlan()).Plan))
+}
+
+func TestTheBuiltInProviderIsNoChange(t *testing.T) {
+	w := newWorld(t)
+	w.up(func(ctx *pulumi.Context) { thing(ctx, "api", nil) })
+	w.clean(func(ctx *pulumi.Context) { read.Settled(ctx, thing(ctx, "api", nil).Name) })
+}
+
 func TestFailedMemberUnderContinueOnError(t *testing.T) {
 	for name, declare := range map[string]func(*pulumi.Context, string) pulumi.Resource{
 		"local": func(ctx *pulumi.Context, value string) pulumi.Resource {

@@ -35,15 +35,16 @@ const (
 	Stale      Fault = "a preview shows an old value behind an update that is not tracked"
 	Overstated Fault = "a preview shows a change that the up does not make"
 	Refused    Fault = "an up is refused because an upstream is excluded, or a target uses a read that is left out"
-	// In its first up a Find's users depend on its upstreams, so the engine does not carry it along with them.
-	Unclaimed  Fault = "an up is refused because --target leaves out a Find that was removed after one up"
+	// The engine refuses these by the edges and the deferrals, which a stock getter may lack.
+	Unclaimed Fault = "an up is refused because --target leaves out a removed resource that depends on a target"
+	Unplanned Fault = "a saved plan is refused because a deferral made the preview skip a callback"
 	EnginesOwn Fault = "a snapshot is corrupt or a command fails, with stock getters and DependsOn too"
 )
 
 // Faults and Apart list them all.
 var (
 	Faults = []Fault{WrongValue, PreviewFails, PreviewLies, NotClean, UpFails, Broken, EdgeMissing, SecretShown, Worse}
-	Apart  = []Fault{Stale, Overstated, Refused, Unclaimed, EnginesOwn}
+	Apart  = []Fault{Stale, Overstated, Refused, Unclaimed, Unplanned, EnginesOwn}
 )
 
 // Findings has the first evidence of each fault.
@@ -131,9 +132,13 @@ func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bo
 		strings.Contains(r.run.Log(), "is left out") && strings.Contains(r.run.Log(), "BAIL: untargeted create"):
 		t.note(i, Refused, "%s", r.run.Log())
 	case slices.ContainsFunc(t.played[0].Program, func(n Node) bool {
-		return n.Kind == Find && strings.Contains(r.run.Log(), "::"+n.Name+"' will be destroyed but was not specified")
+		return s.Program.node(n.Name).Name == "" && strings.Contains(r.run.Log(), "::"+n.Name+"' will be destroyed but was not specified")
 	}):
 		t.note(i, Unclaimed, "%s", r.run.Log())
+	case s.Plan && slices.ContainsFunc(s.Program, func(n Node) bool {
+		return n.Kind == After && strings.Contains(r.run.Log(), "::"+n.Name+" but none were seen")
+	}):
+		t.note(i, Unplanned, "%s", r.run.Log())
 	default:
 		t.note(i, Worse, "%s", r.run.Log())
 	}
