@@ -163,7 +163,7 @@ func await(wg *sync.WaitGroup, patience time.Duration) error {
 	case <-done:
 		return nil
 	case <-time.After(patience):
-		stacks := make([]byte, 1<<18)
+		stacks := make([]byte, 1<<23)
 		return fmt.Errorf("%w:\n%s", ErrHangs, stacks[:runtime.Stack(stacks, true)])
 	}
 }

@@ -52,7 +52,11 @@ func (s *Server) start() error {
 	if err := os.WriteFile(password, []byte(s.Password), 0o600); err != nil {
 		return err
 	}
-	bin, err := s.programs()
+	// The other account may be unable to follow a link to the programs.
+	path, err := exec.LookPath("postgres")
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
 	if err != nil {
 		return err
 	}
@@ -64,7 +68,7 @@ func (s *Server) start() error {
 		}
 	}
 	command := func(name string, args ...string) *exec.Cmd {
-		cmd := exec.CommandContext(context.Background(), filepath.Join(bin, name), args...)
+		cmd := exec.CommandContext(context.Background(), filepath.Join(filepath.Dir(path), name), args...)
 		cmd.Dir, cmd.SysProcAttr = s.dir, &syscall.SysProcAttr{Credential: account}
 		return cmd
 	}
@@ -79,31 +83,6 @@ func (s *Server) start() error {
 		}
 	}
 	return err
-}
-
-// programs returns the folder of the server's programs. If root keeps them where no other account may go, it is a copy.
-func (s *Server) programs() (string, error) {
-	path, err := exec.LookPath("postgres")
-	if err == nil {
-		path, err = filepath.EvalSymlinks(path)
-	}
-	if err != nil {
-		return "", err
-	}
-	bin, open := filepath.Dir(path), true
-	for dir := bin; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		info, err := os.Stat(dir)
-		open = open && err == nil && info.Mode()&1 != 0
-	}
-	if open || os.Geteuid() != 0 {
-		return bin, nil
-	}
-	cmd := exec.CommandContext(context.Background(), "cp", "-a", "--parents", "bin/postgres", "bin/initdb", "lib", "share", s.dir)
-	cmd.Dir = filepath.Dir(bin)
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("copying PostgreSQL: %w: %s", err, out)
-	}
-	return filepath.Join(s.dir, "bin"), nil
 }
 
 // Exec runs a statement as Admin.

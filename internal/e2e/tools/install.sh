@@ -9,7 +9,8 @@ dir=$1
 shift
 here=$(cd "$(dirname "$0")" && pwd)
 
-conda() { # program, package
+conda() { # program, package, folder
+	prefix=${3:-$dir/conda}
 	if ! command -v micromamba >/dev/null; then
 		echo "$1 is not on PATH or in KUBEBUILDER_ASSETS, and micromamba is not there to install it." >&2
 		echo "Install one of the two and run this again." >&2
@@ -17,8 +18,18 @@ conda() { # program, package
 	fi
 	echo "Installing $2 from conda-forge"
 	verb=create
-	[ -d "$dir/conda/conda-meta" ] && verb=install
-	micromamba "$verb" -y -q -p "$dir/conda" --override-channels -c conda-forge "$2"
+	[ -d "$prefix/conda-meta" ] && verb=install
+	micromamba "$verb" -y -q -p "$prefix" --override-channels -c conda-forge "$2"
+}
+
+postgresql() { # program
+	[ "$(id -u)" = 0 ] || { conda "$1" postgresql; return; }
+	# PostgreSQL refuses root, cannot be moved, and another account may have no way into $dir.
+	open=$(mktemp -d -t readafter-postgresql.XXXXXX)
+	chmod 755 "$open"
+	(umask 022 && conda "$1" postgresql "$open/conda")
+	mkdir -p "$dir/bin"
+	ln -sf "$open/conda/bin/initdb" "$open/conda/bin/postgres" "$open/conda/bin/psql" "$dir/bin"
 }
 
 cli() { # module folder, output file
@@ -54,7 +65,7 @@ for program; do
 		mkdir -p "$dir/bin"
 		find "$dir/conda/plugins" -type f -name "${program}_v*" -exec ln -f {} "$dir/bin/$program" \;
 		;;
-	initdb | postgres | psql) conda "$program" postgresql ;;
+	initdb | postgres | psql) postgresql "$program" ;;
 	kube-apiserver | kube-controller-manager) conda "$program" kubernetes-server=1.34 ;;
 	kubectl) conda "$program" kubernetes-client=1.34 ;;
 	pulumi) cli "$here/.." "$dir/bin/pulumi" ;;
