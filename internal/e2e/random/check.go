@@ -119,6 +119,9 @@ func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bo
 		t.note(i, EnginesOwn, "%v", r.broken())
 	case r.broken() != nil:
 		t.note(i, Broken, "%v\n%s", r.broken(), r.run.Log())
+	// A race, which TestDroppedEdgeUnderTargetFailsWithNoGetterAtAll shows.
+	case (s.Targets != nil || s.Excludes != nil) && strings.Contains(r.preview.Log()+r.run.Log(), "Duplicate resource URN"):
+		t.note(i, EnginesOwn, "%s", r.preview.Log()+r.run.Log())
 	case r.run.Err == nil && comparable && stock.preview.Err != nil:
 		t.note(i, EnginesOwn, "%s", r.preview.Log())
 	case r.run.Err == nil:
@@ -126,8 +129,6 @@ func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bo
 	case s.plain():
 		t.note(i, UpFails, "%s", r.run.Log())
 	case !comparable || stock.run.Err != nil || stock.broken() != nil:
-	case strings.Contains(r.run.Log(), "Duplicate resource URN") && (s.Targets != nil || s.Excludes != nil):
-		t.note(i, EnginesOwn, "%s", r.run.Log()) // A race, which TestDroppedEdgeUnderTargetFailsWithNoGetterAtAll shows.
 	case s.Excludes != nil && strings.Contains(r.run.Log(), "which this run did not create"),
 		strings.Contains(r.run.Log(), "is left out") && strings.Contains(r.run.Log(), "BAIL: untargeted create"):
 		t.note(i, Refused, "%s", r.run.Log())

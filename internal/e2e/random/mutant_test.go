@@ -63,7 +63,7 @@ func TestSuiteCatchesMutants(t *testing.T) {
 	} {
 		t.Run(m.name, func(t *testing.T) {
 			out, err := exec.CommandContext(t.Context(), "go", "test", "-overlay", m.overlay(t), "-vet=off",
-				"-run", "TestRandomProgramsTracked", ".", "-shrink=0").CombinedOutput()
+				"-run", "TestRandomProgramsTracked|TestKeptCases", ".", "-shrink=0").CombinedOutput()
 			assert.Error(t, err)
 			assert.Contains(t, string(out), m.fault)
 		})
