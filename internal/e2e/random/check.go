@@ -36,8 +36,8 @@ const (
 	Overstated Fault = "a preview shows a change that the up does not make"
 	Refused    Fault = "an up is refused because an upstream is excluded, or a target uses a read that is left out"
 	// The engine refuses these by the edges and the deferrals, which a stock getter may lack.
-	Unclaimed Fault = "an up is refused because --target leaves out a removed resource that depends on a target"
-	Unplanned Fault = "a saved plan is refused because a deferral made the preview skip a callback"
+	Unclaimed  Fault = "an up is refused because --target leaves out a removed resource that depends on a target"
+	Unplanned  Fault = "a saved plan is refused because a deferral made the preview skip a callback"
 	EnginesOwn Fault = "a snapshot is corrupt or a command fails, with stock getters and DependsOn too"
 )
 
