@@ -12,9 +12,11 @@
 //	READAFTER_OFFLINE=1                      deferred         error
 //	OnlyOnUp                                 deferred         read
 //	upstream created, replaced or deferred   deferred         read after it
-//	upstream updated, with TrackUpdates      deferred         read after it
+//	upstream updated, under Tracked          deferred         read after it
 //	object exists and is ready               read             read
 //	a fault hides whether it exists          error            error; with Wait, waits
+//	missing, under Tracked, while what an    deferred         as below
+//	  ancestor depends on is being created
 //	missing or not ready, with Wait          deferred         waits
 //	missing                                  error            error; Find gives nil, and Keep what it stored
 //

@@ -83,19 +83,3 @@ func OnlyOnUp() pulumi.ResourceOption {
 		return nil
 	})
 }
-
-// TrackUpdates returns an option with which a read also defers behind an upstream
-// that is updated in place. Call it first in the program, before any resource or
-// stack transformation. It leaves no trace in state, and is an error in a provider.
-//
-// It cannot see inside remote components, or resources whose options another
-// transformation may change. A preview warns of each such upstream.
-func TrackUpdates(ctx *pulumi.Context) (pulumi.ResourceOption, error) {
-	return reader.TrackUpdates(ctx)
-}
-
-// Program wraps a program's body so that an error from it ends all waits at once.
-// Without it, Pulumi reports that error only when they have ended by themselves.
-func Program(body pulumi.RunFunc) pulumi.RunFunc {
-	return func(ctx *pulumi.Context) error { return reader.Program(ctx, body) }
-}

@@ -11,7 +11,7 @@ import (
 )
 
 func main() {
-	pulumi.Run(read.Program(func(ctx *pulumi.Context) error {
+	pulumi.Run(read.Tracked(func(ctx *pulumi.Context) error {
 		svc, err := corev1.NewService(ctx, "ingress", &corev1.ServiceArgs{
 			// As for a Service that an operator makes, nothing but the read waits for the address.
 			Metadata: metav1.ObjectMetaArgs{Annotations: pulumi.StringMap{"pulumi.com/skipAwait": pulumi.String("true")}},

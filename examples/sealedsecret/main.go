@@ -17,7 +17,7 @@ import (
 )
 
 func main() {
-	pulumi.Run(read.Program(func(ctx *pulumi.Context) error {
+	pulumi.Run(read.Tracked(func(ctx *pulumi.Context) error {
 		sealed, err := apiextensions.NewCustomResource(ctx, "sealed", &apiextensions.CustomResourceArgs{
 			ApiVersion: pulumi.String("bitnami.com/v1alpha1"),
 			Kind:       pulumi.String("SealedSecret"),

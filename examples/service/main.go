@@ -9,7 +9,7 @@ import (
 )
 
 func main() {
-	pulumi.Run(func(ctx *pulumi.Context) error {
+	pulumi.Run(read.Tracked(func(ctx *pulumi.Context) error {
 		svc, err := corev1.NewService(ctx, "api", &corev1.ServiceArgs{
 			Spec: corev1.ServiceSpecArgs{Ports: corev1.ServicePortArray{corev1.ServicePortArgs{Port: pulumi.Int(80)}}},
 		})
@@ -23,5 +23,5 @@ func main() {
 		}
 		ctx.Export("ip", live.Spec.ClusterIP())
 		return nil
-	})
+	}))
 }

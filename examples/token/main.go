@@ -14,7 +14,7 @@ import (
 )
 
 func main() {
-	pulumi.Run(read.Program(func(ctx *pulumi.Context) error {
+	pulumi.Run(read.Tracked(func(ctx *pulumi.Context) error {
 		kubeconfig, err := kube.Kubeconfig(config.Require(ctx, "kubeconfig"))
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/engine"
@@ -64,6 +65,8 @@ type situation struct {
 	inputs
 	facts    rule.Facts
 	provider engine.Provider
+	// parent is "" for the stack.
+	parent resource.URN
 }
 
 // gather waits for the upstreams, more of them included, and for the provider. If the
@@ -85,12 +88,12 @@ func (r request) gather(in inputs, use engine.Use, more []pulumi.Resource, doubt
 	if err != nil {
 		return s, err
 	}
-	if tracker := r.settings.Tracker; tracker != nil {
-		for _, u := range tracker.Mark(upstreams) {
-			r.world.warn(fmt.Sprintf("read.TrackUpdates cannot see updates of %s, so reads behind it may show old values: "+
-				"it was made before the call, by a remote component or a stock getter, or under another transformation", u.Label), nil)
-		}
+	if u := r.settings.Tracker.Mark(upstreams); u != nil {
+		r.world.warn(fmt.Sprintf("readafter cannot see updates behind %s, so reads that follow it, or others like it, may show old values: "+
+			"it comes from a stock getter, where read.Get would do, or was declared before read.TrackUpdates", u.Label), nil)
 	}
+	s.parent, _ = sdk.URN(r.ctx.Context(), r.opts.All.Parent)
+	s.facts.Ahead = r.settings.Tracker.Ahead(s.parent)
 	if doubt {
 		r.world.doubt(upstreams)
 	}

@@ -25,8 +25,8 @@ type source struct {
 	use    engine.Use
 	// attempt makes one try at the value.
 	attempt func(context.Context, engine.Provider) (sdk.Value, error)
-	// retries is as in search.
-	retries func(error) rule.Sighting
+	// sort is search.retries, for where the user has named no errors and a miss need not be final.
+	sort func(error) rule.Sighting
 }
 
 // fetch is a request whose last step gives its value. prepare waits for the inputs.
@@ -60,7 +60,9 @@ func (r request) fetch(from source) (result sdk.Value, err error) {
 	}
 	s.facts.Waits = r.world.defers()
 	q := r.search(s, "")
-	q.retries = from.retries
+	if r.settings.Waits && len(r.settings.RetryIf) == 0 || len(s.facts.Ahead) > 0 {
+		q.retries = from.sort
+	}
 	var got atomic.Pointer[sdk.Value]
 	last := userStep("the lookup to succeed", r.limit.timeout, func(ctx context.Context) error {
 		v, err := from.attempt(ctx, s.provider)
@@ -131,9 +133,10 @@ func Lookup[A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Con
 		from.attempt = func(waiting context.Context, p engine.Provider) (sdk.Value, error) {
 			return sdk.Await(waiting, lookup(ctx, args, r.invokeOptions(p.Resource)...))
 		}
-		if r.settings.Waits && len(r.settings.RetryIf) == 0 {
-			words, _ := redact.Words([]any{args, from.inputs.values})
-			from.retries = func(err error) rule.Sighting { return dialect.SortLookupError(err.Error(), words) }
+		values := from.inputs.values
+		from.sort = func(err error) rule.Sighting {
+			words, _ := redact.Words([]any{args, values})
+			return dialect.SortLookupError(err.Error(), words)
 		}
 		return from, nil
 	})

@@ -15,6 +15,7 @@ import (
 	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/wait"
 )
 
 // object is a request that reads a provider's object by its ID: a Get, a Find or a Keep.
@@ -134,11 +135,11 @@ func (o object) prepare() (p plan, err error) {
 	}
 	p.facts.IDSecret, p.facts.IDEmpty, p.facts.Find = idSecret, idEmpty, o.find
 	p.asked = slices.Concat(o.opts.All.AdditionalSecretOutputs, added.Secret)
-	parent, _ := sdk.URN(o.ctx.Context(), o.opts.All.Parent)
 	p.at.Subject = dialect.Subject{
-		Type: o.token, ID: p.at.ID, URN: o.run.Engine.URN(parent, o.token, o.name),
+		Type: o.token, ID: p.at.ID, URN: o.run.Engine.URN(p.parent, o.token, o.name),
 		State: o.state, Provider: p.provider, Twin: o.twin(p.facts.Upstreams, p.at.ID),
 	}
+	o.settings.Tracker.Read(p.at.URN, p.parent)
 	return p, nil
 }
 
@@ -164,6 +165,8 @@ func (o object) steps(q search, p plan, script Try) (steps []step) {
 		return nil
 	case o.probes():
 		return []step{o.seek(p.at, o.takesMiss(p))}
+	case len(p.facts.Ahead) > 0 && len(o.checks(p)) == 0:
+		return []step{o.glance(p.at)}
 	}
 	for _, check := range o.checks(p) {
 		steps = append(steps, step{what: check.What, try: func(ctx context.Context, block bool) error {
@@ -177,6 +180,15 @@ func (o object) seek(at dialect.Address, confirm bool) step {
 	return step{what: "it to exist", try: func(ctx context.Context, _ bool) error {
 		return o.world.dialect(o.token).Seek(ctx, o.run.Dialects, at, confirm)
 	}}
+}
+
+// glance is seek for a read that an older engine must serve too. That can tell nothing.
+func (o object) glance(at dialect.Address) step {
+	s := o.seek(at, false)
+	if can, _ := o.run.Engine.CanProbe(); !can {
+		s.try = func(context.Context, bool) error { return wait.ErrHidden }
+	}
+	return s
 }
 
 // canKeepID reports whether a deferred read is safe with its own ID, because the engine will not ask the provider, or

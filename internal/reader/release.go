@@ -104,6 +104,10 @@ func (o object) receive(p plan) (outcome, error) {
 	}
 	switch result := o.world.dialect(o.token).Judge(p.at, own); {
 	case result == dialect.Real || len(o.declared) == 0:
+	case len(p.facts.Ahead) > 0:
+		p.facts.Object.Sighting = rule.Missing
+		out.verdict, out.view.Deferred = rule.Decide(p.facts), p.at.Shown
+		return out, nil
 	case result == dialect.Blank && p.facts.Kept:
 		o.world.warn(o.label(p.at.Shown)+": the provider returned an object in which nothing is set, so Keep gives the stored value", o.resource)
 		fallthrough
@@ -154,7 +158,7 @@ func (o object) secrecy(p plan, raw resource.PropertyMap) resource.PropertyMap {
 // A preview that defers a Find cannot know whether there will be a read to depend on, and a saved
 // plan fails if it guessed wrong. So until the stack holds the read, its users depend on its upstreams.
 func (o object) dependencies(p plan) []pulumi.Resource {
-	mayDefer := len(p.facts.Upstreams) > 0 || p.provider.Resource != nil || o.settings.OnlyOnUp
+	mayDefer := len(p.facts.Upstreams) > 0 || p.provider.Resource != nil || o.settings.OnlyOnUp || o.settings.Tracker != nil && p.parent != ""
 	if o.find && o.world.stored().Lacks(p.at.URN) && mayDefer && !o.settings.Waits {
 		return upstream.Edges(p.facts.Upstreams)
 	}

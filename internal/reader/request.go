@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -43,6 +44,7 @@ func (r request) of(token string) (_ request, err error) {
 	if r.settings, err = r.opts.Settings(token); err != nil {
 		return r, err
 	}
+	r.settings.Tracker = cmp.Or(r.settings.Tracker, r.run.Tracker.Load())
 	if r.offline, err = isOffline(r.ctx, r.world); err != nil {
 		return r, err
 	}

@@ -13,6 +13,8 @@ type Facts struct {
 	// Unknown names the first thing needed for the read that is unknown, or is "".
 	Unknown   string
 	Upstreams []Upstream
+	// Ahead is what a preview has yet to create, and an up creates before the read although that has no edge to it.
+	Ahead []Upstream
 
 	// Offline is true if nothing may be asked of a provider.
 	Offline  bool
@@ -115,6 +117,9 @@ func Decide(f Facts) Verdict {
 
 	case seen == Unseen && f.Looks:
 		return Verdict{Action: Look}
+
+	case f.Preview && f.Ahead != nil && (seen == Missing || seen == Hidden || seen == Unready):
+		return Verdict{Defer, "it is not there yet, and its parent follows " + explain(f.Ahead)}
 
 	// Without a look, the engine's own read reports a missing object.
 	case seen == Unseen || seen.Passes(f.Preview), f.Kept && seen == Hidden:

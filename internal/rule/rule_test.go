@@ -52,6 +52,8 @@ var table = []struct {
 	{"the status lags", Facts{Waits: true, Object: Observation{Sighting: Lagging}}, Read, Wait},
 	{"gone, and kept", Facts{Kept: true, Waits: true, Object: Observation{Sighting: Missing}}, Skip, Skip},
 	{"not ready, and kept", Facts{Kept: true, Waits: true, Object: Observation{Unready, "Ready=False"}}, Defer, Wait},
+	{"missing, under what follows a creation", Facts{Ahead: behind(Pending), Find: true, Object: Observation{Sighting: Missing}}, Defer, Skip},
+	{"present, under what follows a creation", Facts{Ahead: behind(Pending), Object: Observation{Sighting: Ready}}, Read, Read},
 	{"a fault, and kept", Facts{Kept: true, Object: Observation{Unsure, "503"}}, Fail, Fail},
 }
 

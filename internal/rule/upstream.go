@@ -66,6 +66,9 @@ func Names(upstreams []Upstream) string {
 
 func explain(upstreams []Upstream) string {
 	return enumerate(upstreams, ", and ", func(u Upstream) string {
+		if u.Component && u.State == Updated {
+			return u.Label + ", which has resources that are being updated"
+		}
 		return u.Label + ", which " + map[State]string{
 			Updated:    "is being updated",
 			Changed:    "is being updated or replaced",

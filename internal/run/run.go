@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -31,6 +32,8 @@ type Run struct {
 	Kept     *kept.Store
 	Crowd    wait.Crowd
 	Idle     idle.Watch
+	// Tracker is set if it serves every read of the run.
+	Tracker atomic.Pointer[upstream.Tracker]
 
 	watchdog watchdog
 }

@@ -30,16 +30,12 @@ func TestDetachedReadsTheJoinField(t *testing.T) {
 	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) { assert.False(t, must(sdk.Detached(mocks.New(ctx, "r", nil).Value))) }))
 }
 
-func TestStackTransformationsReadsTheStack(t *testing.T) {
-	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
-		for want := range 2 {
-			n, isProgram, err := sdk.StackTransformations(ctx)
-			require.NoError(t, err)
-			assert.Equal(t, []any{want, true}, []any{n, isProgram})
-			require.NoError(t, ctx.RegisterStackTransformation(
-				func(*pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult { return nil }))
-		}
-	}))
+func TestIsProgramAndMonitorAddressReadTheContext(t *testing.T) {
+	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) { assert.True(t, must(sdk.IsProgram(ctx))) }))
+	bare := must(pulumi.NewContext(t.Context(), pulumi.RunInfo{}))
+	assert.False(t, must(sdk.IsProgram(bare)))
+	assert.Equal(t, "127.0.0.1:1", must(sdk.MonitorAddress(must(pulumi.NewContext(t.Context(),
+		pulumi.RunInfo{MonitorAddr: "127.0.0.1:1", Mocks: mocks.Echo{}})))))
 }
 
 func TestGoStartsAtOnceAndJoinsTheRun(t *testing.T) {

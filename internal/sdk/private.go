@@ -40,14 +40,19 @@ func Detached(o pulumi.Output) (bool, error) {
 	return err == nil && join.IsNil(), err
 }
 
-// StackTransformations counts the transformations registered on the stack so far.
-// isProgram is false inside a provider, where there is no stack to register one on.
-func StackTransformations(ctx *pulumi.Context) (n int, isProgram bool, err error) {
-	list, err := private(ctx, reflect.Slice, "state", "stack", "transformations")
-	if err != nil || !list.IsValid() {
-		return 0, false, err
+// IsProgram is false inside a provider, where there is no stack to register a transformation on.
+func IsProgram(ctx *pulumi.Context) (bool, error) {
+	stack, err := private(ctx, reflect.Interface, "state", "stack")
+	return err == nil && !stack.IsNil(), err
+}
+
+// MonitorAddress returns where the engine takes the run's registrations.
+func MonitorAddress(ctx *pulumi.Context) (string, error) {
+	address, err := private(ctx, reflect.String, "state", "info", "MonitorAddr")
+	if err != nil {
+		return "", err
 	}
-	return list.Len(), true, nil
+	return address.String(), nil
 }
 
 // HasFailed reports whether an RPC has failed, so that the run will end in an error. The

@@ -1,145 +1,159 @@
 package upstream
 
 import (
-	"context"
-	"crypto/rand"
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 )
 
-// Tracker learns which resources a preview updates in place, from a hook that a
-// stack transformation adds to them. It does nothing in an up, so state never
-// names the hook.
-//
-// The SDK gives every transformation the original options and keeps those of the
-// last one to answer. To add the hook after another transformation would undo that
-// one's options in previews only, which is a false diff. Such a resource is left
-// alone, and reported as unseen.
+// Tracker learns what a preview does to each resource, and where that stands in the tree. In an up it learns nothing,
+// and so does a nil one.
 type Tracker struct {
 	ledger *Ledger
-	// fail fails the run, as a transformation cannot.
-	fail func(error)
-	// hook is registered at its first use. The SDK does that in the background, and only a
-	// resource with the hook waits for it, so an unused one would race with the end of the run.
-	hook func() (*pulumi.ResourceHook, error)
+	// listens is true in a preview on the engine.
+	listens bool
 
-	mu          sync.Mutex // owns the maps
-	transformed map[pulumi.Resource]bool
-	hooked      map[identity]bool
-	changes     map[resource.URN]rule.State
-	reported    map[resource.URN]bool
+	mu     sync.Mutex // owns the rest
+	nodes  map[resource.URN]*node
+	warned bool
 }
 
-// identity is what is known of a resource before it has a URN.
-type identity struct{ token, name string }
+type node struct {
+	engine.Registration
+	// state is that of a custom resource itself, and below the worst of what is under any resource.
+	state, below rule.State
+}
 
-// Track returns the run's tracker, or nil where there is nothing to track, as when updates is false.
-func (l *Ledger) Track(updates bool, fail func(error)) (*Tracker, error) {
-	ctx := l.ctx
+// Track returns the run's tracker. fail fails the run, as a transformation cannot.
+func (l *Ledger) Track(onEngine bool, fail func(error)) (*Tracker, error) {
 	return l.tracker.Get(func() (*Tracker, error) {
-		switch n, isProgram, err := sdk.StackTransformations(ctx); {
+		switch isProgram, err := sdk.IsProgram(l.ctx); {
 		case err != nil:
 			return nil, err
 		case !isProgram:
 			return nil, errors.New("it works in programs, not inside a provider: use read.OnlyOnUp there")
-		case n > 0:
-			return nil, errors.New("a stack transformation is registered already, and previews would lose its options: " +
-				"call TrackUpdates first")
-		case !ctx.DryRun() || !updates:
-			return nil, nil
 		}
-		t := &Tracker{
-			ledger: l, fail: fail, transformed: map[pulumi.Resource]bool{}, hooked: map[identity]bool{},
-			changes: map[resource.URN]rule.State{}, reported: map[resource.URN]bool{},
+		t := &Tracker{ledger: l, listens: onEngine && l.ctx.DryRun(), nodes: map[resource.URN]*node{}}
+		if !t.listens {
+			return t, nil
 		}
-		t.hook = sync.OnceValues(func() (*pulumi.ResourceHook, error) {
-			return ctx.RegisterResourceHook("readafter-"+rand.Text(), t.noteChange, &pulumi.ResourceHookOptions{OnDryRun: true})
+		// To start at the first resource is to come after the program's own transforms, which might drop the hooks.
+		start := sync.OnceFunc(func() {
+			if err := l.engine.Overhear(t); err != nil {
+				fail(err)
+			}
 		})
-		return t, ctx.RegisterStackTransformation(t.transform)
+		return t, l.ctx.RegisterStackTransformation(func(*pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
+			start()
+			return nil
+		})
 	})
 }
 
-func (t *Tracker) noteChange(args *pulumi.ResourceHookArgs) error {
+// Registered is called twice for a remote component: for the program's request, and for its provider's.
+func (t *Tracker) Registered(r engine.Registration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.changes[resource.URN(args.URN)] = rule.Updated
-	if args.OldInputs == nil && args.OldOutputs == nil {
-		t.changes[resource.URN(args.URN)] = rule.Pending // Its provider may have given it an ID.
+	if _, again := t.nodes[r.URN]; !again {
+		t.nodes[r.URN] = &node{Registration: r}
 	}
-	return nil
 }
 
-func (t *Tracker) transform(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
-	opts, err := pulumi.NewResourceOptions(args.Opts...)
-	if err != nil {
-		return nil
+// Read is Registered for one of our reads, which the engine does not tell of.
+func (t *Tracker) Read(urn, parent resource.URN) {
+	if t != nil && t.listens {
+		t.Registered(engine.Registration{URN: urn, Parent: parent, Custom: true})
 	}
-	id := identity{args.Type, args.Name}
-	others := len(opts.Transformations)
-	_, read := t.ledger.promise(args.Resource)
-	if read {
-		others-- // A read's own transformation leaves its children alone.
-	}
-	_, custom := args.Resource.(pulumi.CustomResource)
+}
 
+// Creating is for engine.Listener.
+func (t *Tracker) Creating(urn resource.URN) { t.change(urn, rule.Pending) }
+
+// Updating is for engine.Listener.
+func (t *Tracker) Updating(urn resource.URN) { t.change(urn, rule.Updated) }
+
+func (t *Tracker) change(urn resource.URN, state rule.State) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if read {
-		t.hooked[id] = true // A read is never updated, so there is nothing to miss.
+	n := t.nodes[urn]
+	if n == nil {
+		return
 	}
-	if others > 0 || t.transformed[opts.Parent] {
-		t.transformed[args.Resource] = true
-		return nil
+	n.state = state
+	for n = t.nodes[n.Parent]; n != nil; n = t.nodes[n.Parent] {
+		n.below = max(n.below, state)
 	}
-	if !custom || read || opts.URN != "" {
-		return nil
-	}
-	hook, err := t.hook()
-	if err != nil {
-		t.fail(err)
-		return nil
-	}
-	return &pulumi.ResourceTransformationResult{Props: args.Props, Opts: append(slices.Clip(args.Opts),
-		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{hook}, BeforeUpdate: []*pulumi.ResourceHook{hook}}),
-		pulumi.DependsOnInputs(receipt{pulumi.ResourceArray{}, t, id}))}
 }
 
-// receipt is an empty dependsOn. The SDK asks for its value only if no later
-// transformation has dropped the options that it travels with.
-type receipt struct {
-	pulumi.ResourceArray
-	tracker *Tracker
-	id      identity
-}
-
-func (r receipt) ToResourceArrayOutput() pulumi.ResourceArrayOutput {
-	r.tracker.mu.Lock()
-	defer r.tracker.mu.Unlock()
-	r.tracker.hooked[r.id] = true
-	return r.ToResourceArrayOutputWithContext(context.Background())
-}
-
-// Mark sets the state of the upstreams that are updated in place. It returns those
-// that it cannot see, each only the first time.
-func (t *Tracker) Mark(upstreams []Upstream) (unseen []Upstream) {
+// Mark sets the state of the upstreams that change although they have an ID. It returns one that it cannot see, once a run.
+func (t *Tracker) Mark(upstreams []Upstream) (unseen *Upstream) {
+	if t == nil || !t.listens {
+		return nil
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for i, u := range upstreams {
-		switch urn := resource.URN(u.URN); {
-		case u.State != rule.Settled:
-		case t.changes[urn] != rule.Settled:
-			upstreams[i].State = t.changes[urn]
-		case !t.hooked[identity{string(urn.Type()), urn.Name()}] && !t.reported[urn]:
-			t.reported[urn] = true
-			unseen = append(unseen, u)
+		_, ours := t.ledger.promise(resource.URN(u.URN))
+		switch n := t.nodes[resource.URN(u.URN)]; {
+		case u.State != rule.Settled || ours:
+		case n == nil && !t.warned:
+			t.warned, unseen = true, &u
+		case n == nil:
+		case n.Custom:
+			upstreams[i].State = n.state
+		case n.below == rule.Pending:
+			upstreams[i].State = rule.Incomplete
+		default:
+			upstreams[i].State = n.below
 		}
 	}
 	return unseen
+}
+
+// Ahead returns what does not exist yet, and will by the time that an up gets to a child of parent: the
+// ancestors that are custom, and the dependencies of all.
+func (t *Tracker) Ahead(parent resource.URN) (ahead []Upstream) {
+	if t == nil || !t.listens {
+		return nil
+	}
+	for _, urn := range t.before(parent) {
+		if p, ours := t.ledger.promise(urn); ours {
+			if read, _ := p.await(); len(read) == 1 && read[0].State == rule.Deferred {
+				ahead = append(ahead, read[0])
+			}
+		} else if state := t.unmade(urn); state != rule.Settled {
+			ahead = append(ahead, New(urn, state))
+		}
+	}
+	return Merge(ahead)
+}
+
+func (t *Tracker) before(parent resource.URN) (urns []resource.URN) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for n := t.nodes[parent]; n != nil; n = t.nodes[n.Parent] {
+		if urns = append(urns, n.DependsOn...); n.Custom {
+			urns = append(urns, n.URN)
+		}
+	}
+	return urns
+}
+
+func (t *Tracker) unmade(urn resource.URN) rule.State {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch n := t.nodes[urn]; {
+	case n == nil:
+	case n.state == rule.Pending:
+		return rule.Pending
+	case !n.Custom && (n.below == rule.Pending || n.Unknown):
+		return rule.Incomplete
+	}
+	return rule.Settled
 }

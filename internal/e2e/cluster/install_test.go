@@ -21,14 +21,14 @@ import (
 
 const library = "github.com/readafter/readafter"
 
-func writeFile(t *testing.T, path string, contents []byte) {
+func writeFile(t testing.TB, path string, contents []byte) {
 	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	require.NoError(t, os.WriteFile(path, contents, 0o600))
 }
 
 // release tags a copy of the working tree in a new repository. The version is new
 // each time, because the module cache is shared to spare a build of the Kubernetes SDK.
-func release(t *testing.T) (repo, version string) {
+func release(t testing.TB) (repo, version string) {
 	repo, version = t.TempDir(), fmt.Sprintf("v0.0.%d", time.Now().UnixMicro())
 	for name := range strings.Lines(command(t, golden.Root(), nil, "git", "ls-files", "--cached", "--others", "--exclude-standard")) {
 		name = strings.TrimSpace(name)
@@ -43,7 +43,7 @@ func release(t *testing.T) (repo, version string) {
 	return repo, version
 }
 
-func goEnv(t *testing.T, name string) string {
+func goEnv(t testing.TB, name string) string {
 	return strings.TrimSpace(command(t, "", nil, "go", "env", name))
 }
 
@@ -62,14 +62,14 @@ func forget(cache, version string) func() {
 	}
 }
 
-func fromGit(_ *testing.T, repo, _ string) []string {
+func fromGit(_ testing.TB, repo, _ string) []string {
 	return []string{
 		"GOPRIVATE=" + library, "GONOPROXY=" + library, "GONOSUMDB=" + library, "GIT_ALLOW_PROTOCOL=file",
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + repo + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + library,
 	}
 }
 
-func fromZip(t *testing.T, repo, version string) []string {
+func fromZip(t testing.TB, repo, version string) []string {
 	var archive bytes.Buffer
 	require.NoError(t, zip.CreateFromVCS(&archive, module.Version{Path: library, Version: version}, repo, version, ""))
 	proxy := t.TempDir()
@@ -84,9 +84,12 @@ func fromZip(t *testing.T, repo, version string) []string {
 	return []string{"GOPROXY=file://" + proxy + "," + goEnv(t, "GOPROXY"), "GONOPROXY=none", "GONOSUMDB=" + library}
 }
 
+// sources give the environment in which the go command gets a release.
+var sources = map[string]func(t testing.TB, repo, version string) []string{"git": fromGit, "zip": fromZip}
+
 func TestInstall(t *testing.T) {
 	const sdk = "github.com/pulumi/pulumi-kubernetes/sdk/v4"
-	for name, source := range map[string]func(*testing.T, string, string) []string{"git": fromGit, "zip": fromZip} {
+	for name, source := range sources {
 		t.Run(name, func(t *testing.T) {
 			w := parallel(t)
 			repo, version := release(t)

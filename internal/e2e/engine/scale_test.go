@@ -42,8 +42,8 @@ func TestReadsAskAboutASharedUpstreamOnce(t *testing.T) {
 	assert.Equal(t, one, questions(30))
 }
 
-// A read leaves no server behind. TrackUpdates does, because the SDK never stops the one that serves hooks.
-func TestOnlyHooksLeaveAServerRunning(t *testing.T) {
+// The SDK never stops the server of its hooks, which is one reason why tracking has its own.
+func TestOnlyTheSDKsHooksLeaveAServerRunning(t *testing.T) {
 	const runs = 20
 	servers := func() int {
 		var stacks strings.Builder
@@ -58,8 +58,7 @@ func TestOnlyHooksLeaveAServerRunning(t *testing.T) {
 		return (servers() - before + runs/2) / runs // Rounded: those of the last run may still be stopping.
 	}
 	assert.Zero(t, leftByEach(func(ctx *pulumi.Context) { get(ctx, "live", thing(ctx, "api", str("v1")).Name) }))
-	assert.Zero(t, leftByEach(func(ctx *pulumi.Context) { must(read.TrackUpdates(ctx)) }), "no resource needs the hook")
-	assert.Equal(t, 1, leftByEach(func(ctx *pulumi.Context) {
+	assert.Zero(t, leftByEach(func(ctx *pulumi.Context) {
 		must(read.TrackUpdates(ctx))
 		thing(ctx, "api", str("v1"))
 		thing(ctx, "db", str("v1"))

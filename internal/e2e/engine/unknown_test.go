@@ -93,63 +93,6 @@ func TestSettledHidesAGuess(t *testing.T) {
 	assert.Equal(t, "guess", text(t, w.clean(program).Output("settled")))
 }
 
-func TestTrackUpdates(t *testing.T) {
-	program := func(value string) body {
-		return func(ctx *pulumi.Context) {
-			track := must(read.TrackUpdates(ctx))
-			api := thing(ctx, "api", str(value), pulumi.Parent(must(standin.NewGroup(ctx, "group"))))
-			thing(ctx, "consumer", get(ctx, "live", api.Name, track).Value)
-			thing(ctx, "untracked", get(ctx, "stale", api.Name).Value)
-		}
-	}
-	w := newWorld(t)
-	w.preview(program("old"))
-	w.up(program("old"))
-	w.clean(program("old"))
-	r := w.preview(program("new"))
-	assert.Equal(t, []string{"update api", "update consumer"}, r.Changes())
-	assert.Contains(t, r.Log(), "which is being updated")
-	w.up(program("new"))
-	w.clean(program("new"))
-	assert.NotContains(t, string(w.State), "readafter-")
-	assert.Empty(t, w.Resources()["api"].ResourceHooks)
-	w.ok(w.Destroy())
-	assert.Empty(t, w.cloud.Names())
-}
-
-func TestTrackUpdatesLeavesOtherTransformationsAlone(t *testing.T) {
-	ignore := func(a *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
-		return &pulumi.ResourceTransformationResult{Props: a.Props, Opts: append(a.Opts, pulumi.IgnoreChanges([]string{"value"}))}
-	}
-	for name, add := range map[string]func(*pulumi.Context) pulumi.ResourceOption{
-		"resource": func(*pulumi.Context) pulumi.ResourceOption {
-			return pulumi.Transformations([]pulumi.ResourceTransformation{ignore})
-		},
-		"stack": func(ctx *pulumi.Context) pulumi.ResourceOption {
-			return must(pulumi.Composite(), ctx.RegisterStackTransformation(ignore))
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			program := func(value string) body {
-				return func(ctx *pulumi.Context) {
-					track := must(read.TrackUpdates(ctx))
-					get(ctx, "live", thing(ctx, "api", str(value), add(ctx)).Name, track)
-				}
-			}
-			w := newWorld(t)
-			w.preview(program("old"))
-			w.up(program("old"))
-			r := w.preview(program("ignored"))
-			assert.Empty(t, r.Changes())
-			assert.Contains(t, r.Log(), `cannot see updates of "api"`)
-		})
-	}
-	newWorld(t).bothFail(func(ctx *pulumi.Context) {
-		_ = ctx.RegisterStackTransformation(ignore)
-		_, _ = read.TrackUpdates(ctx)
-	}, "call TrackUpdates first")
-}
-
 func TestReferencesCarryEdges(t *testing.T) {
 	program := func(text string) body {
 		return func(ctx *pulumi.Context) {

@@ -11,27 +11,27 @@ import (
 )
 
 // carrier appends a suffix to an output, and must keep its flags and dependencies.
-type carrier func(ctx *pulumi.Context, in pulumi.StringOutput, suffix string, track ...pulumi.ResourceOption) pulumi.StringOutput
+type carrier func(ctx *pulumi.Context, in pulumi.StringOutput, suffix string) pulumi.StringOutput
 
 var carriers = []carrier{
-	func(_ *pulumi.Context, in pulumi.StringOutput, suffix string, _ ...pulumi.ResourceOption) pulumi.StringOutput {
+	func(_ *pulumi.Context, in pulumi.StringOutput, suffix string) pulumi.StringOutput {
 		return pulumi.Sprintf("%s%s", in, suffix)
 	},
-	func(_ *pulumi.Context, in pulumi.StringOutput, suffix string, _ ...pulumi.ResourceOption) pulumi.StringOutput {
+	func(_ *pulumi.Context, in pulumi.StringOutput, suffix string) pulumi.StringOutput {
 		return output.To[pulumi.StringOutput](output.Apply2(output.From[string](in), output.Known(suffix),
 			func(a, b string) (string, error) { return a + b, nil }))
 	},
-	func(_ *pulumi.Context, in pulumi.StringOutput, suffix string, _ ...pulumi.ResourceOption) pulumi.StringOutput {
+	func(_ *pulumi.Context, in pulumi.StringOutput, suffix string) pulumi.StringOutput {
 		return ref.Expand("$(ref.in)"+suffix, ref.Scope{"in": in})
 	},
-	func(_ *pulumi.Context, in pulumi.StringOutput, suffix string, _ ...pulumi.ResourceOption) pulumi.StringOutput {
+	func(_ *pulumi.Context, in pulumi.StringOutput, suffix string) pulumi.StringOutput {
 		return output.Bind(output.From[string](in), func(s string) pulumi.StringOutput { return pulumi.String(s + suffix).ToStringOutput() })
 	},
-	func(ctx *pulumi.Context, in pulumi.StringOutput, suffix string, _ ...pulumi.ResourceOption) pulumi.StringOutput {
+	func(ctx *pulumi.Context, in pulumi.StringOutput, suffix string) pulumi.StringOutput {
 		return read.Settled(ctx, pulumi.Sprintf("%s%s", in, suffix))
 	},
-	func(ctx *pulumi.Context, in pulumi.StringOutput, suffix string, track ...pulumi.ResourceOption) pulumi.StringOutput {
+	func(ctx *pulumi.Context, in pulumi.StringOutput, suffix string) pulumi.StringOutput {
 		return output.To[pulumi.StringOutput](read.Func(ctx,
-			func(_ context.Context, s string) (string, error) { return s + suffix, nil }, "carrier", in, track...))
+			func(_ context.Context, s string) (string, error) { return s + suffix, nil }, "carrier", in))
 	},
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -34,7 +35,10 @@ const (
 const (
 	Stale      Fault = "a preview shows an old value behind an update that is not tracked"
 	Overstated Fault = "a preview shows a change that the up does not make"
-	Refused    Fault = "an up is refused because an upstream is excluded, or a target uses a read that is left out"
+	// Held is no fault. It is what Needless is a share of.
+	Held     Fault = "a preview defers a read because an upstream is updated"
+	Needless Fault = "the up gives such a read the value that it had before"
+	Refused  Fault = "an up is refused because an upstream is excluded, or a target uses a read that is left out"
 	// The engine refuses these by the edges and the deferrals, which a stock getter may lack.
 	Unclaimed  Fault = "an up is refused because --target leaves out a removed resource that depends on a target"
 	Unplanned  Fault = "a saved plan is refused because a deferral made the preview skip a callback"
@@ -44,7 +48,7 @@ const (
 // Faults and Apart list them all.
 var (
 	Faults = []Fault{WrongValue, PreviewFails, PreviewLies, NotClean, UpFails, Broken, EdgeMissing, SecretShown, Worse}
-	Apart  = []Fault{Stale, Overstated, Refused, Unclaimed, Unplanned, EnginesOwn}
+	Apart  = []Fault{Stale, Overstated, Held, Needless, Refused, Unclaimed, Unplanned, EnginesOwn}
 )
 
 // Findings has the first evidence of each fault.
@@ -77,6 +81,8 @@ type trial struct {
 	cloud   *cloud
 	records []record
 	found   Findings
+	// values are those of the last up that succeeded.
+	values map[string]string
 }
 
 // play runs a case on a new stack and an empty cloud, until it ends or something breaks.
@@ -212,7 +218,9 @@ func (t *trial) step(s Step) (r record) {
 	t.checkValues(s.Program, values)
 	if r.preview.Err == nil {
 		t.checkPreview(r, promised, values)
+		t.checkDeferrals(r.preview, values)
 	}
+	t.values = values
 	if s.plain() {
 		t.checkEdges(s.Program)
 		if again, known := t.execute(s, preview); again.Err != nil || len(again.Summary()) > 0 || len(known) != len(values) {
@@ -255,6 +263,19 @@ func (t *trial) checkPreview(r record, promised, values map[string]string) {
 	for key, want := range promised {
 		if got, ok := values[key]; ok && got != want {
 			t.notice(lie, "%s is %q in the preview and %q in the up: %s", key, want, got, r.preview.Log())
+		}
+	}
+}
+
+var behindAnUpdate = regexp.MustCompile(`read "(n\d+)"[^\n]* is deferred: it follows "\w+" \(\S+\), which (is|has resources that are) being updated;`)
+
+func (t *trial) checkDeferrals(preview *inproc.Result, values map[string]string) {
+	for _, line := range behindAnUpdate.FindAllStringSubmatch(preview.Log(), -1) {
+		key := line[1] + ".value"
+		if before, ok := t.values[key]; ok {
+			if t.notice(Held, "%s", line[0]); before == values[key] {
+				t.notice(Needless, "%s", line[0])
+			}
 		}
 	}
 }

@@ -16,7 +16,7 @@ type Style string
 
 // The styles. With StockDependsOn, each read names the resource that its ID comes from.
 const (
-	Tracked        Style = "readafter with TrackUpdates"
+	Tracked        Style = "readafter with Tracked"
 	Untracked      Style = "readafter"
 	Stock          Style = "stock"
 	StockDependsOn Style = "stock with DependsOn"
@@ -43,7 +43,6 @@ type execution struct {
 	style   Style
 	cloud   *cloud
 
-	track []pulumi.ResourceOption
 	// holders are the components, the providers and the resources.
 	holders map[string]pulumi.Resource
 	nodes   map[string]fields
@@ -58,12 +57,12 @@ func newExecution(p Program, style Style, c *cloud) *execution {
 
 func (e *execution) run(ctx *pulumi.Context) error {
 	if e.style == Tracked {
-		track, err := read.TrackUpdates(ctx)
-		if err != nil {
-			return err
-		}
-		e.track = append(e.track, track)
+		return read.Tracked(e.body)(ctx)
 	}
+	return e.body(ctx)
+}
+
+func (e *execution) body(ctx *pulumi.Context) error {
 	for _, n := range e.program {
 		if err := e.declare(ctx, n); err != nil {
 			return err
@@ -136,7 +135,7 @@ func (e *execution) carry(ctx *pulumi.Context, via int, in pulumi.StringOutput, 
 	if !e.style.ours() {
 		via = 0
 	}
-	return carriers[via](ctx, in, suffix, e.track...)
+	return carriers[via](ctx, in, suffix)
 }
 
 func (e *execution) resource(ctx *pulumi.Context, n Node, opts []pulumi.ResourceOption) (fields, error) {

@@ -47,7 +47,6 @@ func (e *execution) read(ctx *pulumi.Context, n Node, opts []pulumi.ResourceOpti
 	if !e.style.ours() {
 		return e.stockRead(ctx, n, id, source, opts)
 	}
-	opts = append(opts, e.track...)
 	if _, late := e.program.copies(n); !n.Absent && (late || n.Wait) {
 		opts = append(opts, read.Wait(5*time.Second))
 	}

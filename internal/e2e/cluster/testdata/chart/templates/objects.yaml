@@ -11,6 +11,10 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: {{ .Release.Name }}-bare
+  {{- with .Values.team }}
+  annotations:
+    team: {{ . }}
+  {{- end }}
 data:
   value: bare
 ---

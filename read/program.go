@@ -1,0 +1,28 @@
+package read
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/readafter/readafter/internal/reader"
+)
+
+// Tracked wraps a program's body, as in pulumi.Run(read.Tracked(body)). It is [Program], and
+// gives every read of the run the option of [TrackUpdates]. It leaves no trace in state.
+func Tracked(body pulumi.RunFunc) pulumi.RunFunc {
+	return func(ctx *pulumi.Context) error { return reader.Tracked(ctx, body) }
+}
+
+// TrackUpdates returns an option with which a read also defers behind an upstream that
+// is updated in place, and defers on a miss while something that its ancestors depend
+// on is being created. Call it before any resource. It is an error in a provider.
+//
+// It cannot see what a stock getter's result derives from. A preview warns of that, once.
+func TrackUpdates(ctx *pulumi.Context) (pulumi.ResourceOption, error) {
+	return reader.TrackUpdates(ctx)
+}
+
+// Program wraps a program's body so that an error from it ends all waits at once.
+// Without it, Pulumi reports that error only when they have ended by themselves.
+func Program(body pulumi.RunFunc) pulumi.RunFunc {
+	return func(ctx *pulumi.Context) error { return reader.Program(ctx, body) }
+}

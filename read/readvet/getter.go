@@ -1,0 +1,120 @@
+package readvet
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+)
+
+// rewriteGetter turns get(ctx, name, id, state, opts...) into read.Get(ctx, get, name, id, opts...).
+func (p *patch) rewriteGetter(r *unsafeRead) {
+	call := r.call
+	id, state := call.Args[2], call.Args[3]
+	switch {
+	case r.escaped:
+		p.refuse("the ID is not an output here")
+	case p.text(call) == "":
+		p.refuse("the file is not compiled as it stands")
+	case !p.isPlainGetter(call.Fun):
+		p.refuse("this may not be a generated getter")
+	case p.mentions(id, p.isSecret):
+		p.refuse("the ID is secret, which read.Get refuses")
+	}
+	read := p.qualifier(readPath, call.Pos())
+	get := p.text(call.Fun)
+	if !p.isNil(state) {
+		// The state moves, so it must not hold another edit, and inference needs it to have the very type.
+		if !types.Identical(p.info.TypeOf(state), p.signature(call).Params().At(3).Type()) || len(find[*ast.FuncLit](state)) > 0 {
+			p.refuse("its state cannot be moved as it is")
+		}
+		get = read + "WithState(" + get + ", " + p.text(state) + ")"
+	}
+	p.replace(call.Fun.Pos(), call.Fun.End(), read+"Get")
+	p.closeWith(call.Args[0].End(), ", "+get)
+	p.dropState(call)
+}
+
+func (p *patch) isNil(e ast.Expr) bool {
+	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok && p.info.Types[call.Fun].IsType() {
+		e = call.Args[0]
+	}
+	return p.info.Types[e].IsNil()
+}
+
+// isSecret is true of the SDK's calls that make a secret, such as ToSecret and RequireSecret.
+func (p *patch) isSecret(n ast.Node) bool {
+	call, ok := n.(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	callee := p.callee(call)
+	return strings.HasPrefix(pathOf(callee), sdkPath) && strings.Contains(callee.Name(), "Secret") && isOutput(p.info.TypeOf(call))
+}
+
+// isPlainGetter reports whether e is a generated getter, or a function of the package that hands its ID and its options to one.
+func (p *patch) isPlainGetter(e ast.Expr) bool {
+	var name *ast.Ident
+	switch named := p.only(e).(type) {
+	case *ast.Ident:
+		name = named
+	case *ast.SelectorExpr:
+		name = named.Sel
+	}
+	_, generic := p.info.Instances[name]
+	if _, unnamed := types.Unalias(p.info.TypeOf(e)).(*types.Signature); generic || !unnamed {
+		return false
+	}
+	if ownsItsResult(p.info.Uses[name]) {
+		return true
+	}
+	fn, ok := p.function(e)
+	if !ok {
+		return false
+	}
+	returns := find[*ast.ReturnStmt](bodyOf(fn))
+	if len(returns) != 1 || len(returns[0].Results) != 1 {
+		return false
+	}
+	inner, ok := returns[0].Results[0].(*ast.CallExpr)
+	return ok && p.isGetter(inner) && ownsItsResult(p.callee(inner)) && p.parameter(fn, inner.Args[1]) == 1 && p.parameter(fn, inner.Args[2]) == 2 &&
+		inner.Ellipsis.IsValid() && p.mentions(inner.Args[4], func(n ast.Node) bool {
+		id, ok := n.(*ast.Ident)
+		return ok && p.parameter(fn, id) == 4
+	})
+}
+
+// dropState deletes the fourth argument and one comma, and leaves the comments around it.
+func (p *patch) dropState(call *ast.CallExpr) {
+	id, state, next := call.Args[2], call.Args[3], call.Rparen
+	if len(call.Args) > 4 {
+		next = call.Args[4].Pos()
+	}
+	pos, end := state.Pos(), state.End()
+	switch comma := p.comma(end, next); {
+	case p.comments(id.End(), pos) == nil && (p.comments(end, next) == nil || !strings.Contains(p.source(id.End(), pos), "\n")):
+		pos = id.End()
+	case comma.IsValid():
+		p.replace(comma, comma+1, "")
+	case p.Fset.Position(call.Lparen).Line == p.Fset.Position(id.End()).Line:
+		p.open(id.Pos(), "\n") // gofmt makes a mess of a list on one line that ends in a comment.
+	}
+	if p.isNil(state) {
+		p.replace(pos, end, "")
+	} else {
+		p.edits = append(p.edits, edit{pos, end, ""}) // Its comments have moved with it.
+	}
+}
+
+// comma returns the place of the comma between two expressions, if there is one.
+func (p *patch) comma(pos, end token.Pos) token.Pos {
+	comments := p.comments(pos, end)
+	for i, r := range p.source(pos, end) {
+		at := pos + token.Pos(i)
+		if r == ',' && !slices.ContainsFunc(comments, func(c *ast.Comment) bool { return c.Pos() <= at && at < c.End() }) {
+			return at
+		}
+	}
+	return token.NoPos
+}

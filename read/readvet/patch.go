@@ -1,0 +1,84 @@
+package readvet
+
+import (
+	"cmp"
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+)
+
+// patch is the edits of one fix. They are as small as can be, so that comments and layout stay, and so that they nest.
+type patch struct {
+	*files
+	edits []edit
+	// doubt says why the patch must not be applied, or is "".
+	doubt string
+}
+
+type edit struct {
+	pos, end token.Pos
+	text     string
+}
+
+func (p *patch) refuse(why string) { p.doubt = cmp.Or(p.doubt, why) }
+
+func (p *patch) replace(pos, end token.Pos, text string) {
+	if p.comments(pos, end) != nil {
+		p.refuse("it would lose a comment")
+	}
+	p.edits = append(p.edits, edit{pos, end, text})
+}
+
+// open inserts text after what is inserted at pos already, and closeWith before it. So wrap from the outside in.
+func (p *patch) open(pos token.Pos, text string) { p.edits = append(p.edits, edit{pos, pos, text}) }
+
+func (p *patch) closeWith(pos token.Pos, text string) {
+	p.edits = slices.Insert(p.edits, 0, edit{pos, pos, text})
+}
+
+func (p *patch) wrap(n ast.Node, prefix, suffix string) {
+	p.open(n.Pos(), prefix)
+	p.closeWith(n.End(), suffix)
+}
+
+// unwrap leaves only inner of outer.
+func (p *patch) unwrap(outer, inner ast.Node) {
+	p.replace(outer.Pos(), inner.Pos(), "")
+	p.replace(inner.End(), outer.End(), "")
+}
+
+// qualifier returns what goes before a name of the package at path, at pos, and imports that if need be.
+func (p *patch) qualifier(path string, pos token.Pos) string {
+	qualifier, imported := p.importAt(path, pos)
+	if imported != nil && !slices.Contains(p.edits, *imported) {
+		p.edits = append(p.edits, *imported)
+	}
+	return qualifier
+}
+
+// include adds the edits of another patch.
+func (p *patch) include(other *patch) {
+	for _, e := range other.edits {
+		if !p.isImport[e] || !slices.Contains(p.edits, e) {
+			p.edits = append(p.edits, e)
+		}
+	}
+}
+
+// textEdits has at most one insertion at a place, because drivers do not keep the order of several.
+func (p *patch) textEdits() (all []analysis.TextEdit) {
+	edits := slices.Clone(p.edits)
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(cmp.Compare(a.pos, b.pos), cmp.Compare(a.end, b.end)) })
+	for _, e := range edits {
+		switch last := len(all) - 1; {
+		case e.pos == e.end && e.text == "":
+		case last >= 0 && e.pos == e.end && all[last].Pos == e.pos:
+			all[last].NewText = append(all[last].NewText, e.text...)
+		default:
+			all = append(all, analysis.TextEdit{Pos: e.pos, End: e.end, NewText: []byte(e.text)})
+		}
+	}
+	return all
+}

@@ -1,0 +1,5 @@
+//go:build other
+
+package ids
+
+var _ = testedID

@@ -1,0 +1,129 @@
+package readvet
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+)
+
+// checkTiming reports a getter or a lookup whose time the program picks by hand, and returns whether it did.
+func (c *checker) checkTiming(at inspector.Cursor, getter bool) bool {
+	call := at.Node().(*ast.CallExpr)
+	subject, replacement := call.Args, "read.Lookup"
+	if getter {
+		subject, replacement = call.Args[2:3], "read.Get"
+	}
+	places := c.callers(at)
+	retried := c.retried(at, subject) || slices.ContainsFunc(places[1:], func(ref inspector.Cursor) bool {
+		return ref.ParentEdgeKind() == edge.CallExpr_Fun && c.retried(ref.Parent(), ref.Parent().Node().(*ast.CallExpr).Args)
+	})
+	switch {
+	case retried && getter:
+		c.report(call, "wait", "%s is in a retry loop, but returns before it reads, so the loop never sees a miss and the run fails: "+
+			"use read.Get with read.Wait", nameOf(call))
+	case retried:
+		c.report(call, "wait", "%s is in a retry loop, which also runs in previews, before the object is made, and so holds them up or fails them: "+
+			"use read.Lookup with read.Wait", nameOf(call))
+	case slices.ContainsFunc(places, c.follows) || getter && c.mentions(call.Args[2], c.sleeps):
+		c.report(call, "wait", "%s comes after a sleep, which slows every run and is too short for some: use %s with read.Wait", nameOf(call), replacement)
+	case getter && slices.ContainsFunc(places, c.guarded):
+		c.report(call, "dryrun", "%s depends on ctx.DryRun(), so a preview and its up differ, and what is left out shows as deleted: "+
+			"drop the guard and use read.Get, which defers by itself", nameOf(call))
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *checker) guarded(at inspector.Cursor) bool {
+	for test := range c.conditions(at) {
+		if c.mentions(test, func(n ast.Node) bool { return c.calls(n, pulumiPath, "DryRun") }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *checker) sleeps(n ast.Node) bool {
+	if receive, ok := n.(*ast.UnaryExpr); ok && receive.Op == token.ARROW {
+		return c.calls(receive.X, "time", "After")
+	}
+	return c.calls(n, "time", "Sleep")
+}
+
+// follows reports whether at comes after a sleep. One in a loop or a select is that loop's own.
+func (c *checker) follows(at inspector.Cursor) bool {
+	for s := range before(at) {
+		switch s.(type) {
+		case *ast.ExprStmt, *ast.IfStmt, *ast.BlockStmt:
+			if slices.ContainsFunc(find[ast.Node](s), c.sleeps) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// retried reports whether a call is repeated for the same subject, with a pause or until it succeeds.
+func (c *checker) retried(at inspector.Cursor, subject []ast.Expr) bool {
+	for around := range at.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil), (*ast.FuncLit)(nil)) {
+		loop := around.Node()
+		if _, isFunc := loop.(*ast.FuncLit); isFunc {
+			if call, ok := callerOf(around); ok && c.isRetrier(call.Node().(*ast.CallExpr)) {
+				return true
+			}
+			continue
+		}
+		varies := func(e ast.Expr) bool { return c.mentions(e, func(n ast.Node) bool { return c.changesIn(loop, n) }) }
+		if slices.ContainsFunc(subject, varies) {
+			return false
+		}
+		if slices.ContainsFunc(find[ast.Node](loop), c.sleeps) || c.endsOnResult(loop, at) {
+			return true
+		}
+	}
+	return false
+}
+
+// isRetrier goes by the usual names of the packages that call a function until it succeeds.
+func (c *checker) isRetrier(call *ast.CallExpr) bool {
+	callee := c.callee(call)
+	return pathOf(callee) != "" && slices.Contains([]string{"retry", "backoff", "wait"}, callee.Pkg().Name())
+}
+
+// changesIn reports whether n is a variable that a loop gives a new value from one round to the next.
+func (c *checker) changesIn(loop, n ast.Node) bool {
+	id, ok := n.(*ast.Ident)
+	if !ok || c.variable(id) == nil {
+		return false
+	}
+	return slices.ContainsFunc(c.index().writes[c.variable(id)], func(write inspector.Cursor) bool {
+		_, ranged := write.Parent().Node().(*ast.RangeStmt)
+		return within(write.Node(), loop) && (ranged || write != c.index().defs[c.variable(id)])
+	})
+}
+
+// endsOnResult reports whether what the call at gives decides if the loop goes on, other than by a plain return of its error.
+func (c *checker) endsOnResult(loop ast.Node, at inspector.Cursor) bool {
+	assignment, ok := at.Parent().Node().(*ast.AssignStmt)
+	if !ok {
+		return false
+	}
+	usesResult := func(test ast.Expr) bool {
+		return test != nil && slices.ContainsFunc(find[*ast.Ident](test), func(id *ast.Ident) bool {
+			return c.variable(id) != nil && slices.ContainsFunc(assignment.Lhs, func(e ast.Expr) bool { return c.variable(e) == c.variable(id) })
+		})
+	}
+	if plain, ok := loop.(*ast.ForStmt); ok && usesResult(plain.Cond) {
+		return true
+	}
+	return slices.ContainsFunc(find[*ast.IfStmt](loop), func(test *ast.IfStmt) bool {
+		succeeded := slices.ContainsFunc(find[*ast.BinaryExpr](test.Cond), func(e *ast.BinaryExpr) bool {
+			return e.Op == token.EQL && isError(c.info.TypeOf(e.X))
+		})
+		return usesResult(test.Cond) && (len(find[*ast.BranchStmt](test)) > 0 || succeeded && c.leaves(test.Body))
+	})
+}
