@@ -11,6 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/memo"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/value"
@@ -22,54 +23,80 @@ type member struct {
 	label    string
 }
 
+// rosters has the members of each group by name, so that a call for each of them does not go through them all.
+var rosters memo.Beside[pulumi.OutputState, memo.Map[roster, map[string][]member]]
+
+// roster is one view of a group. A plain list of members may grow, so its length counts.
+type roster struct {
+	of     reflect.Type
+	length int
+}
+
 // Child waits for the members of group, and returns the one of type R that is wanted.
 func Child[R pulumi.Resource](group pulumi.Resource, wanted dialect.Object) (sdk.Value, error) {
-	list, resources, err := children(group)
+	list, err := children(group)
 	if err != nil || !list.Known {
 		return list, err
 	}
-	others, candidates := []pulumi.Resource{}, []member{}
-	for _, r := range resources {
-		if _, ok := r.(R); !ok {
-			others = append(others, r)
-			continue
-		}
-		m, err := identify(r)
-		if err != nil {
-			return list, err
-		}
-		candidates = append(candidates, m)
+	view := roster{of: reflect.TypeFor[R]()}
+	if v := reflect.ValueOf(list.V); v.Kind() == reflect.Map || v.Kind() == reflect.Slice {
+		view.length = v.Len()
 	}
-	switch found := match(candidates, wanted); len(found) {
+	byName, err := rosters.Of(group.URN().OutputState).Get(view, func() (map[string][]member, error) {
+		members, err := membersOf[R](list.V)
+		byName := map[string][]member{}
+		for _, m := range members {
+			byName[m.at.Name] = append(byName[m.at.Name], m)
+		}
+		return byName, err
+	})
+	if err != nil {
+		return list, err
+	}
+	switch found := match(byName[wanted.Name], wanted); len(found) {
 	case 1:
 		return sdk.Value{V: found[0].resource, Known: true, Deps: []pulumi.Resource{found[0].resource}}, nil
 	case 0:
 	default:
 		return list, fmt.Errorf("several objects fit: %s\n  give the namespace, or a narrower type", listOf(found))
 	}
-	for _, r := range others {
-		m, err := identify(r)
-		if err != nil {
-			return list, err
-		}
-		candidates = append(candidates, m)
+	all, err := membersOf[pulumi.Resource](list.V)
+	if err != nil {
+		return list, err
 	}
-	return list, fmt.Errorf("there is no such %v; there is %s", reflect.TypeFor[R](), listOf(candidates))
+	return list, fmt.Errorf("there is no such %v; there is %s", view.of, listOf(all))
 }
 
 // children reads the Resources field, which is a list or a map, plain or inside an output.
-func children(group pulumi.Resource) (sdk.Value, []pulumi.Resource, error) {
+func children(group pulumi.Resource) (sdk.Value, error) {
 	field, ok := value.Field(group, "resources")
 	if !ok {
-		return sdk.Value{}, nil, errors.New("it has no Resources: pass a ConfigGroup, a ConfigFile or a Chart")
+		return sdk.Value{}, errors.New("it has no Resources: pass a ConfigGroup, a ConfigFile or a Chart")
+	}
+	if sdk.IsZero(group.URN()) {
+		return sdk.Value{}, errors.New("it was never registered: make it with its constructor")
 	}
 	list, err := value.At(context.Background(), field, nil)
 	if err != nil || !list.Known {
 		list.Deps = append(list.Deps, group)
-		return list, nil, err
 	}
-	resources, err := value.Resources(list.V)
-	return list, sdk.Distinct(resources), err
+	return list, err
+}
+
+// membersOf waits for the resources in list that are of type R.
+func membersOf[R pulumi.Resource](list any) (members []member, err error) {
+	resources, err := value.Resources(list)
+	for _, r := range sdk.Distinct(resources) {
+		if _, ok := r.(R); !ok {
+			continue
+		}
+		m, err := identify(r)
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, m)
+	}
+	return members, err
 }
 
 // identify names a member by its metadata. Where that is unknown or secret it uses

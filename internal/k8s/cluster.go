@@ -21,6 +21,7 @@ import (
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/memo"
 )
 
 // The request budget of all the waits on one provider, and the time that one request gets.
@@ -32,6 +33,8 @@ const (
 
 // cluster is a run's connection through one provider's configuration.
 type cluster struct {
+	// running ends with the run.
+	running   context.Context
 	certain   bool
 	objects   dynamic.Interface
 	discovery discovery.DiscoveryInterface
@@ -39,6 +42,8 @@ type cluster struct {
 
 	asking singleflight.Group
 	served sync.Map // apiVersion to listing
+	feeds  feeds
+	lists  memo.Map[scope, *lister]
 	// unwatchable has the collections that the user may get and not watch.
 	unwatchable sync.Map
 	// astray is set when a cluster that may not be the provider's could not be reached.
@@ -73,7 +78,8 @@ func connect(running context.Context, config *rest.Config) (*cluster, error) {
 		return nil, err
 	}
 	context.AfterFunc(running, func() { utilnet.CloseIdleConnectionsFor(transport) })
-	c := &cluster{budget: flowcontrol.NewTokenBucketRateLimiter(requestRate, requestBurst)}
+	c := &cluster{running: running, budget: flowcontrol.NewTokenBucketRateLimiter(requestRate, requestBurst)}
+	c.feeds.open, c.feeds.narrowOnly = map[collection]map[filter]*feed{}, map[collection]bool{}
 	if c.objects, err = dynamic.NewForConfigAndClient(config, &http.Client{Transport: transport}); err != nil {
 		return nil, err
 	}

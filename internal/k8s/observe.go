@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
@@ -22,8 +21,6 @@ import (
 )
 
 const (
-	// watchTime bounds one watch, so that a connection that died in silence is noticed.
-	watchTime = time.Minute
 	// peekTimeout is what a get has that is not part of a watch.
 	peekTimeout = 10 * time.Second
 	// restartTime is how long after an outage a refusal may just mean that the API server has not loaded its RBAC rules.
@@ -77,20 +74,12 @@ func (c *cluster) Observe(ctx context.Context, at dialect.Object, block bool, se
 		return err
 	}
 	last := judge(obj)
-	if _, denied := c.unwatchable.Load(where); !block || denied || !pending(ctx, last) {
+	if !block || !pending(ctx, last) {
 		return last
 	}
-	// Version "0" starts from whatever the server has cached, so it misses no change and is never too old.
-	// With no version, a server whose etcd reports no progress ends the watch after three seconds.
-	from := metav1.ListOptions{ResourceVersion: "0", FieldSelector: fields.OneTermEqualSelector("metadata.name", at.Name).String()}
-	c.watch(ctx, where, from, func(obj *unstructured.Unstructured, deleted bool) bool {
-		switch {
-		case obj.GetName() != at.Name:
-		case deleted:
-			last = judge(nil)
-		default:
-			last = judge(obj)
-		}
+	byName := filter{fields: fields.OneTermEqualSelector("metadata.name", at.Name).String()}
+	c.watch(ctx, where, byName, []trait{{name: at.Name}}, func(named []*unstructured.Unstructured) bool {
+		last = judge(append(named, nil)[0])
 		return pending(ctx, last)
 	})
 	if pending(ctx, last) {
@@ -185,37 +174,4 @@ func (c *cluster) get(ctx context.Context, at dialect.Object, timeout time.Durat
 		c.served.Delete(at.APIVersion) // Its CRD may have gone.
 	}
 	return where, nil, err
-}
-
-// watch passes each change to more, for as long as that is true and the watch lasts.
-func (c *cluster) watch(ctx context.Context, where collection, from metav1.ListOptions, more func(obj *unstructured.Unstructured, deleted bool) bool) {
-	if c.turn(ctx) != nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, watchTime)
-	defer cancel()
-	w, err := c.objects.Resource(where.resource).Namespace(where.namespace).Watch(ctx, from)
-	if err != nil {
-		if (apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err)) && !c.restarting() {
-			c.unwatchable.Store(where, true)
-		}
-		return
-	}
-	defer w.Stop()
-	for {
-		var event watch.Event
-		select {
-		case event = <-w.ResultChan():
-		case <-ctx.Done():
-			return
-		}
-		obj, ok := event.Object.(*unstructured.Unstructured)
-		if !ok || event.Type == watch.Error {
-			c.noteDown()
-			return
-		}
-		if !more(obj, event.Type == watch.Deleted) {
-			return
-		}
-	}
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -96,16 +95,17 @@ func (q query) observe(ctx context.Context, t option.Target, block bool, judge j
 	if t.Scripted != nil {
 		return q.one(fits, judge)([]*unstructured.Unstructured{{Object: t.Scripted}})
 	}
+	in := inquiry{traits: traitsFor(q.labels)}
+	if t.Pulumi.DryRun() {
+		in.age = previewAge
+	}
 	if q.owner != nil {
 		// The UID in state would be an old one if the owner had been made anew behind Pulumi's back.
 		uid, err := q.ownerUID(ctx, t)
 		if err != nil {
 			return err
 		}
-		lasts := fits
-		fits = func(obj *unstructured.Unstructured) bool {
-			return lasts(obj) && slices.ContainsFunc(obj.GetOwnerReferences(), func(o metav1.OwnerReference) bool { return o.UID == uid })
-		}
+		in.traits = []trait{{owner: uid}}
 	}
 	c, err := clusterOf(t.Pulumi, useOf(t))
 	if err != nil {
@@ -114,7 +114,8 @@ func (q query) observe(ctx context.Context, t option.Target, block bool, judge j
 	kind, _ := dialect.ParseObject(t.Type, "any")
 	kind.Namespace = q.namespace
 	// An owner with no namespace may own objects in any.
-	return c.survey(ctx, scope{kind, q.owner != nil && q.namespace == "", q.labels.String()}, block, q.one(fits, judge))
+	in.scope = scope{kind, q.owner != nil && q.namespace == "", q.labels.String()}
+	return c.survey(ctx, in, block, q.one(fits, judge))
 }
 
 func (q query) ownerUID(ctx context.Context, t option.Target) (uid types.UID, err error) {

@@ -165,7 +165,7 @@ func (w *walk) resource(r pulumi.Resource) (any, error) {
 			w.flags.Deps = append(w.flags.Deps, whole.Deps...)
 			w.static = o.ElementType()
 		}
-		return resource.FromResourcePropertyValue(inRaw), nil
+		return resource.FromResourcePropertyValue(w.shortcut(inRaw)), nil
 	}
 	if declared {
 		return field, nil
@@ -175,6 +175,35 @@ func (w *walk) resource(r pulumi.Resource) (any, error) {
 		return nil, nil
 	}
 	return nil, noKey(key, outputNames(r, raw), false)
+}
+
+// shortcut takes the steps that lead to something, so that the siblings on the way need not be converted.
+func (w *walk) shortcut(v resource.PropertyValue) resource.PropertyValue {
+	for len(w.path) > 0 {
+		name, isName := w.path[0].(string)
+		i, isIndex := w.path[0].(int)
+		switch {
+		case v.IsSecret():
+			w.flags.Secret, v = true, v.SecretValue().Element
+			continue
+		case v.IsObject() && isName:
+			next, ok := v.ObjectValue()[resource.PropertyKey(name)]
+			if !ok && w.unborn {
+				return resource.NewProperty(resource.PropertyMap{}) // No error will list its keys.
+			}
+			if !ok {
+				return v
+			}
+			v = next
+		case v.IsArray() && isIndex && i >= 0 && i < len(v.ArrayValue()):
+			v = v.ArrayValue()[i]
+		default:
+			return v
+		}
+		w.static, _, _ = stepType(w.static, w.path[0])
+		w.path = w.path[1:]
+	}
+	return v
 }
 
 func outputNames(r pulumi.Resource, raw resource.PropertyMap) []string {

@@ -9,7 +9,7 @@
 // substituted is never expanded again.
 //
 // A text may have 16 MiB and 100,000 references, and expand to 64 MiB. A tree may
-// have 1,000,000 parts, nested 200 deep.
+// have 1,000,000 parts, nested 200 deep, and 128 MiB of text, with what its references bring in.
 package ref
 
 import (
@@ -17,6 +17,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -38,37 +39,55 @@ func Expand(text string, s Scope) pulumi.StringOutput {
 	if err != nil {
 		return sdk.Rejected[pulumi.StringOutput](err)
 	}
-	return join(pieces, s)
+	return join(pieces, s, nil)
 }
 
 // target is a reference that has been followed as far as plain values go.
 type target struct {
-	source  string
-	root    any
-	rest    value.Path
-	anchors []pulumi.Output
+	source string
+	root   any
+	rest   value.Path
 }
 
 func locate(p piece, s Scope) (target, error) {
-	t := target{source: p.text}
-	var err error
-	if t.root, t.rest, err = value.Descend(s, p.path, false); err == nil {
-		t.anchors, err = value.Outputs(t.root)
-	}
+	root, rest, err := value.Descend(s, p.path, false)
 	if err != nil {
-		return t, failure(p.text, err)
+		return target{}, failure(p.text, err)
 	}
-	return t, nil
+	return target{p.text, root, rest}, nil
+}
+
+// plain reports whether root is the value itself. If not, anchors has the output that it comes from, if any.
+func (t target) plain() (plain bool, anchors []pulumi.Output) {
+	switch root := t.root.(type) {
+	case pulumi.Output:
+		return false, []pulumi.Output{root}
+	case pulumi.Resource:
+		if !sdk.IsNil(root) {
+			return false, []pulumi.Output{root.URN()}
+		}
+	case property.Value:
+		return false, nil
+	}
+	return true, nil
 }
 
 // await returns the target's value as plain Go data.
-func (t target) await() (sdk.Value, error) {
+func (t target) await(b *budget) (sdk.Value, error) {
 	v, err := value.At(context.Background(), t.root, t.rest)
-	switch v.V.(type) {
-	case pulumi.Resource:
-		err = value.ErrResource
-	case property.Value:
-		v.V, err = value.Decode[any](v)
+	if plain, _ := t.plain(); plain {
+		b = nil // The tree has counted it.
+	}
+	if err == nil {
+		v.V, err = b.take(func() (any, error) {
+			switch v.V.(type) {
+			case pulumi.Resource:
+				return nil, value.ErrResource
+			case property.Value:
+				return value.Decode[any](v)
+			}
+			return v.V, nil
+		})
 	}
 	if err != nil {
 		return v, failure(t.source, err)
@@ -76,7 +95,7 @@ func (t target) await() (sdk.Value, error) {
 	return v, nil
 }
 
-func join(pieces []piece, s Scope) pulumi.StringOutput {
+func join(pieces []piece, s Scope, b *budget) pulumi.StringOutput {
 	targets := make([]target, len(pieces))
 	var anchors []pulumi.Output
 	for i, p := range pieces {
@@ -87,31 +106,35 @@ func join(pieces []piece, s Scope) pulumi.StringOutput {
 		if targets[i], err = locate(p, s); err != nil {
 			return sdk.Rejected[pulumi.StringOutput](err)
 		}
-		anchors = append(anchors, targets[i].anchors...)
+		_, own := targets[i].plain()
+		if slices.ContainsFunc(own, sdk.IsZero) {
+			return sdk.Rejected[pulumi.StringOutput](failure(p.text, sdk.ErrZero))
+		}
+		anchors = append(anchors, own...)
 	}
 	return sdk.Go[pulumi.StringOutput](anchors, func() (sdk.Value, error) {
-		var b strings.Builder
+		texts, size := make([]string, len(pieces)), 0
 		result := sdk.Known(nil)
 		for i, p := range pieces {
-			text := p.text
-			if p.path != nil {
-				v, err := targets[i].await()
+			if p.path == nil {
+				texts[i] = p.text
+			} else {
+				v, err := targets[i].await(b)
 				if err != nil {
 					return v, err
 				}
 				if result.Absorb(v); !v.Known {
 					continue
 				}
-				if text, err = asText(v.V); err != nil {
+				if texts[i], err = asText(v.V); err != nil {
 					return v, failure(p.text, err)
 				}
 			}
-			if b.Len()+len(text) > maxResult {
+			if size += len(texts[i]); size > maxResult {
 				return result, fmt.Errorf("the text expands to more than %d MiB: split it", maxResult>>20)
 			}
-			b.WriteString(text)
 		}
-		result.V = b.String()
+		result.V = strings.Join(texts, "")
 		return result, nil
 	})
 }

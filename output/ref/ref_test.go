@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/readafter/readafter/internal/bench"
 	"github.com/readafter/readafter/internal/mocks"
 	"github.com/readafter/readafter/output"
 	"github.com/readafter/readafter/output/ref"
@@ -119,6 +121,66 @@ func TestTreeErrors(t *testing.T) {
 		_, err := settle[any](ref.Tree(tree, ref.Scope{"cyclic": cyclic}))
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func repeated(leaf string, n int) []string { return slices.Repeat([]string{leaf}, n) }
+
+var mebibyte = strings.Repeat("x", 1<<20)
+
+// pastTheLimits are trees that must be refused, by what the error says.
+var pastTheLimits = map[string]struct {
+	tree  any
+	scope ref.Scope
+	want  string
+}{
+	"references":      {repeated("$(ref.x.y)", 1_000_001), ref.Scope{"x": output.Known(map[string]int{"y": 1})}, "more than 1000000 parts"},
+	"plain text":      {repeated("a $(ref.big)", 5000), ref.Scope{"big": mebibyte}, "more than 128 MiB"},
+	"late text":       {repeated("a $(ref.big)", 5000), ref.Scope{"big": output.Known(mebibyte)}, "more than 128 MiB"},
+	"literal text":    {repeated(mebibyte, 5000), nil, "more than 128 MiB"},
+	"whole leaves":    {repeated("$(ref.big)", 5000), ref.Scope{"big": mebibyte}, "more than 128 MiB"},
+	"late structures": {repeated("$(ref.x.y)", 5000), ref.Scope{"x": output.Known(map[string][]int{"y": make([]int, 5000)})}, "more than 1000000 parts"},
+}
+
+func TestTreeRefusesWhatIsPastItsLimits(t *testing.T) {
+	for name, c := range pastTheLimits {
+		_, err := settle[any](ref.Tree(c.tree, c.scope))
+		assert.ErrorContains(t, err, c.want, name)
+	}
+	r, err := settle[[]any](ref.Tree(repeated("a $(ref.big)", 100), ref.Scope{"big": output.Known(mebibyte)}))
+	require.NoError(t, err)
+	assert.Len(t, r.Value[99], 1<<20+2)
+}
+
+func BenchmarkTreeRefusal(b *testing.B) {
+	for name, c := range pastTheLimits {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				_, err := settle[any](ref.Tree(c.tree, c.scope))
+				require.Error(b, err)
+			}
+		})
+	}
+}
+
+// Each key of a resource's map has a reference.
+func BenchmarkExpand(b *testing.B) {
+	require.NoError(b, mocks.Run(func(ctx *pulumi.Context) {
+		side := func(n int) bench.Side {
+			data, text := pulumi.StringMap{}, strings.Builder{}
+			for i := range n {
+				data[fmt.Sprint("key", i)] = pulumi.String("value")
+				fmt.Fprintf(&text, "$(ref.m.data.key%d)\n", i)
+			}
+			s := ref.Scope{"m": mocks.New(ctx, fmt.Sprint(n), pulumi.Map{"data": data})}
+			return bench.Of(fmt.Sprint(n), func() {
+				r, err := settle[string](ref.Expand(text.String(), s))
+				require.NoError(b, err)
+				require.Len(b, r.Value, n*len("value\n"))
+			})
+		}
+		bench.Compare(b, side(3000), side(300))
+	}))
 }
 
 // Escaping any text gives that text back, and no text panics.

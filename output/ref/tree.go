@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/redact"
@@ -21,44 +21,45 @@ import (
 // affects only itself. A leaf that is one whole reference keeps the type of its
 // value. Outputs and other inputs that are not strings, maps or slices stay as they are.
 //
-// A bad reference fails its leaf. A cyclic value, or one past the limits, fails the whole.
+// A bad reference fails its leaf. A cyclic value, or one past the limits, fails the whole;
+// if it passes them only with values that arrive later, the leaves that come too late fail.
 func Tree(v any, s Scope) pulumi.Input {
-	b := builder{scope: s}
-	in, err := b.build(v, true)
-	if err != nil {
+	b := builder{scope: s, budget: new(budget)}
+	if err := b.budget.count(reflect.ValueOf(v), s, 0); err != nil {
 		return sdk.Rejected[pulumi.AnyOutput](fmt.Errorf("ref.Tree: %w", err))
 	}
-	if in == nil {
-		return sdk.Resolved[pulumi.AnyOutput](sdk.Known(nil))
+	if in := b.build(v, true); in != nil {
+		return in
 	}
-	return in
+	return sdk.Resolved[pulumi.AnyOutput](sdk.Known(nil))
 }
 
+// builder makes the inputs of a tree that is within the limits.
 type builder struct {
 	scope  Scope
-	budget value.Budget
+	budget *budget
 	at     resource.PropertyPath
 }
 
 // build converts v. Strings that a reference brought in are not expanded.
-func (b *builder) build(v any, expand bool) (pulumi.Input, error) {
-	if err := b.budget.Spend(len(b.at)); err != nil || sdk.IsNil(v) {
-		return nil, err
+func (b *builder) build(v any, expand bool) pulumi.Input {
+	if sdk.IsNil(v) {
+		return nil
 	}
 	switch v := v.(type) {
 	case pulumi.Output:
 		if sdk.IsZero(v) {
-			return b.bad(sdk.ErrZero), nil
+			return b.bad(sdk.ErrZero)
 		}
-		return v, nil
+		return v
 	case pulumi.Resource:
-		return b.bad(value.ErrResource), nil
+		return b.bad(value.ErrResource)
 	case json.Number:
 		n, err := v.Float64()
 		if err != nil {
-			return b.bad(errors.New("the json.Number is not a number")), nil //nolint:nilerr // The leaf fails.
+			return b.bad(errors.New("the json.Number is not a number"))
 		}
-		return pulumi.Float64(n), nil
+		return pulumi.Float64(n)
 	}
 	rv := reflect.ValueOf(v)
 	in, isInput := v.(pulumi.Input)
@@ -70,92 +71,91 @@ func (b *builder) build(v any, expand bool) (pulumi.Input, error) {
 	case kind == reflect.Slice || kind == reflect.Array:
 		list := make(pulumi.Array, rv.Len())
 		for i := range list {
-			var err error
-			if list[i], err = b.child(i, rv.Index(i).Interface(), expand); err != nil {
-				return nil, err
-			}
+			list[i] = b.child(i, rv.Index(i).Interface(), expand)
 		}
-		return list, nil
+		return list
 	case kind == reflect.Pointer && (!isInput || rv.Elem().Kind() == reflect.String):
-		return b.child(nil, rv.Elem().Interface(), expand)
+		return b.build(rv.Elem().Interface(), expand)
 	case isInput:
-		return in, nil
+		return in
 	case kind == reflect.String:
-		return pulumi.String(rv.String()), nil
+		return pulumi.String(rv.String())
 	case kind == reflect.Bool:
-		return pulumi.Bool(rv.Bool()), nil
+		return pulumi.Bool(rv.Bool())
 	case rv.CanInt():
-		return pulumi.Int(rv.Int()), nil
+		return pulumi.Int(rv.Int())
 	case rv.CanUint():
-		return pulumi.Float64(rv.Uint()), nil
+		return pulumi.Float64(rv.Uint())
 	case rv.CanFloat():
-		return pulumi.Float64(rv.Float()), nil
+		return pulumi.Float64(rv.Float())
 	}
-	return b.bad(fmt.Errorf("a %T cannot be in a tree: use maps, slices, strings, numbers and bools", v)), nil
+	return b.bad(fmt.Errorf("a %T cannot be in a tree: use maps, slices, strings, numbers and bools", v))
 }
 
-// child builds v one level down. A nil step is a pointer, which adds depth but no name.
-func (b *builder) child(step, v any, expand bool) (pulumi.Input, error) {
+// child builds v one level down.
+func (b *builder) child(step, v any, expand bool) pulumi.Input {
 	b.at = append(b.at, step)
 	defer func() { b.at = b.at[:len(b.at)-1] }()
 	return b.build(v, expand)
 }
 
-func (b *builder) object(rv reflect.Value, expand bool) (pulumi.Input, error) {
+func (b *builder) object(rv reflect.Value, expand bool) pulumi.Input {
 	object := make(pulumi.Map, rv.Len())
 	for k, e := range rv.Seq2() {
 		key := reflect.ValueOf(k.Interface())
 		if key.Kind() != reflect.String {
-			return b.bad(fmt.Errorf("a key is a %T: quote it, so that it is a string", k.Interface())), nil
+			return b.bad(fmt.Errorf("a key is a %T: quote it, so that it is a string", k.Interface()))
 		}
 		name := key.String()
 		if expand && strings.Contains(name, opening) {
 			pieces, err := parse(name)
 			if err != nil || len(pieces) != 1 || pieces[0].path != nil {
-				return b.bad(fmt.Errorf("the key %s has a reference: only values can", redact.Quote(name))), nil //nolint:nilerr // The leaf fails.
+				return b.bad(fmt.Errorf("the key %s has a reference: only values can", redact.Quote(name)))
 			}
 			name = pieces[0].text
 		}
-		var err error
-		if object[name], err = b.child(name, e.Interface(), expand); err != nil {
-			return nil, err
-		}
+		object[name] = b.child(name, e.Interface(), expand)
 	}
-	return object, nil
+	return object
 }
 
-func (b *builder) text(text string) (pulumi.Input, error) {
+func (b *builder) text(text string) pulumi.Input {
 	pieces, err := parse(text)
 	switch {
 	case err != nil:
-		return b.bad(err), nil
+		return b.bad(err)
 	case len(pieces) == 0:
-		return pulumi.String(""), nil
+		return pulumi.String("")
 	case len(pieces) > 1:
-		return join(pieces, b.scope), nil
+		return join(pieces, b.scope, b.budget)
 	case pieces[0].path == nil:
-		return pulumi.String(pieces[0].text), nil
+		return pulumi.String(pieces[0].text)
 	}
 	t, err := locate(pieces[0], b.scope)
 	if err != nil {
-		return b.bad(err), nil
+		return b.bad(err)
 	}
-	if _, isProperty := t.root.(property.Value); len(t.rest) == 0 && !isProperty {
+	plain, anchors := t.plain()
+	_, isResource := t.root.(pulumi.Resource)
+	if plain || isResource && len(t.rest) == 0 || slices.ContainsFunc(anchors, sdk.IsZero) {
 		return b.build(t.root, false)
 	}
-	return sdk.Go[pulumi.AnyOutput](t.anchors, func() (sdk.Value, error) {
-		v, err := t.await()
+	if o, ok := t.root.(pulumi.Output); ok && len(t.rest) == 0 {
+		return o
+	}
+	return sdk.Go[pulumi.AnyOutput](anchors, func() (sdk.Value, error) {
+		v, err := t.await(b.budget)
 		if err != nil || !v.Known {
 			return v, err
 		}
 		// A component's field may be a plain map with outputs inside.
 		if inner, _ := value.Outputs(v.V); len(inner) > 0 {
-			whole, err := target{source: t.source, root: pulumi.ToOutput(v.V)}.await()
+			whole, err := target{source: t.source, root: pulumi.ToOutput(v.V)}.await(nil)
 			whole.Absorb(v)
 			return whole, err
 		}
 		return v, nil
-	}), nil
+	})
 }
 
 // bad is a leaf that fails with err and says where it is.

@@ -15,6 +15,7 @@ import (
 	"github.com/readafter/readafter/internal/bench"
 	"github.com/readafter/readafter/internal/e2e/cli"
 	"github.com/readafter/readafter/internal/e2e/kubernetes"
+	"github.com/readafter/readafter/output"
 	"github.com/readafter/readafter/read"
 	"github.com/readafter/readafter/read/kube"
 )
@@ -25,31 +26,87 @@ func stockGetter(ctx *pulumi.Context, name string, id pulumi.String) *corev1.Con
 	return must(corev1.GetConfigMap(ctx, name, pulumi.ID(id), nil))
 }
 
-func BenchmarkPreviewOf100Reads(b *testing.B) {
-	const reads = 100
+// way is one form of read. It gives the value of the ConfigMap that has the name.
+type way func(w *world, ctx *pulumi.Context, name string) pulumi.StringOutput
+
+var ways = map[string]way{
+	"stock": func(w *world, ctx *pulumi.Context, name string) pulumi.StringOutput {
+		return valueOf(stockGetter(ctx, name, w.id(name)))
+	},
+	"Get": func(w *world, ctx *pulumi.Context, name string) pulumi.StringOutput {
+		return valueOf(getConfigMap(ctx, name, w.id(name)))
+	},
+	"Wait": func(w *world, ctx *pulumi.Context, name string) pulumi.StringOutput {
+		return valueOf(getConfigMap(ctx, name, w.id(name), read.Wait(time.Minute)))
+	},
+	"Find": func(w *world, ctx *pulumi.Context, name string) pulumi.StringOutput {
+		return output.Bind(read.Find(ctx, corev1.GetConfigMap, name, w.id(name)), valueOf)
+	},
+	"Keep": func(w *world, ctx *pulumi.Context, name string) pulumi.StringOutput {
+		return read.Keep(ctx, corev1.GetConfigMap, name, w.id(name), valueOf)
+	},
+	"Matching": func(w *world, ctx *pulumi.Context, name string) pulumi.StringOutput {
+		return valueOf(getConfigMap(ctx, name, kube.Matching(str(w.ns), str("name="+name))))
+	},
+	"OwnedBy": func(w *world, ctx *pulumi.Context, name string) pulumi.StringOutput {
+		return valueOf(getConfigMap(ctx, name, kube.OwnedBy(getConfigMap(ctx, name+"-owner", w.id(name+"-owner")))))
+	},
+}
+
+// side is a stack of its own, which reads n ConfigMaps in one way. It is deployed once, and a round is one command.
+func side(b *testing.B, form string, n int, command func(*world, cli.Program, ...string) *cli.Result) bench.Side {
 	w := newWorld(b)
-	for i := range reads {
-		w.put(fmt.Sprint("map", i), "v")
+	for i := range n {
+		name := fmt.Sprint("map", i)
+		metadata := object{"labels": object{"name": name}}
+		if form == "OwnedBy" {
+			metadata["ownerReferences"] = w.newOwner(name + "-owner")
+		}
+		w.putWith(name, metadata)
 	}
-	program := func(get getter) cli.Program {
-		return inline(func(ctx *pulumi.Context) {
-			for i := range reads {
-				name := fmt.Sprint("map", i)
-				ctx.Export(name, valueOf(get(ctx, name, w.id(name))))
-			}
+	program := inline(func(ctx *pulumi.Context) {
+		for i := range n {
+			name := fmt.Sprint("map", i)
+			ctx.Export(name, ways[form](w, ctx, name))
+		}
+	})
+	// The file backend writes all of state at each step, which would make the first up of a large stack take minutes.
+	w.Env = append(w.Env, "PULUMI_SKIP_CHECKPOINTS=true")
+	w.up(program)
+	w.Env = w.Env[:len(w.Env)-1]
+	return bench.Of(fmt.Sprint(form, n), func() {
+		outputs := command(w, program).Outputs()
+		require.Len(b, outputs, n)
+		require.Equal(b, "map0", outputs["map0"])
+	})
+}
+
+func BenchmarkPreviewOf100(b *testing.B) {
+	for _, form := range []string{"Get", "Wait", "Find"} {
+		b.Run(form, func(b *testing.B) {
+			bench.Compare(b, side(b, form, 100, (*world).preview), side(b, "stock", 100, (*world).preview))
 		})
 	}
-	w.up(program(stockGetter))
-	preview := func(name string, get getter) bench.Side {
-		return bench.Side{Name: name, Go: func() bench.Cost {
-			start := time.Now()
-			require.Len(b, w.clean(program(get)).Outputs(), reads)
-			return bench.Cost{Time: time.Since(start)}
-		}}
+}
+
+func BenchmarkUpOf100(b *testing.B) {
+	bench.Compare(b, side(b, "Get", 100, (*world).up), side(b, "stock", 100, (*world).up))
+}
+
+// BenchmarkFloor is the CLI, the provider's start and one read.
+func BenchmarkFloor(b *testing.B) {
+	bench.Compare(b, side(b, "Get", 1, (*world).preview), side(b, "Get", 100, (*world).preview))
+}
+
+func BenchmarkTenTimes(b *testing.B) {
+	for _, c := range []struct {
+		form string
+		n    int
+	}{{"Wait", 150}, {"Matching", 50}, {"OwnedBy", 50}, {"Keep", 50}} {
+		b.Run(c.form, func(b *testing.B) {
+			bench.Compare(b, side(b, c.form, 10*c.n, (*world).preview), side(b, c.form, c.n, (*world).preview))
+		})
 	}
-	bench.Compare(b, preview("readafter", func(ctx *pulumi.Context, name string, id pulumi.String) *corev1.ConfigMap {
-		return getConfigMap(ctx, name, id)
-	}), preview("stock", stockGetter))
 }
 
 func BenchmarkReadyToValue(b *testing.B) {
@@ -91,30 +148,30 @@ func BenchmarkReadyToValue(b *testing.B) {
 // BenchmarkCrowdOfWaits counts the requests that reach the API server, the provider's included.
 func BenchmarkCrowdOfWaits(b *testing.B) {
 	const settle, window = 15 * time.Second, 60 * time.Second
-	for _, way := range []struct {
+	for _, c := range []struct {
 		name  string
 		verbs []any
 		opt   pulumi.ResourceOption
 	}{
 		{"watching", []any{"get", "watch"}, kube.Until("create")},
 		{"polling", []any{"get"}, kube.Until("create")},
-		{"provider", []any{"get"}, read.Wait(time.Hour)},
+		{"Wait", []any{"get"}, read.Wait(time.Hour)},
 	} {
-		b.Run(way.name, func(b *testing.B) {
+		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
 				w := newWorld(b)
-				w.grant(way.verbs...)
+				w.grant(c.verbs...)
 				var requests atomic.Int64
 				w.proxy(w.as(kubernetes.Tenant), func(http.ResponseWriter, *http.Request) bool {
 					requests.Add(1)
 					return false
 				})
-				up := w.waiting(inline(func(ctx *pulumi.Context) { w.crowd(ctx, way.opt) }))
+				up := w.waiting(inline(func(ctx *pulumi.Context) { w.crowd(ctx, c.opt) }))
 				time.Sleep(settle)
 				requests.Store(0)
 				time.Sleep(window)
 				rate := float64(requests.Load()) / window.Seconds()
-				w.put("late", "v")
+				w.serveCrowd()
 				w.ok(up.Wait())
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(rate, "requests/s")
