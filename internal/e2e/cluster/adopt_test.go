@@ -44,6 +44,12 @@ func (p project) build(name string) cli.Program {
 	return cli.Binary(filepath.Join(p.dir, name))
 }
 
+// install takes the manual's steps. The library may raise the versions of the project's other modules, which then need sums.
+func (p project) install(version string) {
+	p.run("get", "-tool", library+"/cmd/readafter-vet@"+version)
+	p.run("mod", "tidy")
+}
+
 // newProject has the legacy program and what that needs, and nothing of the library.
 func newProject(t testing.TB, env []string) project {
 	p := project{t, t.TempDir(), env}
@@ -62,7 +68,7 @@ func TestAdoption(t *testing.T) {
 			w := parallel(t)
 			repo, version := release(t)
 			p := newProject(t, source(t, repo, version))
-			p.run("get", "-tool", library+"/cmd/readafter-vet@"+version)
+			p.install(version)
 			original := p.build("original")
 
 			var found map[string]map[string][]struct{ Message string }
@@ -98,7 +104,7 @@ func TestAdoption(t *testing.T) {
 func BenchmarkAnalyzer(b *testing.B) {
 	repo, version := release(b)
 	p := newProject(b, fromZip(b, repo, version))
-	p.run("get", "-tool", library+"/cmd/readafter-vet@"+version)
+	p.install(version)
 	round := 0
 	side := func(name string, args ...string) bench.Side {
 		s := bench.Side{Name: name, Go: func() bench.Cost {

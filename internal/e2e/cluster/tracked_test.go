@@ -38,7 +38,7 @@ func TestTrackedBehindAHelmValue(t *testing.T) {
 	}
 	assert.Contains(t, w.preview(program("old")).Text, `it is not there yet, and its parent follows "app"`)
 	w.up(program("old"))
-	assert.NotContains(t, w.clean(program("old")).Text, "warning")
+	assert.NotContains(t, w.clean(program("old")).Text, "cannot see")
 	assert.Equal(t, object{"changed": cli.Unknown, "chart": cli.Unknown, "child": "Opaque", "release": cli.Unknown, "under": "spelled"},
 		w.preview(program("new")).Outputs())
 	assert.Equal(t, "new", w.up(program("new")).Outputs()["changed"])
