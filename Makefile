@@ -33,9 +33,12 @@ test-old-cli: tools
 bench: tools
 	go test -run '^$$' -bench 'Apply|All|Union' -benchtime 101x ./output
 	go test -run '^$$' -bench Pulumix -benchtime 1x ./output
+	go test -run '^$$' -bench 'Expand|Child' -benchtime 101x ./output/ref ./read/kube
+	go test -run '^$$' -bench Refusal -benchtime 3x ./output/ref
 	$(E2E) test -run '^$$' -bench . -benchtime 15x ./engine
-	$(E2E) test -run '^$$' -bench 'Preview|Ready' -benchtime 11x ./cluster
-	$(E2E) test -run '^$$' -bench Crowd -benchtime 1x ./cluster
+	$(E2E) test -run '^$$' -timeout 0 -bench 'PreviewOf|UpOf|Ready|Analyzer' -benchtime 7x ./cluster
+	$(E2E) test -run '^$$' -timeout 0 -bench TenTimes -benchtime 3x ./cluster
+	$(E2E) test -run '^$$' -timeout 0 -bench Crowd -benchtime 1x ./cluster
 
 random:
 	$(E2E) test -v -timeout 0 -run 'TestRandom|TestStock' ./random -programs $(PROGRAMS)

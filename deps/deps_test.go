@@ -100,15 +100,3 @@ func TestOnFailsTheRun(t *testing.T) {
 		assert.ErrorContains(t, err, c.want, name)
 	}
 }
-
-func ExampleSet_Union() {
-	a := deps.OfURNs("urn:pulumi:dev::app::k8s:v1:Service::api")
-	b := deps.OfURNs("urn:pulumi:dev::app::k8s:v1:Secret::tls")
-	urns, _ := a.Union(b, a).URNs(context.Background())
-	for _, urn := range urns {
-		fmt.Println(urn.Name())
-	}
-	// Output:
-	// tls
-	// api
-}

@@ -2,7 +2,9 @@ package read_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -89,4 +91,130 @@ func ExampleFunc() {
 	// Output:
 	// site.example.com on try 3
 	// <nil>
+}
+
+func ExampleNotYet() {
+	never := func(context.Context, string) (string, error) { return "", read.NotYet("not indexed") }
+	fmt.Println(readtest.New(nil).Up(func(ctx *pulumi.Context) error {
+		read.Func(ctx, never, "host", pulumi.String("site"), read.Wait(time.Minute))
+		return nil
+	}))
+	// Output:
+	// waiting for RPCs: read "host": timed out after 1m0s waiting for the lookup to succeed
+	//   last reason: not indexed
+	//   check what makes it, or raise read.Wait
+}
+
+func ExampleRetryIf() {
+	errBusy, tries := errors.New("busy"), 0
+	search := func(context.Context, string) (int, error) {
+		if tries++; tries < 3 {
+			return 0, errBusy
+		}
+		return tries, nil
+	}
+	fmt.Println(readtest.New(nil).Up(func(ctx *pulumi.Context) error {
+		read.Func(ctx, search, "host", pulumi.String("site"), read.RetryIf(func(err error) bool { return errors.Is(err, errBusy) }))
+		return nil
+	}), tries)
+	// Output: <nil> 3
+}
+
+func ExampleLookup() {
+	// It stands for a generated function, such as ec2.LookupVpcOutput.
+	lookupBucket := func(ctx *pulumi.Context, args pulumi.StringMap, opts ...pulumi.InvokeOption) pulumi.StringMapOutput {
+		return ctx.InvokeOutput("cloud:index:getBucket", args, pulumi.StringMapOutput{},
+			pulumi.InvokeOutputOptions{InvokeOptions: opts}).(pulumi.StringMapOutput)
+	}
+	world := readtest.New(nil).Script("logs", readtest.AppearsOnTry(2))
+	err := world.Up(func(ctx *pulumi.Context) error {
+		args := pulumi.StringMap{"name": pulumi.Sprintf("%s-logs", newBucket(ctx, "site").Value)}
+		ctx.Export("logs", read.Lookup(ctx, lookupBucket, "logs", args, read.Wait(time.Minute)))
+		return nil
+	})
+	fmt.Println(err, world.Tries("logs"))
+	// Output: <nil> 2
+}
+
+func ExampleKeep() {
+	world := readtest.New(nil).Script("first", readtest.Objects(map[string]any{"value": "opensesame"}))
+	_ = world.Up(func(ctx *pulumi.Context) error {
+		value := read.Keep(ctx, getBucket, "first", pulumi.String("setup"), func(b *mocks.Resource) pulumi.StringOutput { return b.Value })
+		value.ApplyT(func(v string) (int, error) { return fmt.Println(v) })
+		return nil
+	})
+	// Output: opensesame
+}
+
+func ExampleWithState() {
+	inEurope := read.WithState(getBucket, pulumi.Input(pulumi.Map{"value": pulumi.String("eu")}))
+	_ = readtest.New(nil).Up(func(ctx *pulumi.Context) error {
+		logs, err := read.Get(ctx, inEurope, "logs", pulumi.String("site-logs"))
+		logs.Value.ApplyT(func(v string) (int, error) { return fmt.Println(v) })
+		return err
+	})
+	// Output: eu
+}
+
+func ExampleSettled() {
+	_ = readtest.New(nil).Up(func(ctx *pulumi.Context) error {
+		// The preview that creates the bucket has this unknown, whatever the provider guesses.
+		name := read.Settled(ctx, newBucket(ctx, "site").Value)
+		name.ApplyT(func(v string) (int, error) { return fmt.Println(v) })
+		return nil
+	})
+	// Output: site
+}
+
+func ExampleOnlyOnUp() {
+	world := readtest.New(nil)
+	err := world.Preview(func(ctx *pulumi.Context) error {
+		_, err := read.Get(ctx, getBucket, "logs", pulumi.String("site-logs"), read.OnlyOnUp())
+		return err
+	})
+	fmt.Println(err, world.Deferred("logs"))
+	// Output: <nil> true
+}
+
+func ExampleProgram() {
+	errSettings := errors.New("the settings are wrong")
+	err := readtest.New(nil).Up(read.Program(func(*pulumi.Context) error {
+		return errSettings // Any read that waits ends now.
+	}))
+	fmt.Println(errors.Is(err, errSettings))
+	// Output: true
+}
+
+// Mocks run no condition, so this is compiled only.
+func ExampleUntil() {
+	pulumi.Run(func(ctx *pulumi.Context) error {
+		resolves := func(ctx context.Context, bucket read.Target) error {
+			if _, err := net.DefaultResolver.LookupHost(ctx, bucket.ID+".example.com"); err != nil {
+				return read.NotYet("its name does not resolve")
+			}
+			return nil
+		}
+		_, err := read.Get(ctx, getBucket, "logs", pulumi.String("site-logs"), read.Until(resolves))
+		return err
+	})
+}
+
+// Mocks update nothing, so this is compiled only.
+func ExampleTracked() {
+	pulumi.Run(read.Tracked(func(ctx *pulumi.Context) error {
+		site := newBucket(ctx, "site")
+		_, err := read.Get(ctx, getBucket, "live", site.ID()) // A preview that updates site defers it.
+		return err
+	}))
+}
+
+func ExampleTrackUpdates() {
+	pulumi.Run(func(ctx *pulumi.Context) error {
+		track, err := read.TrackUpdates(ctx)
+		if err != nil {
+			return err
+		}
+		_, err = read.Get(ctx, getBucket, "live", newBucket(ctx, "site").ID(), track)
+		return err
+	})
 }

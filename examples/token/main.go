@@ -23,8 +23,7 @@ func main() {
 		if err != nil {
 			return err
 		}
-		on := pulumi.Provider(cluster)
-		account, err := corev1.NewServiceAccount(ctx, "ci", nil, on)
+		account, err := corev1.NewServiceAccount(ctx, "ci", nil, pulumi.Provider(cluster))
 		if err != nil {
 			return err
 		}
@@ -34,11 +33,11 @@ func main() {
 				"kubernetes.io/service-account.name": account.Metadata.Name().Elem(),
 				"pulumi.com/skipAwait":               pulumi.String("true"),
 			}},
-		}, on)
+		}, pulumi.Provider(cluster))
 		if err != nil {
 			return err
 		}
-		filled, err := read.Get(ctx, corev1.GetSecret, "token", kube.ID(request), on, kube.Until("jsonpath={.data.token}"))
+		filled, err := read.Get(ctx, corev1.GetSecret, "token", kube.ID(request), pulumi.Provider(cluster), kube.Until("jsonpath={.data.token}"))
 		if err != nil {
 			return err
 		}

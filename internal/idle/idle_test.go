@@ -12,6 +12,7 @@ import (
 )
 
 // This pins the form of the runtime's dump, and the names of the SDK's functions in it.
+// Assumption: a goroutine dump names the SDK's functions that wait.
 func TestSampleTellsARunAtWorkFromAStalledOne(t *testing.T) {
 	var w Watch
 	eventually := func(want Sample) {

@@ -1,9 +1,15 @@
 package layout
 
 import (
+	"go/ast"
+	"go/doc"
+	"go/parser"
+	"go/token"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,4 +80,33 @@ func TestReadHoldsNoMachinery(t *testing.T) {
 		lines += len(regexp.MustCompile(`(?m)^\s*[^\s/]`).FindAllString(text, -1))
 	}
 	assert.LessOrEqual(t, lines, 400)
+}
+
+func TestTheAnalyzerKnowsOnlyGoAnalysis(t *testing.T) {
+	for _, path := range list(t, "{{if not .Standard}}{{.ImportPath}}{{end}}", "-deps", "./cmd/...") {
+		assert.Regexp(t, `^golang\.org/x/|/read/readvet$|/cmd/readafter-vet$`, path)
+	}
+}
+
+func TestEveryExportedFunctionHasAnExample(t *testing.T) {
+	// Other packages call these, through an interface.
+	implied := []string{"String", "Format", "LogValue", "MarshalJSON", "ElementType", "ApplyTWithContext"}
+	for _, dir := range list(t, "{{.Dir}}", "./deps", "./output/...", "./read/...") {
+		paths, err := filepath.Glob(filepath.Join(dir, "*.go"))
+		require.NoError(t, err)
+		positions, files := token.NewFileSet(), make([]*ast.File, len(paths))
+		for i, path := range paths {
+			files[i], err = parser.ParseFile(positions, path, nil, parser.ParseComments)
+			require.NoError(t, err)
+		}
+		p, err := doc.NewFromFiles(positions, files, dir)
+		require.NoError(t, err)
+		functions := p.Funcs
+		for _, typ := range p.Types {
+			functions = slices.Concat(functions, typ.Funcs, typ.Methods)
+		}
+		for _, f := range functions {
+			assert.True(t, len(f.Examples) > 0 || f.Recv != "" && slices.Contains(implied, f.Name), "%s.%s has none", p.Name, f.Name)
+		}
+	}
 }

@@ -25,11 +25,13 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+// Assumption: a private field of the SDK that we read by reflection is there.
 func TestDetachedReadsTheJoinField(t *testing.T) {
 	assert.True(t, must(sdk.Detached(pulumi.String("x").ToStringOutput())))
 	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) { assert.False(t, must(sdk.Detached(mocks.New(ctx, "r", nil).Value))) }))
 }
 
+// Assumption: a private field of the SDK that we read by reflection is there.
 func TestIsProgramAndMonitorAddressReadTheContext(t *testing.T) {
 	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) { assert.True(t, must(sdk.IsProgram(ctx))) }))
 	bare := must(pulumi.NewContext(t.Context(), pulumi.RunInfo{}))
@@ -54,6 +56,7 @@ func TestGoStartsAtOnceAndJoinsTheRun(t *testing.T) {
 	})
 }
 
+// Assumption: a rejected output fails a run only through an RPC.
 func TestARejectedOutputFailsTheRunOnlyThroughFailRun(t *testing.T) {
 	cause := errors.New("cause")
 	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
@@ -63,6 +66,7 @@ func TestARejectedOutputFailsTheRunOnlyThroughFailRun(t *testing.T) {
 	require.ErrorIs(t, mocks.Run(func(ctx *pulumi.Context) { sdk.FailRun(ctx, cause) }), cause)
 }
 
+// Assumption: copies of a context share ctx.Log, which keys a run.
 func TestCopiesOfAContextShareItsLog(t *testing.T) {
 	var logs []pulumi.Log
 	for range 2 {
@@ -86,6 +90,7 @@ func TestExpandSeesAComponentsChildren(t *testing.T) {
 	}))
 }
 
+// Assumption: a private field of the SDK that we read by reflection is there.
 func TestHasFailedReadsTheRunsError(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		require.Error(t, mocks.Run(func(ctx *pulumi.Context) {
@@ -98,6 +103,7 @@ func TestHasFailedReadsTheRunsError(t *testing.T) {
 	})
 }
 
+// Assumption: a private field of the SDK that we read by reflection is there.
 func TestIsRemoteAndTransformationsReadTheResource(t *testing.T) {
 	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
 		var local, remote pulumi.ResourceState

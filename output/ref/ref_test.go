@@ -210,3 +210,10 @@ func ExampleExpand() {
 	fmt.Println(r)
 	// Output: https://api.internal:443$(HOME)
 }
+
+func ExampleTree() {
+	values := ref.Tree(map[string]any{"port": "$(ref.port)", "url": "db:$(ref.port)"}, ref.Scope{"port": output.Known(5432)})
+	r, _ := output.From[map[string]any](values).Await(context.Background())
+	fmt.Printf("%#v %#v\n", r.Value["port"], r.Value["url"])
+	// Output: 5432 "db:5432"
+}

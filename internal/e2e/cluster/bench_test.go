@@ -54,8 +54,8 @@ var ways = map[string]way{
 }
 
 // side is a stack of its own, which reads n ConfigMaps in one way. It is deployed once, and a round is one command.
-func side(b *testing.B, form string, n int, command func(*world, cli.Program, ...string) *cli.Result) bench.Side {
-	w := newWorld(b)
+func side(b *testing.B, form string, n int, command func(*world, cli.Program, ...string) *cli.Result, config ...map[string]string) bench.Side {
+	w := newWorld(b, config...)
 	for i := range n {
 		name := fmt.Sprint("map", i)
 		metadata := object{"labels": object{"name": name}}
@@ -81,7 +81,13 @@ func side(b *testing.B, form string, n int, command func(*world, cli.Program, ..
 	})
 }
 
+// unthrottled lifts the provider's limit on its own requests.
+var unthrottled = map[string]string{"kubernetes:kubeClientSettings": `{"qps": 5000, "burst": 5000}`}
+
 func BenchmarkPreviewOf100(b *testing.B) {
+	b.Run("unthrottled", func(b *testing.B) {
+		bench.Compare(b, side(b, "Get", 100, (*world).preview, unthrottled), side(b, "stock", 100, (*world).preview, unthrottled))
+	})
 	for _, form := range []string{"Get", "Wait", "Find"} {
 		b.Run(form, func(b *testing.B) {
 			bench.Compare(b, side(b, form, 100, (*world).preview), side(b, "stock", 100, (*world).preview))
@@ -93,8 +99,8 @@ func BenchmarkUpOf100(b *testing.B) {
 	bench.Compare(b, side(b, "Get", 100, (*world).up), side(b, "stock", 100, (*world).up))
 }
 
-// BenchmarkFloor is the CLI, the provider's start and one read.
-func BenchmarkFloor(b *testing.B) {
+// One read costs little more than the start of the CLI and the provider.
+func BenchmarkPreviewOfOne(b *testing.B) {
 	bench.Compare(b, side(b, "Get", 1, (*world).preview), side(b, "Get", 100, (*world).preview))
 }
 
@@ -104,9 +110,12 @@ func BenchmarkTenTimes(b *testing.B) {
 		n    int
 	}{{"Wait", 150}, {"Matching", 50}, {"OwnedBy", 50}, {"Keep", 50}} {
 		b.Run(c.form, func(b *testing.B) {
-			bench.Compare(b, side(b, c.form, 10*c.n, (*world).preview), side(b, c.form, c.n, (*world).preview))
+			bench.Compare(b, side(b, c.form, 10*c.n, (*world).preview, unthrottled), side(b, c.form, c.n, (*world).preview, unthrottled))
 		})
 	}
+	b.Run("throttled", func(b *testing.B) {
+		bench.Compare(b, side(b, "Wait", 1500, (*world).preview), side(b, "Wait", 150, (*world).preview))
+	})
 }
 
 func BenchmarkReadyToValue(b *testing.B) {

@@ -62,6 +62,7 @@ func TestCoreCustomResourceInsideAfter(t *testing.T) {
 	w.clean(program)
 }
 
+// Assumption: the provider takes a custom resource's namespace from its state.
 func TestCoreCustomResourceComesFromItsNamespace(t *testing.T) {
 	w := parallel(t)
 	w.serve(widgets)
@@ -94,6 +95,7 @@ func TestCoreChainBehindAReplacement(t *testing.T) {
 	w.clean(program("new"))
 }
 
+// Assumption: hints change nothing that users see.
 func TestCoreSwappingTheGetterChangesNothing(t *testing.T) {
 	w := parallel(t)
 	w.put("there", "v")

@@ -31,6 +31,7 @@ func (w *world) withPlugin(config *clientcmdapi.Config) (setToken func(string)) 
 	return setToken
 }
 
+// Assumption: we choose the cluster as the provider does.
 func TestUntilReachesTheProvidersCluster(t *testing.T) {
 	w := parallel(t, map[string]string{"kubernetes:context": kubernetes.Name})
 	w.put("there", "v")

@@ -38,6 +38,7 @@ func eachSight(t *testing.T, test func(*testing.T, *world)) {
 	t.Run("provider alone", func(t *testing.T) { test(t, parallel(t, ambient).hideCluster()) })
 }
 
+// Assumption: the Kubernetes provider takes any 404, and a failed discovery, for a miss.
 func TestStray404KeepsThePassword(t *testing.T) {
 	eachSight(t, func(t *testing.T, w *world) {
 		var faults atomic.Int32
@@ -69,6 +70,7 @@ func findWidget(k kind, id pulumi.Input) cli.Program {
 	})
 }
 
+// Assumption: the Kubernetes provider takes any 404, and a failed discovery, for a miss.
 func TestFailingDiscoveryIsNoMiss(t *testing.T) {
 	eachSight(t, func(t *testing.T, w *world) {
 		w.serve(widgets)

@@ -123,6 +123,7 @@ func TestTerraformBridge(t *testing.T) {
 }
 
 // The control: this is why a read's outputs are checked.
+// Assumption: the bridge answers a miss with an ID and no outputs, and infer with a zero state.
 func TestStockGetterOfTheBridgeSucceedsOnAMiss(t *testing.T) {
 	w := parallel(t, defaults(false, "postgresql", postgresSettings()))
 	assert.Equal(t, object{"name": ""}, w.up(inline(func(ctx *pulumi.Context) {
@@ -156,6 +157,7 @@ func getNote(ctx *pulumi.Context, name string, id pulumi.IDInput, state pulumi.M
 	return &n, ctx.ReadResource(noteType, name, id, state, &n, opts...)
 }
 
+// Assumption: the bridge answers a miss with an ID and no outputs, and infer with a zero state.
 func TestInferProvider(t *testing.T) {
 	t.Parallel()
 	providers.Run(t, func(t *testing.T, explicit bool, fault providers.Fault) providers.Subject {

@@ -107,6 +107,7 @@ func TestSealedSecretIsRotated(t *testing.T) {
 	assert.Contains(t, w.up(program).Text, "what is read may be old, because SealedSecret")
 }
 
+// Assumption: managedFields dates a status.
 func TestFailureWithNoGenerationDoesNotFailTheUpThatMendsIt(t *testing.T) {
 	w := parallel(t)
 	w.serve(widgets)

@@ -27,6 +27,7 @@ func (w *world) kubectlWait(ctx context.Context, object, expr, timeout string) *
 		"wait", object, "--for", expr, "--timeout", timeout)
 }
 
+// Assumption: expressions mean what they do to kubectl.
 func TestUntilAgreesWithKubectlWait(t *testing.T) {
 	w := parallel(t)
 	w.serve(widgets)
@@ -72,6 +73,7 @@ func TestMalformedUntilFailsThePreviewOfADeferredRead(t *testing.T) {
 }
 
 // It runs alone, so that no other ConfigMap brings the API server's cache up to date.
+// Assumption: a watch from version 0 lasts, and may start from an old state.
 func TestUntilWatches(t *testing.T) {
 	w := newWorld(t)
 	proxy := w.proxy(w.as(kubernetes.Admin), nil)
@@ -86,6 +88,7 @@ func TestUntilWatches(t *testing.T) {
 	assert.Equal(t, "ready", w.ok(up.Wait()).Outputs()["value"])
 }
 
+// Assumption: a watch from version 0 lasts, and may start from an old state.
 func TestUntilSurvivesClosedExpiredAndStaleWatches(t *testing.T) {
 	w := parallel(t)
 	var watches atomic.Int32

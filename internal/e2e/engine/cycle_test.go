@@ -89,6 +89,7 @@ func TestIDFromAnotherComponentOfAnAncestorsType(t *testing.T) {
 	w.clean(program)
 }
 
+// Assumption: the SDK's marshalling can be told from other callers, so Merge keeps flags by key.
 func TestMergeDoesNotHoldUpTheBody(t *testing.T) {
 	w := newWorld(t)
 	w.cloud.AfterWrite = func(standin.Object) { w.cloud.Put(standin.Object{Name: "late", Labels: map[string]string{"a": "b"}}) }

@@ -22,6 +22,7 @@ func basic(ctx *pulumi.Context) {
 	ctx.Export("value", get(ctx, "live", thing(ctx, "api", str("v1")).Name).Value)
 }
 
+// Assumption: the unknown marker is the engine's, and registers a read.
 func TestUnknownIDIsTheEngines(t *testing.T) {
 	require.Equal(t, plugin.UnknownStringValue, engine.UnknownID)
 }
@@ -44,6 +45,7 @@ func TestReadFollowsItsID(t *testing.T) {
 	assert.Empty(t, w.Resources())
 }
 
+// Assumption: the stock getter drops its ID's dependencies.
 func TestStockGetterFailsTheFirstPreview(t *testing.T) {
 	w := newWorld(t)
 	w.fails(w.Preview(body(func(ctx *pulumi.Context) {
@@ -52,6 +54,7 @@ func TestStockGetterFailsTheFirstPreview(t *testing.T) {
 }
 
 // The README says this of an explicit DependsOn.
+// Assumption: DependsOn defers behind a creation and not an update.
 func TestStockDependsOnDefersBehindCreationOnly(t *testing.T) {
 	program := func(value string) body {
 		return func(ctx *pulumi.Context) {
@@ -65,6 +68,7 @@ func TestStockDependsOnDefersBehindCreationOnly(t *testing.T) {
 	assert.Equal(t, "old", text(t, w.preview(program("new")).Output("value")))
 }
 
+// Assumption: the unknown marker is the engine's, and registers a read.
 func TestUnknownIDStillRegistersTheRead(t *testing.T) {
 	program := func(ctx *pulumi.Context) {
 		live := get(ctx, "live", thing(ctx, "api", str("v1")).ID())

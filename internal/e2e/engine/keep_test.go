@@ -63,6 +63,7 @@ func TestKeepOnEveryWayOfMissing(t *testing.T) {
 	}
 }
 
+// Assumption: ReplaceWith replaces a Stash, and the stack gives its stored input.
 func TestKeepIsVoided(t *testing.T) {
 	const void = "the value that read.Keep has stored does not count"
 	t.Run("by a new ID, until that is rolled back", func(t *testing.T) {
@@ -143,6 +144,7 @@ func keeps(ctx *pulumi.Context) {
 	ctx.Export("labels", read.Keep(ctx, standin.GetThing, "labels", str("app-first"), func(t *standin.Thing) pulumi.StringMapOutput { return t.Labels }))
 }
 
+// Assumption: ReplaceWith replaces a Stash, and the stack gives its stored input.
 func TestKeptFormat1Opens(t *testing.T) {
 	w := newWorld(t)
 	first := w.cloud.Put(standin.Object{Name: "app-first", Token: secret, Labels: map[string]string{"a": "b"}})

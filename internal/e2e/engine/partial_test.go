@@ -17,6 +17,7 @@ import (
 	"github.com/readafter/readafter/read"
 )
 
+// Assumption: a skipped or failed upstream can be told from a settled one.
 func TestUpstreamLeftUncreated(t *testing.T) {
 	programs := map[string]body{
 		"id":        func(ctx *pulumi.Context) { get(ctx, "live", thing(ctx, "api", nil).Name) },
@@ -73,6 +74,7 @@ func TestUntargetedUpstreamThatExistsIsRead(t *testing.T) {
 	w.clean(program)
 }
 
+// Assumption: a skipped or failed upstream can be told from a settled one.
 func TestFailedUpstreamUnderContinueOnError(t *testing.T) {
 	for name, change := range map[string]args{
 		"create": {}, "update": {Epoch: str("1"), Value: str("new")}, "replace": {Epoch: str("2")},

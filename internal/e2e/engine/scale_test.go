@@ -42,7 +42,7 @@ func TestReadsAskAboutASharedUpstreamOnce(t *testing.T) {
 	assert.Equal(t, one, questions(30))
 }
 
-// The SDK never stops the server of its hooks, which is one reason why tracking has its own.
+// Assumption: the SDK never stops the server of its hooks, which is one reason why tracking has its own.
 func TestOnlyTheSDKsHooksLeaveAServerRunning(t *testing.T) {
 	const runs = 20
 	servers := func() int {

@@ -19,7 +19,7 @@ func tracked(b body) body {
 	return func(ctx *pulumi.Context) { must(0, read.Tracked(b.run)(ctx)) }
 }
 
-// A BeforeUpdate hook runs in previews.
+// Assumption: a BeforeUpdate hook runs in previews.
 func TestTrackUpdates(t *testing.T) {
 	program := func(value string) body {
 		return func(ctx *pulumi.Context) {
@@ -84,7 +84,7 @@ func TestTrackedSeesThroughTransformationsAndKeepsTheirOptions(t *testing.T) {
 	}
 }
 
-// A transform made with the SDK would lose the trigger.
+// Assumption: a transform that answers with the options that it was sent changes nothing. One made with the SDK would lose the trigger.
 func TestTrackedKeepsEveryOptionAndTheUsersHooks(t *testing.T) {
 	ran := make(chan string, 9)
 	program := func(value string) body {
@@ -103,6 +103,7 @@ func TestTrackedKeepsEveryOptionAndTheUsersHooks(t *testing.T) {
 	assert.Len(t, ran, 1)
 }
 
+// Assumption: a stack's transforms run on the children of a remote component.
 func TestTrackedSeesIntoARemoteComponent(t *testing.T) {
 	program := func(value string) body {
 		return tracked(func(ctx *pulumi.Context) {

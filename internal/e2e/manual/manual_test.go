@@ -63,3 +63,19 @@ func TestEveryLinkLeadsToAFile(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryListedMessageIsInTheSource(t *testing.T) {
+	var source strings.Builder
+	for path, text := range files(t, ".go") {
+		if !strings.HasSuffix(path, "_test.go") && !strings.HasPrefix(path, "internal/e2e/") {
+			source.WriteString(text)
+		}
+	}
+	rows := regexp.MustCompile("(?m)^\\| `(.*?)` \\|").FindAllStringSubmatch(files(t, ".md")["docs/messages.md"], -1)
+	assert.NotEmpty(t, rows)
+	for _, row := range rows {
+		for message := range strings.SplitSeq(row[1], "`, `") {
+			assert.True(t, strings.Contains(source.String(), message), "nothing says %q", message)
+		}
+	}
+}

@@ -56,12 +56,12 @@ func HelmSecret(ctx *pulumi.Context, release *helmv3.Release) error {
 	return nil
 }
 
-// KeepPassword declares the Secret "db", which id names, with the password that it has or else with fresh.
-func KeepPassword(ctx *pulumi.Context, id pulumi.Input, fresh pulumi.StringOutput) (pulumi.StringOutput, error) {
+// KeepPassword declares the Secret "db", which id names, with the password that it has or else with generated.
+func KeepPassword(ctx *pulumi.Context, id pulumi.Input, generated pulumi.StringOutput) (pulumi.StringOutput, error) {
 	old := read.Find(ctx, corev1.GetSecret, "old", id)
 	password := output.Bind(old, func(s *corev1.Secret) pulumi.StringOutput {
 		if s == nil {
-			return fresh
+			return generated
 		}
 		return kube.SecretValue(s.Data, "password")
 	})

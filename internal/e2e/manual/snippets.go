@@ -18,10 +18,27 @@ import (
 
 // These functions are compiled and not run: packages engine and cluster test what they show.
 
-func _(ctx *pulumi.Context, svc *corev1.Service, toID func(pulumi.StringInput) pulumi.IDOutput) (*corev1.Service, error) {
+func _(ctx *pulumi.Context, svc *corev1.Service) (*corev1.Service, error) {
 	id := pulumi.Sprintf("%s/%s", svc.Metadata.Namespace().Elem(), svc.Metadata.Name().Elem())
-	live, err := corev1.GetService(ctx, "live", toID(id), nil) // the first preview fails: resource does not exist
+	asID := id.ApplyT(func(s string) pulumi.ID { return pulumi.ID(s) }).(pulumi.IDOutput)
+	live, err := corev1.GetService(ctx, "live", asID, nil) // the first preview fails: resource does not exist
 	return live, err
+}
+
+func _(newService func(*pulumi.Context) (*corev1.Service, error)) {
+	pulumi.Run(read.Tracked(func(ctx *pulumi.Context) error {
+		svc, err := newService(ctx) // your own code
+		if err != nil {
+			return err
+		}
+		id := pulumi.Sprintf("%s/%s", svc.Metadata.Namespace().Elem(), svc.Metadata.Name().Elem())
+		live, err := read.Get(ctx, corev1.GetService, "live", id)
+		if err != nil {
+			return err
+		}
+		ctx.Export("ip", live.Spec.ClusterIP())
+		return nil
+	}))
 }
 
 func _(ctx *pulumi.Context, svc *corev1.Service) pulumi.StringPtrOutput {
@@ -75,17 +92,8 @@ func _(ctx *pulumi.Context, svc *corev1.Service, common pulumi.StringMap) (*core
 	return corev1.NewConfigMap(ctx, "app", &corev1.ConfigMapArgs{Metadata: metav1.ObjectMetaArgs{Annotations: annotations, Labels: labels}})
 }
 
-func _(ctx *pulumi.Context, args *corev1.ServiceArgs) (*corev1.Service, error) {
-	track, err := read.TrackUpdates(ctx)
-	if err != nil {
-		return nil, err
-	}
-	svc, err := corev1.NewService(ctx, "api", args)
-	if err != nil {
-		return nil, err
-	}
-	live, err := read.Get(ctx, corev1.GetService, "live", kube.ID(svc), track)
-	return live, err
+func _(body pulumi.RunFunc) {
+	pulumi.Run(read.Tracked(body))
 }
 
 func _(cluster pulumi.Resource, svc *corev1.Service) (pulumi.StringOutput, pulumi.Input) {

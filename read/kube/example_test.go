@@ -1,0 +1,164 @@
+package kube_test
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+
+	"github.com/readafter/readafter/internal/mocks"
+	"github.com/readafter/readafter/output"
+	"github.com/readafter/readafter/read"
+	"github.com/readafter/readafter/read/kube"
+	"github.com/readafter/readafter/read/readtest"
+)
+
+const (
+	serviceType = "kubernetes:core/v1:Service"
+	jobType     = "kubernetes:batch/v1:Job"
+)
+
+func ExampleID() {
+	_ = mocks.Run(func(ctx *pulumi.Context) { fmt.Println(show(kube.ID(newObject(ctx, serviceType, "prod", "api")))) })
+	// Output: prod/api
+}
+
+func ExampleName() {
+	_ = mocks.Run(func(ctx *pulumi.Context) { fmt.Println(show(kube.Name(newObject(ctx, serviceType, "prod", "api")))) })
+	// Output: api
+}
+
+func ExampleNamespace() {
+	_ = mocks.Run(func(ctx *pulumi.Context) {
+		fmt.Println(show(kube.Namespace(newObject(ctx, serviceType, "prod", "api"))))
+	})
+	// Output: prod
+}
+
+func ExampleSibling() {
+	_ = mocks.Run(func(ctx *pulumi.Context) {
+		fmt.Println(show(kube.Sibling(newObject(ctx, serviceType, "prod", "api"), "%s-tls")))
+	})
+	// Output: prod/api-tls
+}
+
+func ExampleIn() {
+	fmt.Println(show(kube.In(pulumi.String("prod"), pulumi.String("api"))))
+	// Output: prod/api
+}
+
+func ExampleChild() {
+	_ = mocks.Run(func(ctx *pulumi.Context) {
+		chart := newManifests(ctx, "settings", "dashboards")
+		child := kube.Child[*mocks.Resource](chart, "", "settings")
+		fmt.Println(show(output.Bind(child, func(m *mocks.Resource) pulumi.StringOutput { return kube.ID(m) })))
+	})
+	// Output: apps/settings
+}
+
+func ExampleOwnedBy() {
+	world := readtest.New(nil).Script("login", readtest.Objects(
+		fields{"metadata": fields{"namespace": "db", "name": "app-x7k2"}, "data": fields{"password": "aGk="}}))
+	_ = world.Up(func(ctx *pulumi.Context) error {
+		db := newObject(ctx, "kubernetes:example.com/v1:Database", "db", "app")
+		return program(kube.OwnedBy(db), kube.Ready())(ctx)
+	})
+	// Output: db/app-x7k2 hi admin
+}
+
+func ExampleSecretValueOr() {
+	fmt.Println(show(pulumi.Unsecret(kube.SecretValueOr(pulumi.StringMap{}, "user", pulumi.String("admin")))))
+	// Output: admin
+}
+
+func ExampleAddress() {
+	balancer := fields{"type": "LoadBalancer", "clusterIP": "10.0.0.1"}
+	world := readtest.New(nil).Script("live", readtest.Objects(
+		fields{"spec": balancer},
+		fields{"spec": balancer, "status": fields{"loadBalancer": fields{"ingress": []any{fields{"ip": "192.0.2.1"}}}}},
+	))
+	_ = world.Up(func(ctx *pulumi.Context) error {
+		live, err := read.Get(ctx, mocks.Getter(serviceType), "live", pulumi.String("prod/api"), kube.Ready())
+		fmt.Println(show(kube.Address(live)))
+		return err
+	})
+	// Output: 192.0.2.1
+}
+
+// awaitJob reads a Job that runs on the first try, and has failed on the second.
+func awaitJob(until pulumi.ResourceOption) error {
+	failed := fields{"type": "Failed", "status": "True", "message": "out of tries"}
+	return readtest.New(nil).Script("job", readtest.Objects(
+		fields{"status": fields{"active": 1}},
+		fields{"status": fields{"conditions": []any{failed}}},
+	)).Up(func(ctx *pulumi.Context) error {
+		_, err := read.Get(ctx, mocks.Getter(jobType), "job", pulumi.String("db/migrate"), until)
+		return err
+	})
+}
+
+func ExampleReady() {
+	fmt.Println(awaitJob(kube.Ready()))
+	// Output:
+	// waiting for RPCs: read "job" (kubernetes:batch/v1:Job "db/migrate"): it has failed: Failed=True: out of tries
+	//   fix that, and run the up again
+}
+
+func ExampleUntilAny() {
+	fmt.Println(awaitJob(kube.UntilAny("condition=Complete", "condition=Failed")))
+	// Output: <nil>
+}
+
+func ExampleWhen() {
+	fmt.Println(awaitJob(kube.When(func(job *unstructured.Unstructured) error {
+		if active, _, _ := unstructured.NestedInt64(job.Object, "status", "active"); active > 0 {
+			return read.NotYet("it is running")
+		}
+		return nil
+	})))
+	// Output: <nil>
+}
+
+func ExampleFailIf() {
+	world := readtest.New(nil)
+	_ = world.Up(func(ctx *pulumi.Context) error {
+		sealed := newObject(ctx, "kubernetes:bitnami.com/v1alpha1:SealedSecret", "prod", "sealed")
+		_, err := read.Get(ctx, getSecret, "tls", pulumi.String("prod/tls"), kube.FailIf(sealed, "condition=Synced=False"))
+		return err
+	})
+	fmt.Println(world.Edges("tls"))
+	// Output: [sealed]
+}
+
+// It needs a cluster, so it is compiled only.
+func ExampleFunc() {
+	pulumi.Run(func(ctx *pulumi.Context) error {
+		ctx.Export("version", kube.Func(ctx, func(_ context.Context, config *rest.Config, _ string) (string, error) {
+			version, err := discovery.NewDiscoveryClientForConfigOrDie(config).ServerVersion()
+			return fmt.Sprint(version), err
+		}, "version", pulumi.String("")))
+		return nil
+	})
+}
+
+// newProvider stands for kubernetes.NewProvider, with ProviderArgs.Kubeconfig.
+func newProvider(ctx *pulumi.Context, kubeconfig pulumi.StringPtrInput) error {
+	return ctx.RegisterResource("pulumi:providers:kubernetes", "cluster", pulumi.Map{"kubeconfig": kubeconfig}, &pulumi.ProviderResourceState{})
+}
+
+func ExampleAmbient() {
+	pulumi.Run(func(ctx *pulumi.Context) error { return newProvider(ctx, kube.Ambient()) })
+}
+
+func ExampleKubeconfig() {
+	pulumi.Run(func(ctx *pulumi.Context) error {
+		kubeconfig, err := kube.Kubeconfig("~/.kube/production")
+		if err != nil {
+			return err
+		}
+		return newProvider(ctx, kubeconfig)
+	})
+}

@@ -1,0 +1,93 @@
+package readtest_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/readafter/readafter/internal/mocks"
+	"github.com/readafter/readafter/read"
+	"github.com/readafter/readafter/read/readtest"
+)
+
+func ExampleNew() {
+	fmt.Println(readtest.New(mocks.Echo{}).Up(program)) // Pass your own mocks, or nil.
+	// Output: <nil>
+}
+
+func ExampleAppearsOnTry() {
+	world := readtest.New(nil).Script("tls", readtest.AppearsOnTry(5))
+	fmt.Println(world.Up(program), world.Tries("tls"))
+	// Output: <nil> 5
+}
+
+func ExampleNever() {
+	err := readtest.New(nil).Script("tls", readtest.Never()).Up(program)
+	fmt.Println(strings.Split(err.Error(), "\n")[1])
+	// Output: last reason: not found
+}
+
+func ExampleNotReady() {
+	err := readtest.New(nil).Script("tls", readtest.NotReady("Ready=False")).Up(program)
+	fmt.Println(strings.Split(err.Error(), "\n")[1])
+	// Output: last reason: Ready=False
+}
+
+func ExampleDenied() {
+	fmt.Println(errors.Is(readtest.New(nil).Script("tls", readtest.Denied()).Up(program), readtest.ErrDenied))
+	// Output: true
+}
+
+func ExampleObjects() {
+	world := readtest.New(nil).Script("tls", readtest.Objects(nil, map[string]any{}, map[string]any{"stringData": map[string]any{"key": "k"}}))
+	fmt.Println(world.Up(program), world.Tries("tls"))
+	// Output: <nil> 3
+}
+
+func ExampleWorld_Script() {
+	world := readtest.New(nil).Script("tls", func(try int) error {
+		if try == 1 {
+			return read.NotYet("still issuing")
+		}
+		return nil
+	})
+	fmt.Println(world.Up(program), world.Tries("tls"))
+	// Output: <nil> 2
+}
+
+func ExampleWorld_Up() {
+	configured := func(info *pulumi.RunInfo) { info.Config = map[string]string{"app:size": "small"} }
+	_ = readtest.New(nil).Up(func(ctx *pulumi.Context) error {
+		fmt.Println(ctx.GetConfig("app:size"))
+		return nil
+	}, configured)
+	// Output: small true
+}
+
+func ExampleWorld_Preview() {
+	fmt.Println(readtest.New(nil).Script("tls", readtest.Never()).Preview(program))
+	// Output: <nil>
+}
+
+func ExampleWorld_Deferred() {
+	world := readtest.New(nil).Script("tls", readtest.Never())
+	_ = world.Preview(program)
+	fmt.Println(world.Deferred("tls"))
+	// Output: true
+}
+
+func ExampleWorld_Edges() {
+	world := readtest.New(nil)
+	_ = world.Up(program)
+	fmt.Println(world.Edges("tls"))
+	// Output: [sealed]
+}
+
+func ExampleWorld_Tries() {
+	world := readtest.New(nil).Script("tls", readtest.Denied())
+	_ = world.Up(program)
+	fmt.Println(world.Tries("tls"))
+	// Output: 1
+}
