@@ -38,7 +38,7 @@ bench: tools
 	$(E2E) test -run '^$$' -bench . -benchtime 15x ./engine
 	$(E2E) test -run '^$$' -timeout 0 -bench 'PreviewOf|UpOf|Ready|Analyzer' -benchtime 7x ./cluster
 	$(E2E) test -run '^$$' -timeout 0 -bench TenTimes -benchtime 3x ./cluster
-	$(E2E) test -run '^$$' -timeout 0 -bench Crowd -benchtime 1x ./cluster
+	$(E2E) test -run '^$$' -timeout 0 -bench 'LargeStack|Crowd' -benchtime 1x ./cluster
 
 random:
 	$(E2E) test -v -timeout 0 -run 'TestRandom|TestStock' ./random -programs $(PROGRAMS)

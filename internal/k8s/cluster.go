@@ -4,6 +4,7 @@ package k8s
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"sync"
@@ -63,8 +64,18 @@ func open(ctx *pulumi.Context, settings engine.Config) (dialect.Connection, erro
 	if err != nil {
 		return nil, fmt.Errorf("the provider's kubeconfig has unusable credentials: %w", err)
 	}
-	c.certain = isCertain(settings)
+	c.certain, c.budget = isCertain(settings), budgetOf(settings)
 	return c, nil
+}
+
+// budgetOf is ours, or the provider's own where the user has raised that above it.
+func budgetOf(settings engine.Config) flowcontrol.RateLimiter {
+	var own struct {
+		QPS   float32
+		Burst int
+	}
+	_ = json.Unmarshal([]byte(settings.Get("kubeClientSettings")), &own) // The provider reports one that is malformed.
+	return flowcontrol.NewTokenBucketRateLimiter(max(requestRate, own.QPS), max(requestBurst, own.Burst))
 }
 
 func (c *cluster) Certain() bool { return c.certain }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/wait"
 )
@@ -144,4 +145,10 @@ func TestADeniedWatchIsNotAskedForAgain(t *testing.T) {
 		require.ErrorIs(t, c.Observe(t.Context(), late, true, isReady), wait.ErrMissing)
 	}
 	assert.EqualValues(t, 1, watches.Load())
+}
+
+func TestTheBudgetRisesWithTheProviders(t *testing.T) {
+	for text, want := range map[string]float32{"": requestRate, "{": requestRate, `{"qps":50,"burst":120}`: requestRate, `{"qps":500}`: 500} {
+		assert.InDelta(t, want, budgetOf(engine.Config{Get: func(string) string { return text }}).QPS(), 0, text)
+	}
 }

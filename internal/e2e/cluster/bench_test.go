@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -54,8 +55,12 @@ var ways = map[string]way{
 }
 
 // side is a stack of its own, which reads n ConfigMaps in one way. It is deployed once, and a round is one command.
-func side(b *testing.B, form string, n int, command func(*world, cli.Program, ...string) *cli.Result, config ...map[string]string) bench.Side {
-	w := newWorld(b, config...)
+func side(b *testing.B, form string, n int, command func(*world, cli.Program, ...string) *cli.Result, floors floors) bench.Side {
+	config := map[string]string{}
+	if floors == eased {
+		config["kubernetes:kubeClientSettings"] = `{"qps": 5000, "burst": 5000}`
+	}
+	w := newWorld(b, config)
 	for i := range n {
 		name := fmt.Sprint("map", i)
 		metadata := object{"labels": object{"name": name}}
@@ -70,10 +75,11 @@ func side(b *testing.B, form string, n int, command func(*world, cli.Program, ..
 			ctx.Export(name, ways[form](w, ctx, name))
 		}
 	})
-	// The file backend writes all of state at each step, which would make the first up of a large stack take minutes.
-	w.Env = append(w.Env, "PULUMI_SKIP_CHECKPOINTS=true")
-	w.up(program)
-	w.Env = w.Env[:len(w.Env)-1]
+	own := w.Env
+	w.Env = append(slices.Clip(own), "PULUMI_SKIP_CHECKPOINTS=true")
+	if w.up(program); floors != eased {
+		w.Env = own
+	}
 	return bench.Of(fmt.Sprint(form, n), func() {
 		outputs := command(w, program).Outputs()
 		require.Len(b, outputs, n)
@@ -81,27 +87,30 @@ func side(b *testing.B, form string, n int, command func(*world, cli.Program, ..
 	})
 }
 
-// unthrottled lifts the provider's limit on its own requests.
-var unthrottled = map[string]string{"kubernetes:kubeClientSettings": `{"qps": 5000, "burst": 5000}`}
+// floors are what no program can lift: the provider's limit on its own requests, and the
+// file backend's snapshot of the whole stack at each step, which it makes in previews too.
+type floors bool
+
+const usual, eased floors = false, true
 
 func BenchmarkPreviewOf100(b *testing.B) {
-	b.Run("unthrottled", func(b *testing.B) {
-		bench.Compare(b, side(b, "Get", 100, (*world).preview, unthrottled), side(b, "stock", 100, (*world).preview, unthrottled))
+	b.Run("eased", func(b *testing.B) {
+		bench.Compare(b, side(b, "Get", 100, (*world).preview, eased), side(b, "stock", 100, (*world).preview, eased))
 	})
 	for _, form := range []string{"Get", "Wait", "Find"} {
 		b.Run(form, func(b *testing.B) {
-			bench.Compare(b, side(b, form, 100, (*world).preview), side(b, "stock", 100, (*world).preview))
+			bench.Compare(b, side(b, form, 100, (*world).preview, usual), side(b, "stock", 100, (*world).preview, usual))
 		})
 	}
 }
 
 func BenchmarkUpOf100(b *testing.B) {
-	bench.Compare(b, side(b, "Get", 100, (*world).up), side(b, "stock", 100, (*world).up))
+	bench.Compare(b, side(b, "Get", 100, (*world).up, usual), side(b, "stock", 100, (*world).up, usual))
 }
 
 // One read costs little more than the start of the CLI and the provider.
 func BenchmarkPreviewOfOne(b *testing.B) {
-	bench.Compare(b, side(b, "Get", 1, (*world).preview), side(b, "Get", 100, (*world).preview))
+	bench.Compare(b, side(b, "Get", 1, (*world).preview, usual), side(b, "Get", 100, (*world).preview, usual))
 }
 
 func BenchmarkTenTimes(b *testing.B) {
@@ -110,12 +119,18 @@ func BenchmarkTenTimes(b *testing.B) {
 		n    int
 	}{{"Wait", 150}, {"Matching", 50}, {"OwnedBy", 50}, {"Keep", 50}} {
 		b.Run(c.form, func(b *testing.B) {
-			bench.Compare(b, side(b, c.form, 10*c.n, (*world).preview, unthrottled), side(b, c.form, c.n, (*world).preview, unthrottled))
+			bench.Compare(b, side(b, c.form, 10*c.n, (*world).preview, eased), side(b, c.form, c.n, (*world).preview, eased))
 		})
 	}
-	b.Run("throttled", func(b *testing.B) {
-		bench.Compare(b, side(b, "Wait", 1500, (*world).preview), side(b, "Wait", 150, (*world).preview))
-	})
+}
+
+// BenchmarkLargeStack is ten times the job with nothing eased.
+func BenchmarkLargeStack(b *testing.B) {
+	for _, form := range []string{"Wait", "stock"} {
+		b.Run(form, func(b *testing.B) {
+			bench.Compare(b, side(b, form, 1500, (*world).preview, usual), side(b, form, 150, (*world).preview, usual))
+		})
+	}
 }
 
 func BenchmarkReadyToValue(b *testing.B) {
