@@ -86,7 +86,7 @@ func (c *cluster) join(where collection, narrow filter, traits []trait, changed 
 			}
 		}
 		f = &feed{where: where, filter: narrow, objects: index{}, waits: map[trait]map[chan struct{}]bool{}}
-		f.ctx, f.end = context.WithTimeout(c.running, watchTime) //nolint:gosec // drop calls it.
+		f.ctx, f.end = context.WithTimeout(c.running, watchTime)
 		open[narrow] = f
 		go c.follow(f)
 	}

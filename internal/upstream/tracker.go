@@ -44,13 +44,12 @@ func (l *Ledger) Track(onEngine bool, fail func(error)) (*Tracker, error) {
 			return t, nil
 		}
 		// To start at the first resource is to come after the program's own transforms, which might drop the hooks.
-		start := sync.OnceFunc(func() {
-			if err := l.engine.Overhear(t); err != nil {
+		var start sync.Once
+		return t, l.ctx.RegisterStackTransformation(func(*pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
+			var err error
+			if start.Do(func() { err = l.engine.Overhear(t) }); err != nil {
 				fail(err)
 			}
-		})
-		return t, l.ctx.RegisterStackTransformation(func(*pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
-			start()
 			return nil
 		})
 	})

@@ -62,7 +62,7 @@ func run(pass *analysis.Pass) (any, error) {
 			c.checkTiming(at, false)
 		}
 	}
-	all := append(c.reports, c.rewrite()...)
+	all := slices.Concat(c.reports, c.rewrite())
 	slices.SortStableFunc(all, func(a, b analysis.Diagnostic) int { return cmp.Compare(a.Pos, b.Pos) })
 	for _, d := range all {
 		pass.Report(d)
