@@ -35,7 +35,7 @@ func TestCoreSealedSecret(t *testing.T) {
 
 	// The fix is a new generation, to which the old verdict does not apply.
 	w.ok(w.Run(nil, "config", "set", "sealed", "AgCx9t2P"))
-	assert.Contains(t, w.preview(program).Text, "the up will wait for it (not found)")
+	assert.Contains(t, w.preview(program).Text, "which is being updated")
 	up = w.waiting(program)
 	w.eventually("the wait went on", func() bool { return strings.Count(w.Screen(), ": waiting, ") > 1 })
 	w.apply(secrets, object{"name": "dev-tls"}, object{"stringData": object{"key": secret}})
