@@ -28,6 +28,7 @@ import (
 // The request budget of all the waits on one provider, and the time that one request gets.
 const (
 	requestRate    = 100
+	topRate        = 300 // Any faster, and requests pile up, and each takes a connection of its own.
 	requestBurst   = 200
 	requestTimeout = 30 * time.Second
 )
@@ -68,14 +69,11 @@ func open(ctx *pulumi.Context, settings engine.Config) (dialect.Connection, erro
 	return c, nil
 }
 
-// budgetOf is ours, or the provider's own where the user has raised that above it.
+// budgetOf raises our rate where the user has raised the provider's above it.
 func budgetOf(settings engine.Config) flowcontrol.RateLimiter {
-	var own struct {
-		QPS   float32
-		Burst int
-	}
+	var own struct{ QPS float32 }
 	_ = json.Unmarshal([]byte(settings.Get("kubeClientSettings")), &own) // The provider reports one that is malformed.
-	return flowcontrol.NewTokenBucketRateLimiter(max(requestRate, own.QPS), max(requestBurst, own.Burst))
+	return flowcontrol.NewTokenBucketRateLimiter(min(max(requestRate, own.QPS), topRate), requestBurst)
 }
 
 func (c *cluster) Certain() bool { return c.certain }

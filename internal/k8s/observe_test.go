@@ -148,7 +148,7 @@ func TestADeniedWatchIsNotAskedForAgain(t *testing.T) {
 }
 
 func TestTheBudgetRisesWithTheProviders(t *testing.T) {
-	for text, want := range map[string]float32{"": requestRate, "{": requestRate, `{"qps":50,"burst":120}`: requestRate, `{"qps":500}`: 500} {
+	for text, want := range map[string]float32{"": requestRate, "{": requestRate, `{"qps":50,"burst":120}`: requestRate, `{"qps":150}`: 150, `{"qps":5000}`: topRate} {
 		assert.InDelta(t, want, budgetOf(engine.Config{Get: func(string) string { return text }}).QPS(), 0, text)
 	}
 }
