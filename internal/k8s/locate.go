@@ -78,6 +78,10 @@ func dependencies(r pulumi.Resource) []pulumi.Resource {
 }
 
 func isUnborn(r pulumi.Resource) bool {
+	// An older engine leaves the ID of every read unknown in a preview.
+	if view, ours, _ := sdk.ViewOf(r); ours {
+		return view.Outputs == nil
+	}
 	custom, ok := r.(pulumi.CustomResource)
 	if !ok {
 		return false

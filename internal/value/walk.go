@@ -152,7 +152,7 @@ func (w *walk) resource(r pulumi.Resource) (any, error) {
 	case name == "id" && isCustom:
 		return custom.ID(), nil
 	}
-	w.unborn = isCustom && raw["id"].IsComputed() || covered && raw == nil
+	w.unborn = !covered && isCustom && raw["id"].IsComputed() || covered && raw == nil
 
 	field, declared := Field(r, name)
 	declared = declared && name != remainder
