@@ -140,7 +140,7 @@ func (f *files) conversion(e ast.Expr, depth int) (inner ast.Expr, fn inspector.
 		return nil, fn
 	}
 	helper, ok := f.function(call.Fun)
-	if _, declared := f.callee(call).(*types.Func); !ok || !declared || isMethod || len(bodyOf(helper).List) != 1 {
+	if _, declared := f.callee(call).(*types.Func); !ok || !declared || isMethod {
 		return nil, fn
 	}
 	result := soleResult(bodyOf(helper))

@@ -82,22 +82,28 @@ func written(write inspector.Cursor) ast.Expr {
 	return values[min(write.ParentEdgeIndex(), len(values)-1)]
 }
 
+// isRanged reports whether a write is that of a range clause, which gives a new value in each round.
+func isRanged(write inspector.Cursor) bool {
+	_, ranged := write.Parent().Node().(*ast.RangeStmt)
+	return ranged
+}
+
 // values returns what a variable may hold where e names it. Of a local one, a write that is sure to have run hides those before it.
 func (f *flow) values(e ast.Expr) (values []ast.Expr) {
 	v := f.variable(e)
 	if v == nil {
 		return nil
 	}
+	local := v.Parent() != f.pkg.Scope()
 	for _, write := range slices.Backward(f.index().writes[v]) {
-		local := v.Parent() != f.pkg.Scope()
-		statement, ranged := write.Parent().Node(), false
-		if _, ranged = statement.(*ast.RangeStmt); local && !ranged && statement.End() > e.Pos() {
+		ordered := local && !isRanged(write)
+		if ordered && write.Parent().Node().End() > e.Pos() {
 			continue
 		}
 		if value := written(write); value != nil {
 			values = append(values, value)
 		}
-		if local && !ranged && within(e, write.Parent().Parent().Node()) {
+		if ordered && within(e, write.Parent().Parent().Node()) {
 			break
 		}
 	}
@@ -115,10 +121,7 @@ func (f *flow) only(e ast.Expr) ast.Expr {
 		op, ok := use.Parent().Node().(*ast.UnaryExpr)
 		return ok && op.Op == token.AND
 	})
-	if len(writes) != 1 || writes[0] != f.index().defs[v] || addressed || written(writes[0]) == nil {
-		return ast.Unparen(e)
-	}
-	if _, ranged := writes[0].Parent().Node().(*ast.RangeStmt); ranged {
+	if len(writes) != 1 || writes[0] != f.index().defs[v] || addressed || written(writes[0]) == nil || isRanged(writes[0]) {
 		return ast.Unparen(e)
 	}
 	return f.only(written(writes[0]))

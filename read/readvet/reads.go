@@ -151,7 +151,7 @@ func (c *checker) sources(e ast.Expr) (sources []ast.Expr, all bool) {
 		return nil, false
 	}
 	for _, write := range c.index().writes[v] {
-		if _, ranged := write.Parent().Node().(*ast.RangeStmt); ranged {
+		if isRanged(write) {
 			return nil, false
 		}
 		if value := written(write); value != nil {

@@ -101,8 +101,7 @@ func (c *checker) changesIn(loop, n ast.Node) bool {
 		return false
 	}
 	return slices.ContainsFunc(c.index().writes[c.variable(id)], func(write inspector.Cursor) bool {
-		_, ranged := write.Parent().Node().(*ast.RangeStmt)
-		return within(write.Node(), loop) && (ranged || write != c.index().defs[c.variable(id)])
+		return within(write.Node(), loop) && (isRanged(write) || write != c.index().defs[c.variable(id)])
 	})
 }
 
