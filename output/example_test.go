@@ -41,7 +41,7 @@ func ExampleFromProperty() {
 		return property.New(strings.ToUpper(v.AsString())), nil
 	})
 	v, _ := output.ToProperty(context.Background(), upper)
-	fmt.Println(v.AsString(), "secret:", v.Secret())
+	fmt.Println(v.AsString(), "secret:", v.HasSecrets())
 	// Output: DB.INTERNAL secret: true
 }
 

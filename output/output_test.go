@@ -187,7 +187,7 @@ func TestPropertiesRoundTrip(t *testing.T) {
 		require.NoError(t, err)
 		urns, err := want.Deps.URNs(t.Context())
 		require.NoError(t, err)
-		assert.Equal(t, []bool{want.Known, want.Secret}, []bool{!derived.IsComputed(), derived.Secret()})
+		assert.Equal(t, []bool{want.Known, want.Secret}, []bool{!derived.IsComputed(), derived.HasSecrets()})
 		assert.ElementsMatch(t, urns, derived.Dependencies())
 	})
 	_, err := output.ToProperty(t.Context(), output.Output[property.Value]{})

@@ -56,5 +56,5 @@ func ToProperty(ctx context.Context, o Output[property.Value]) (property.Value, 
 	}
 	urns = append(urns, v.Dependencies()...)
 	slices.Sort(urns)
-	return v.WithSecret(v.Secret() || r.Secret).WithDependencies(slices.Compact(urns)), nil
+	return v.WithSecret(value.IsSecret(v) || r.Secret).WithDependencies(slices.Compact(urns)), nil
 }

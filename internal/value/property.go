@@ -12,8 +12,12 @@ import (
 	"github.com/readafter/readafter/internal/sdk"
 )
 
+// IsSecret reports whether v itself is marked secret, whatever it contains. The SDK's own
+// method for that has changed its name, so this empties v and asks about the rest.
+func IsSecret(v property.Value) bool { return property.WithGoValue(v, property.Null).HasSecrets() }
+
 func ownFlags(v property.Value) sdk.Value {
-	flags := sdk.Value{Known: !v.IsComputed(), Secret: v.Secret()}
+	flags := sdk.Value{Known: !v.IsComputed(), Secret: IsSecret(v)}
 	for _, urn := range v.Dependencies() {
 		flags.Deps = append(flags.Deps, sdk.ByURN(urn))
 	}
@@ -28,11 +32,11 @@ func Flags(v property.Value) sdk.Value {
 		flags.Absorb(ownFlags(v))
 		switch {
 		case v.IsArray():
-			for _, e := range v.AsArray().All {
+			for _, e := range v.AsArray().AsSlice() {
 				visit(e)
 			}
 		case v.IsMap():
-			for _, e := range v.AsMap().All {
+			for _, e := range v.AsMap().AsMap() {
 				visit(e)
 			}
 		}
@@ -116,16 +120,16 @@ func decode(v property.Value, dest reflect.Value, secret bool) error {
 		return decodeNumber(v.AsNumber(), dest)
 	case kind == reflect.Slice && v.IsArray():
 		dest.Set(reflect.MakeSlice(t, v.AsArray().Len(), v.AsArray().Len()))
-		for i, e := range v.AsArray().All {
+		for i, e := range v.AsArray().AsSlice() {
 			if err := decode(e, dest.Index(i), secret); err != nil {
 				return inside(i, err, secret)
 			}
 		}
 	case kind == reflect.Map && t.Key().Kind() == reflect.String && v.IsMap():
 		dest.Set(reflect.MakeMapWithSize(t, v.AsMap().Len()))
-		for k, e := range v.AsMap().AllStable {
+		for _, k := range slices.Sorted(v.AsMap().Keys()) {
 			elem := reflect.New(t.Elem()).Elem()
-			if err := decode(e, elem, secret); err != nil {
+			if err := decode(v.AsMap().Get(k), elem, secret); err != nil {
 				return inside(k, err, secret)
 			}
 			dest.SetMapIndex(reflect.ValueOf(k).Convert(t.Key()), elem)
@@ -141,7 +145,8 @@ func decode(v property.Value, dest reflect.Value, secret bool) error {
 }
 
 func decodeStruct(m property.Map, dest reflect.Value, secret bool) error {
-	for name, e := range m.AllStable {
+	for _, name := range slices.Sorted(m.Keys()) {
+		e := m.Get(name)
 		f, ok := fieldsOf(dest.Type())[name]
 		if !ok || e.IsNull() {
 			continue
