@@ -12,25 +12,25 @@ import (
 type Connection interface {
 	// Observe gets an object and, if told to block, watches it until judge has a result.
 	Observe(ctx context.Context, at Object, block bool, judge func(map[string]any) error) error
-	// Peek gets an object once. The text says what went wrong.
-	Peek(ctx context.Context, at Object) (Glimpse, string)
+	// CheckExists gets an object once. The text says what went wrong.
+	CheckExists(ctx context.Context, at Object) (Existence, string)
 	// Certain reports whether the provider's settings alone choose the cluster. If they leave
 	// that to the environment, the provider's process may have another.
 	Certain() bool
 }
 
-// Glimpse is what a Peek saw.
-type Glimpse int
+// Existence is what a CheckExists saw.
+type Existence int
 
 // The glimpses.
 const (
-	// Blind was refused, or could not ask.
-	Blind Glimpse = iota
+	// CannotAsk was refused, or could not ask.
+	CannotAsk Existence = iota
 	Present
 	// Absent is the API server's own word.
 	Absent
-	// Troubled met a fault that may pass.
-	Troubled
+	// Faulty met a fault that may pass.
+	Faulty
 	// Silent got no answer about the object, from a cluster that answers otherwise.
 	Silent
 )

@@ -22,8 +22,8 @@ type Subject struct {
 	// State is what the getter sends with the read.
 	State    pulumi.Input
 	Provider engine.Provider
-	// Twin has the outputs of the upstream that manages the object, if there is one.
-	Twin resource.PropertyMap
+	// ManagerOutputs has the outputs of the upstream that manages the object, if there is one.
+	ManagerOutputs resource.PropertyMap
 }
 
 // Address is how to ask for a subject.
@@ -43,10 +43,10 @@ type Result int
 // The results.
 const (
 	Real Result = iota
-	// Void is a miss that the engine took for an object.
-	Void
-	// Blank may be a miss, or an object in which nothing is set.
-	Blank
+	// NoOutputs is a miss that the engine took for an object.
+	NoOutputs
+	// ZeroOutputs may be a miss, or an object in which nothing is set.
+	ZeroOutputs
 )
 
 // Dialect is a provider's ways.
@@ -54,13 +54,13 @@ type Dialect interface {
 	// Props returns what to send with a read in place of the getter's state, and the function that fills it in.
 	// It is nil if the state goes as it is.
 	Props(ctx *pulumi.Context) (props pulumi.Map, give func(pulumi.Map))
-	// Sealed names the outputs of a type that may repeat its secrets, and that the provider leaves in plain text.
-	Sealed(token string) []string
+	// ForcedSecretOutputs names the outputs of a type that may repeat its secrets, and that the provider leaves in plain text.
+	ForcedSecretOutputs(token string) []string
 	// Address checks the ID, and works out what to send.
 	Address(ctx context.Context, s Subject) (Address, error)
-	// Seek returns nil if the object exists, and else a *wait.NotYet or a final error.
+	// CheckExists returns nil if the object exists, and else a *wait.NotYet or a final error.
 	// If the miss will be acted on, and not just waited out, it must be confirmed.
-	Seek(ctx context.Context, x *Session, at Address, confirm bool) error
+	CheckExists(ctx context.Context, x *Session, at Address, confirm bool) error
 	// Judge tells an object from a miss, after the read.
 	Judge(at Address, outputs resource.PropertyMap) Result
 	// UID tells one life of an object from another that has its ID. It is "" if nothing does.
@@ -85,22 +85,22 @@ type Plain struct{}
 // Props sends the state as it is.
 func (Plain) Props(*pulumi.Context) (pulumi.Map, func(pulumi.Map)) { return nil, func(pulumi.Map) {} }
 
-// Sealed knows of no such output.
-func (Plain) Sealed(string) []string { return nil }
+// ForcedSecretOutputs knows of no such output.
+func (Plain) ForcedSecretOutputs(string) []string { return nil }
 
 // Address takes the ID as it is.
 func (Plain) Address(_ context.Context, s Subject) (Address, error) {
 	return Address{Subject: s, Shown: s.ID}, nil
 }
 
-// Seek takes the provider's word. Both no object and an empty one are a miss.
-func (Plain) Seek(ctx context.Context, x *Session, at Address, _ bool) error {
+// CheckExists takes the provider's word. Both no object and an empty one are a miss.
+func (Plain) CheckExists(ctx context.Context, x *Session, at Address, _ bool) error {
 	answer, err := x.probe(ctx, at.Provider, at.Type, at.ID, at.State)
 	switch {
 	case err != nil || answer == engine.Something:
 		return err
 	case !sdk.IsEmpty(at.State):
-		return wait.ErrHidden
+		return wait.ErrInconclusive
 	case sdk.Package(at.Type) == Kubernetes:
 		if err := x.checkReachable(ctx, at.Provider); err != nil {
 			return err
@@ -114,9 +114,9 @@ func (Plain) Seek(ctx context.Context, x *Session, at Address, _ bool) error {
 func (Plain) Judge(_ Address, outputs resource.PropertyMap) Result {
 	switch {
 	case len(outputs) == 0:
-		return Void
+		return NoOutputs
 	case value.IsZero(resource.NewProperty(outputs)):
-		return Blank
+		return ZeroOutputs
 	}
 	return Real
 }

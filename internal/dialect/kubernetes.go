@@ -38,8 +38,8 @@ func (kubernetes) Props(ctx *pulumi.Context) (props pulumi.Map, give func(pulumi
 	}
 }
 
-// Sealed covers the annotation in which kubectl apply repeats a Secret's data.
-func (kubernetes) Sealed(token string) []string {
+// ForcedSecretOutputs covers the annotation in which kubectl apply repeats a Secret's data.
+func (kubernetes) ForcedSecretOutputs(token string) []string {
 	if token != secretType {
 		return nil
 	}
@@ -63,7 +63,7 @@ func (kubernetes) Address(ctx context.Context, s Subject) (Address, error) {
 	at.Hints = o.hints()
 	if s.Type != secretType {
 		// The provider keeps secret what it is sent as secret.
-		for key, part := range value.SecretParts(sdk.Own(s.Twin)) {
+		for key, part := range value.SecretParts(sdk.Own(s.ManagerOutputs)) {
 			if !strings.HasPrefix(key, "__") {
 				graft(at.Hints, key, part)
 			}
@@ -109,7 +109,7 @@ func locate(ctx context.Context, s Subject) (Object, error) {
 // Judge goes by the UID, which only a cluster gives.
 func (k kubernetes) Judge(at Address, outputs resource.PropertyMap) Result {
 	if k.UID(value.Reveal(outputs)) == "" && !echoes(at.Provider.Config) {
-		return Blank
+		return ZeroOutputs
 	}
 	return Real
 }

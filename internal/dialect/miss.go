@@ -10,22 +10,22 @@ import (
 	"github.com/readafter/readafter/internal/wait"
 )
 
-// Seek cannot take the provider's word for a miss: it says so of any 404, a proxy's too, and
+// CheckExists cannot take the provider's word for a miss: it says so of any 404, a proxy's too, and
 // of every kind whose discovery fails. And a request that it never gets an answer to hangs the run.
-func (kubernetes) Seek(ctx context.Context, x *Session, at Address, confirm bool) error {
+func (kubernetes) CheckExists(ctx context.Context, x *Session, at Address, confirm bool) error {
 	o, err := ParseObject(at.Type, at.Shown)
 	if err != nil {
 		return err
 	}
-	seen, trouble, certain := Blind, "", false
+	seen, trouble, certain := CannotAsk, "", false
 	if Connect != nil && !echoes(at.Provider.Config) {
 		if c, err := x.Connection(at.Provider); err == nil {
-			seen, trouble = c.Peek(ctx, o)
+			seen, trouble = c.CheckExists(ctx, o)
 			certain = c.Certain()
 		}
 	}
 	switch {
-	case seen == Silent, certain && seen == Troubled:
+	case seen == Silent, certain && seen == Faulty:
 		return wait.Unsuref("%s", trouble)
 	case certain && seen == Present:
 		return nil

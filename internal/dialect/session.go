@@ -34,9 +34,9 @@ func NewSession(ctx *pulumi.Context, e *engine.Engine) *Session {
 	return &Session{ctx: ctx, engine: e, probes: semaphore.NewWeighted(maxProbes)}
 }
 
-// ErrNoProbe is for an engine that cannot say whether an object exists.
-var ErrNoProbe = fmt.Errorf("read.Wait and read.Find need Pulumi CLI %s or later\n"+
-	`  upgrade the CLI; or, to wait for a Kubernetes object, add kube.Until("create")`, engine.ProbeVersion)
+// ErrNoExistenceCheck is for an engine that cannot say whether an object exists.
+var ErrNoExistenceCheck = fmt.Errorf("read.Wait and read.Find need Pulumi CLI %s or later\n"+
+	`  upgrade the CLI; or, to wait for a Kubernetes object, add kube.Until("create")`, engine.ExistenceCheckVersion)
 
 // probe asks a provider about an ID, in its turn. A fault that may pass is a NotYet.
 func (x *Session) probe(ctx context.Context, p engine.Provider, token, id string, props pulumi.Input) (engine.Answer, error) {
@@ -44,7 +44,7 @@ func (x *Session) probe(ctx context.Context, p engine.Provider, token, id string
 		return engine.Nothing, err
 	}
 	defer x.probes.Release(1)
-	answer, err := x.engine.Probe(ctx, p, token, id, props)
+	answer, err := x.engine.AskProvider(ctx, p, token, id, props)
 	if errors.Is(context.Cause(ctx), wait.ErrSilent) {
 		_ = x.ctx.Log.Warn(fmt.Sprintf("the provider has not answered about %s %s, and Pulumi cannot end the run until it does: "+
 			"check the network, or interrupt the run", redact.Line(token), redact.Quote(id)), nil)

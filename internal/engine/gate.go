@@ -23,8 +23,8 @@ func (e *Engine) held(urn resource.URN) bool {
 // hasGate is false on an older engine, for which the SDK holds back an invoke behind any bare URN.
 func (e *Engine) hasGate() bool { return !e.held(e.URN("", "readafter:index:Nothing", "nothing")) }
 
-// Touch puts the built-in provider into this run, for a caller that asks it in some runs only.
-func (e *Engine) Touch() { e.hasGate() }
+// EnsureBuiltinProvider puts the built-in provider into this run, for a caller that asks it in some runs only.
+func (e *Engine) EnsureBuiltinProvider() { e.hasGate() }
 
 // Complete reports whether a resource, and everything under it if it is a component, exists.
 func (e *Engine) Complete(urn resource.URN) bool {

@@ -10,13 +10,13 @@ import (
 	"github.com/readafter/readafter/internal/sdk"
 )
 
-// Narrowed returns a resource that this up leaves uncreated, or "" unless it leaves alone what it was
+// IsTargetedRun returns a resource that this up leaves uncreated, or "" unless it leaves alone what it was
 // not told to touch, as with --target, or with refresh or destroy and --run-program. Call it only
 // where "" for an answer must fail the run, because that fails it, with refusal.
 //
 // A program is not told its flags. So this registers a new resource: such a run skips
 // it, and any other run reaches a hook that refuses to create it.
-func (e *Engine) Narrowed(refusal error) resource.URN {
+func (e *Engine) IsTargetedRun(refusal error) resource.URN {
 	narrowed, _ := e.narrowed.Get(func() (resource.URN, error) {
 		var reached atomic.Bool
 		hook, err := e.ctx.RegisterResourceHook("readafter-"+rand.Text(), func(*pulumi.ResourceHookArgs) error {

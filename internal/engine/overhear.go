@@ -37,11 +37,11 @@ type Listener interface {
 	Updating(resource.URN)
 }
 
-// Overhear tells l of all that is registered from now on. It is for previews: an up would store the hooks' names.
+// WatchRegistrations tells l of all that is registered from now on. It is for previews: an up would store the hooks' names.
 //
 // It adds two hooks to each custom resource, from a transform that the engine runs. The SDK's own transforms
 // would drop options, such as DeletedWith, and its server never stops. So this one speaks the protocol.
-func (e *Engine) Overhear(l Listener) error {
+func (e *Engine) WatchRegistrations(l Listener) error {
 	address, err := sdk.MonitorAddress(e.ctx)
 	if err != nil {
 		return err
@@ -53,10 +53,10 @@ func (e *Engine) Overhear(l Listener) error {
 	defer func() { _ = conn.Close() }()
 
 	token := "readafter-" + rand.Text()
-	ear := &ear{engine: e, listener: l, transform: token, create: token + "-create", update: token + "-update"}
+	callbackServer := &callbackServer{engine: e, listener: l, transform: token, create: token + "-create", update: token + "-update"}
 	stop := make(chan bool)
 	served, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Cancel: stop, Init: func(s *grpc.Server) error {
-		pulumirpc.RegisterCallbacksServer(s, ear)
+		pulumirpc.RegisterCallbacksServer(s, callbackServer)
 		return nil
 	}})
 	if err != nil {
@@ -71,7 +71,7 @@ func (e *Engine) Overhear(l Listener) error {
 		return &pulumirpc.Callback{Target: fmt.Sprintf("127.0.0.1:%d", served.Port), Token: token, AcceptsByteString: true}
 	}
 	monitor := pulumirpc.NewResourceMonitorClient(conn)
-	for _, hook := range []string{ear.create, ear.update} {
+	for _, hook := range []string{callbackServer.create, callbackServer.update} {
 		_, err := monitor.RegisterResourceHook(ctx, &pulumirpc.RegisterResourceHookRequest{Name: hook, Callback: callback(hook), OnDryRun: true})
 		if status.Code(err) == codes.Unimplemented {
 			return errors.New("this Pulumi CLI has no resource hooks: upgrade it")
@@ -80,19 +80,19 @@ func (e *Engine) Overhear(l Listener) error {
 			return plain(err)
 		}
 	}
-	_, err = monitor.RegisterStackTransform(ctx, callback(ear.transform))
+	_, err = monitor.RegisterStackTransform(ctx, callback(callbackServer.transform))
 	return plain(err)
 }
 
-// ear serves the engine's calls. A hook's name is its token.
-type ear struct {
+// callbackServer serves the engine's calls. A hook's name is its token.
+type callbackServer struct {
 	pulumirpc.UnimplementedCallbacksServer
 	engine                    *Engine
 	listener                  Listener
 	transform, create, update string
 }
 
-func (e *ear) Invoke(_ context.Context, call *pulumirpc.CallbackInvokeRequest) (*pulumirpc.CallbackInvokeResponse, error) {
+func (e *callbackServer) Invoke(_ context.Context, call *pulumirpc.CallbackInvokeRequest) (*pulumirpc.CallbackInvokeResponse, error) {
 	var (
 		reply []byte
 		err   error
@@ -120,7 +120,7 @@ func tell(listen func(resource.URN), request []byte) error {
 }
 
 // addHooks answers with no properties, which leaves them as they are, and with the very options that it was sent.
-func (e *ear) addHooks(request []byte) ([]byte, error) {
+func (e *callbackServer) addHooks(request []byte) ([]byte, error) {
 	var got pulumirpc.TransformRequest
 	if err := proto.Unmarshal(request, &got); err != nil {
 		return nil, err

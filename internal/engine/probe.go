@@ -10,12 +10,12 @@ import (
 	"github.com/readafter/readafter/internal/sdk"
 )
 
-// ProbeVersion is the first Pulumi CLI that can say whether an object exists.
+// ExistenceCheckVersion is the first Pulumi CLI that can say whether an object exists.
 // It also skips, in a preview, a read that depends on what is being created or replaced.
-const ProbeVersion = "3.274"
+const ExistenceCheckVersion = "3.274"
 
-// CanProbe reports whether the engine has ExistsResource.
-func (e *Engine) CanProbe() (bool, error) {
+// CanCheckExistence reports whether the engine has ExistsResource.
+func (e *Engine) CanCheckExistence() (bool, error) {
 	return e.canProbe.Get(func() (bool, error) {
 		// With a provider's type and an unknown ID, the engine answers without loading anything.
 		_, err := sdk.Await(e.ctx.Context(), e.ctx.ExistsResource(builtinProvider, pulumi.String(UnknownID), nil, ""))
@@ -39,9 +39,9 @@ const (
 	Something
 )
 
-// Probe has a provider read an object, and leaves no trace in state. Unlike a read, it
+// AskProvider has a provider read an object, and leaves no trace in state. Unlike a read, it
 // sends props as inputs only, and not as state too.
-func (e *Engine) Probe(ctx context.Context, p Provider, token, id string, props pulumi.Input) (Answer, error) {
+func (e *Engine) AskProvider(ctx context.Context, p Provider, token, id string, props pulumi.Input) (Answer, error) {
 	var opts []pulumi.ResourceOption
 	if p.Resource != nil {
 		opts = append(opts, pulumi.Provider(p.Resource))

@@ -32,7 +32,7 @@ func Locate(r pulumi.Resource) (namespace, name sdk.Value, err error) {
 	_, isCustom := r.(pulumi.CustomResource)
 	_, isGroup := value.Field(r, "resources")
 	_, hasMetadata := value.Field(r, "metadata")
-	switch view, _, _ := sdk.ViewOf(r); {
+	switch view, _, _ := sdk.PublishedOutputsOf(r); {
 	case isGroup && !isCustom && !hasMetadata:
 		return namespace, name, errors.New("it is a chart or a group, which has no name in the cluster: get one of its objects with kube.Child")
 	case r.PulumiResourceType() == dialect.HelmRelease:
@@ -73,13 +73,13 @@ func Join(namespace, name sdk.Value) (at dialect.Object, flags sdk.Value) {
 }
 
 func dependencies(r pulumi.Resource) []pulumi.Resource {
-	view, _, _ := sdk.ViewOf(r)
+	view, _, _ := sdk.PublishedOutputsOf(r)
 	return view.Deps
 }
 
 func isUnborn(r pulumi.Resource) bool {
 	// An older engine leaves the ID of every read unknown in a preview.
-	if view, ours, _ := sdk.ViewOf(r); ours {
+	if view, ours, _ := sdk.PublishedOutputsOf(r); ours {
 		return view.Outputs == nil
 	}
 	custom, ok := r.(pulumi.CustomResource)

@@ -105,9 +105,9 @@ func (c *cluster) fetch(ctx context.Context, at dialect.Object) (collection, *un
 	return where, obj, err
 }
 
-func (c *cluster) Peek(ctx context.Context, at dialect.Object) (dialect.Glimpse, string) {
+func (c *cluster) CheckExists(ctx context.Context, at dialect.Object) (dialect.Existence, string) {
 	if c.astray.Load() {
-		return dialect.Blind, ""
+		return dialect.CannotAsk, ""
 	}
 	where, obj, err := c.get(ctx, at, peekTimeout)
 	switch found := where.resource.Resource != ""; {
@@ -119,14 +119,14 @@ func (c *cluster) Peek(ctx context.Context, at dialect.Object) (dialect.Glimpse,
 		return dialect.Silent, fmt.Sprintf("the cluster gave no answer in %v", peekTimeout)
 	case !found && !c.certain:
 		c.astray.Store(true)
-		return dialect.Blind, ""
+		return dialect.CannotAsk, ""
 	case !found && errors.As(err, new(*url.Error)):
-		return dialect.Blind, "" // A provider that starts with no cluster gives up for good, and must be the one to say so.
+		return dialect.CannotAsk, "" // A provider that starts with no cluster gives up for good, and must be the one to say so.
 	}
 	if seen, final := wait.Observe(c.classify(err, "get", at, where)); final == nil {
-		return dialect.Troubled, seen.Reason
+		return dialect.Faulty, seen.Reason
 	}
-	return dialect.Blind, ""
+	return dialect.CannotAsk, ""
 }
 
 // pending reports whether err is a NotYet to watch out, and passes its reason to the status line.

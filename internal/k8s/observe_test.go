@@ -71,27 +71,27 @@ func TestRepliesAreSorted(t *testing.T) {
 		code    int
 		text    string
 		seen    rule.Sighting
-		glimpse dialect.Glimpse
+		glimpse dialect.Existence
 	}{
 		"the object":          {200, configMap("ready"), rule.Ready, dialect.Present},
 		"the server's 404":    {404, goneText, rule.Missing, dialect.Absent},
-		"a proxy's 404":       {404, "not found", rule.Unsure, dialect.Troubled},
-		"another thing's 404": {404, strings.Replace(goneText, "late", "route", 1), rule.Unsure, dialect.Troubled},
-		"a login page":        {200, "<html>Log in</html>", rule.Unsure, dialect.Troubled},
-		"another object":      {200, strings.Replace(configMap("ready"), "late", "other", 1), rule.Unsure, dialect.Troubled},
-		"408":                 {408, "", rule.Unsure, dialect.Troubled},
-		"429":                 {429, "", rule.Unsure, dialect.Troubled},
-		"503":                 {503, "", rule.Unsure, dialect.Troubled},
-		"400":                 {400, "", final, dialect.Blind},
-		"401":                 {401, "", final, dialect.Blind},
-		"403":                 {403, "", final, dialect.Blind},
+		"a proxy's 404":       {404, "not found", rule.Unsure, dialect.Faulty},
+		"another thing's 404": {404, strings.Replace(goneText, "late", "route", 1), rule.Unsure, dialect.Faulty},
+		"a login page":        {200, "<html>Log in</html>", rule.Unsure, dialect.Faulty},
+		"another object":      {200, strings.Replace(configMap("ready"), "late", "other", 1), rule.Unsure, dialect.Faulty},
+		"408":                 {408, "", rule.Unsure, dialect.Faulty},
+		"429":                 {429, "", rule.Unsure, dialect.Faulty},
+		"503":                 {503, "", rule.Unsure, dialect.Faulty},
+		"400":                 {400, "", final, dialect.CannotAsk},
+		"401":                 {401, "", final, dialect.CannotAsk},
+		"403":                 {403, "", final, dialect.CannotAsk},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cluster := serve(t, reply(c.code, c.text), http.NotFound)
 			seen, err := wait.Observe(cluster.Observe(t.Context(), late, false, isReady))
 			assert.Equal(t, c.seen, seen.Sighting, seen.Reason)
 			assert.Equal(t, c.seen == final, err != nil, err)
-			glimpse, _ := cluster.Peek(t.Context(), late)
+			glimpse, _ := cluster.CheckExists(t.Context(), late)
 			assert.Equal(t, c.glimpse, glimpse)
 		})
 	}
@@ -99,8 +99,8 @@ func TestRepliesAreSorted(t *testing.T) {
 
 func TestAKindIsAbsentOnlyIfItsGroupIsNotListed(t *testing.T) {
 	c := serve(t, http.NotFound, http.NotFound)
-	for apiVersion, want := range map[string]dialect.Glimpse{"v1": dialect.Absent, "other.io/v1": dialect.Absent, "listed.io/v1": dialect.Troubled} {
-		glimpse, _ := c.Peek(t.Context(), dialect.Object{APIVersion: apiVersion, Kind: "Widget", Name: "late"})
+	for apiVersion, want := range map[string]dialect.Existence{"v1": dialect.Absent, "other.io/v1": dialect.Absent, "listed.io/v1": dialect.Faulty} {
+		glimpse, _ := c.CheckExists(t.Context(), dialect.Object{APIVersion: apiVersion, Kind: "Widget", Name: "late"})
 		assert.Equal(t, want, glimpse, apiVersion)
 	}
 }

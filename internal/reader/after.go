@@ -82,7 +82,7 @@ func After[A any, O pulumi.Output](ctx *pulumi.Context, in pulumi.Input, f func(
 		if f == nil {
 			return sdk.Value{}, ErrNilFunc
 		}
-		w.Touch() // A read in the callback may, and a preview that skips it must plan the same.
+		w.EnsureBuiltinProvider() // A read in the callback may, and a preview that skips it must plan the same.
 		arg, v, err := awaitInput[A](ctx, in)
 		if err != nil {
 			return v, err

@@ -93,7 +93,7 @@ func (r request) gather(in inputs, use engine.Use, more []pulumi.Resource, doubt
 			"it comes from a stock getter, where read.Get would do, or was declared before read.TrackUpdates", u.Label), nil)
 	}
 	s.parent, _ = sdk.URN(r.ctx.Context(), r.opts.All.Parent)
-	s.facts.Ahead = r.settings.Tracker.Ahead(s.parent)
+	s.facts.PendingAncestorDeps = r.settings.Tracker.PendingAncestorDeps(s.parent)
 	if doubt {
 		r.world.doubt(upstreams)
 	}

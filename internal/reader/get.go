@@ -57,7 +57,7 @@ func Find[R pulumi.CustomResource, S any](ctx *pulumi.Context, get Getter[R, S],
 		p, err := o.plan()
 		out, err := o.release(p, err)
 		v := sdk.Value{V: got, Known: out.verdict.Action == rule.Read, Deps: out.view.Deps}
-		if out.verdict.Action == rule.Skip {
+		if out.verdict.Action == rule.UseFallback {
 			v.V, v.Known = *new(R), true
 			if err == nil && out.view.URN == "" && stored.Has(p.at.URN) {
 				o.world.warn(o.label(p.at.Shown)+": the last up found the object, and now it is gone, so Find gives nil", nil)

@@ -29,7 +29,7 @@ type held struct {
 	versions []string
 	// declared are its outputs as the SDK settles them. The program gets others, which show settles.
 	declared []pulumi.Output
-	show     func(sdk.View, error)
+	show     func(sdk.PublishedOutputs, error)
 	// again calls the getter once more, for a rehearsal.
 	again func(*pulumi.Context, pulumi.IDInput, ...pulumi.ResourceOption) (pulumi.CustomResource, error)
 
@@ -42,7 +42,7 @@ type held struct {
 
 // hold calls the getter with an ID and edges that are still pending. Even with an error, the result must be released.
 func hold[R pulumi.CustomResource, S any](r request, get Getter[R, S]) (R, *held, error) {
-	h := &held{setHints: func(pulumi.Map) {}, show: func(sdk.View, error) {}}
+	h := &held{setHints: func(pulumi.Map) {}, show: func(sdk.PublishedOutputs, error) {}}
 	var (
 		id    pulumi.IDOutput
 		edges pulumi.ResourceArrayOutput
@@ -80,7 +80,7 @@ func hold[R pulumi.CustomResource, S any](r request, get Getter[R, S]) (R, *held
 		return got, h, errNoRead
 	case r.world.real():
 		h.declared = value.Declared(h.resource)
-		h.show = sdk.Cover(r.ctx, h.resource)
+		h.show = sdk.ReplaceOutputs(r.ctx, h.resource)
 	}
 	return got, h, nil
 }
@@ -94,7 +94,7 @@ func (h *held) observe(r request, args *pulumi.ResourceTransformationArgs, late 
 	h.resource, h.sentType, h.state, h.promise = custom, args.Type, args.Props, r.run.Ledger.Expect(custom)
 	h.versions = sdk.Versions(args.Opts)
 	d := r.world.dialect(args.Type)
-	if sealed := d.Sealed(args.Type); sealed != nil {
+	if sealed := d.ForcedSecretOutputs(args.Type); sealed != nil {
 		*late = pulumi.AdditionalSecretOutputs(sealed)
 	}
 	var props pulumi.Map

@@ -59,7 +59,7 @@ func keep[O pulumi.Output](o object, p plan, action rule.Action, pick func() O) 
 		if err == nil && v.Known {
 			text, err = kept.Encode[O](v.V)
 		}
-	case rule.Skip:
+	case rule.UseFallback:
 		v.V, err = kept.Decode[O](text)
 		v.Known, v.Secret = true, secret
 	default:

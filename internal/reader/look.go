@@ -129,7 +129,7 @@ func (q search) conditions() (steps []step) {
 	return steps
 }
 
-// resolve takes the request to rule.Read, rule.Defer, rule.Skip or rule.Leave, looking and waiting on the way.
+// resolve takes the request to rule.Read, rule.Defer, rule.UseFallback or rule.Omit, looking and waiting on the way.
 func (q search) resolve(steps []step) (rule.Verdict, rule.Observation, error) {
 	f, since := q.facts, time.Now()
 	f.Looks = len(steps) > 0

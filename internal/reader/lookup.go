@@ -60,7 +60,7 @@ func (r request) fetch(from source) (result sdk.Value, err error) {
 	}
 	s.facts.Waits = r.world.defers()
 	q := r.search(s, "")
-	if r.settings.Waits && len(r.settings.RetryIf) == 0 || len(s.facts.Ahead) > 0 {
+	if r.settings.Waits && len(r.settings.RetryIf) == 0 || len(s.facts.PendingAncestorDeps) > 0 {
 		q.retries = from.sort
 	}
 	var got atomic.Pointer[sdk.Value]

@@ -68,8 +68,8 @@ func (o object) takesMiss(p plan) bool { return o.find && !o.settings.Waits || p
 func (o object) plan() (p plan, err error) {
 	// An engine that cannot take the steps says so at once.
 	if o.probes() {
-		if can, err := o.run.Engine.CanProbe(); !can {
-			return p, cmp.Or(err, dialect.ErrNoProbe)
+		if can, err := o.run.Engine.CanCheckExistence(); !can {
+			return p, cmp.Or(err, dialect.ErrNoExistenceCheck)
 		}
 	}
 	script := o.world.script(o.name)
@@ -100,7 +100,7 @@ func (o object) plan() (p plan, err error) {
 		p.keepsID = o.canKeepID(q, p, seen)
 	case p.verdict.Action == rule.Read && p.query != nil:
 		p.at.ID = cmp.Or(q.id(), o.name) // Mocks find nothing.
-		p.at.Twin = o.twin(p.facts.Upstreams, p.at.ID)
+		p.at.ManagerOutputs = o.managerOutputs(p.facts.Upstreams, p.at.ID)
 		p.at, err = o.world.dialect(o.token).Address(o.ctx.Context(), p.at.Subject)
 	}
 	return p, err
@@ -118,7 +118,7 @@ func (o object) prepare() (p plan, err error) {
 		return p, err
 	}
 	var added sdk.Rehearsal
-	if o.world.real() && (o.optional() || o.world.dialect(o.token).Sealed(o.token) != nil) {
+	if o.world.real() && (o.optional() || o.world.dialect(o.token).ForcedSecretOutputs(o.token) != nil) {
 		if added, err = o.transformed(o.request); err != nil {
 			return p, err
 		}
@@ -137,14 +137,14 @@ func (o object) prepare() (p plan, err error) {
 	p.asked = slices.Concat(o.opts.All.AdditionalSecretOutputs, added.Secret)
 	p.at.Subject = dialect.Subject{
 		Type: o.token, ID: p.at.ID, URN: o.run.Engine.URN(p.parent, o.token, o.name),
-		State: o.state, Provider: p.provider, Twin: o.twin(p.facts.Upstreams, p.at.ID),
+		State: o.state, Provider: p.provider, ManagerOutputs: o.managerOutputs(p.facts.Upstreams, p.at.ID),
 	}
 	o.settings.Tracker.Read(p.at.URN, p.parent)
 	return p, nil
 }
 
-// twin returns the outputs of an upstream that is the object itself, or patches it.
-func (o object) twin(upstreams []rule.Upstream, id string) resource.PropertyMap {
+// managerOutputs returns the outputs of an upstream that is the object itself, or patches it.
+func (o object) managerOutputs(upstreams []rule.Upstream, id string) resource.PropertyMap {
 	for _, u := range upstreams {
 		if urn := resource.URN(u.URN); u.URN == "" || !strings.HasPrefix(string(urn.Type()), o.token) {
 			continue
@@ -165,7 +165,7 @@ func (o object) steps(q search, p plan, script Try) (steps []step) {
 		return nil
 	case o.probes():
 		return []step{o.seek(p.at, o.takesMiss(p))}
-	case len(p.facts.Ahead) > 0 && len(o.checks(p)) == 0:
+	case len(p.facts.PendingAncestorDeps) > 0 && len(o.checks(p)) == 0:
 		return []step{o.glance(p.at)}
 	}
 	for _, check := range o.checks(p) {
@@ -178,15 +178,15 @@ func (o object) steps(q search, p plan, script Try) (steps []step) {
 
 func (o object) seek(at dialect.Address, confirm bool) step {
 	return step{what: "it to exist", try: func(ctx context.Context, _ bool) error {
-		return o.world.dialect(o.token).Seek(ctx, o.run.Dialects, at, confirm)
+		return o.world.dialect(o.token).CheckExists(ctx, o.run.Dialects, at, confirm)
 	}}
 }
 
 // glance is seek for a read that an older engine must serve too. That can tell nothing.
 func (o object) glance(at dialect.Address) step {
 	s := o.seek(at, false)
-	if can, _ := o.run.Engine.CanProbe(); !can {
-		s.try = func(context.Context, bool) error { return wait.ErrHidden }
+	if can, _ := o.run.Engine.CanCheckExistence(); !can {
+		s.try = func(context.Context, bool) error { return wait.ErrInconclusive }
 	}
 	return s
 }
@@ -200,12 +200,12 @@ func (o object) canKeepID(q search, p plan, seen rule.Observation) bool {
 	if !p.provider.Config.Known {
 		return true
 	}
-	switch modern, _ := o.run.Engine.CanProbe(); {
+	switch modern, _ := o.run.Engine.CanCheckExistence(); {
 	case !modern:
 		return false
 	case cause(p.facts.Upstreams) != "":
 		return true
-	case p.facts.OnlyOnUp || p.facts.Offline || p.facts.Unknown != "" || seen.Sighting == rule.Missing || seen.Sighting == rule.Hidden:
+	case p.facts.OnlyOnUp || p.facts.Offline || p.facts.Unknown != "" || seen.Sighting == rule.Missing || seen.Sighting == rule.Inconclusive:
 		return false
 	}
 	return q.once(o.run.Waits, o.seek(p.at, false), lookTime/2) == nil

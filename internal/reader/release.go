@@ -22,7 +22,7 @@ import (
 // outcome is what became of an object's read.
 type outcome struct {
 	verdict rule.Verdict
-	view    sdk.View
+	view    sdk.PublishedOutputs
 }
 
 // release lets the read go ahead as planned, or fails it, and then lets the program see the result.
@@ -32,7 +32,7 @@ func (o object) release(p plan, err error) (out outcome, _ error) {
 	if err != nil {
 		err = run.Fail(o.ctx, label, err)
 	}
-	out = outcome{verdict: p.verdict, view: sdk.View{Deps: upstream.Edges(p.facts.Upstreams)}}
+	out = outcome{verdict: p.verdict, view: sdk.PublishedOutputs{Deps: upstream.Edges(p.facts.Upstreams)}}
 	if sent := o.send(p, err); sent {
 		if out, err = o.receive(p); err != nil {
 			err = run.Fail(o.ctx, label, err)
@@ -81,7 +81,7 @@ var errNotReturned = errors.New("the provider did not return the object, for the
 
 // receive waits for the engine's reply, and checks that it is the object.
 func (o object) receive(p plan) (outcome, error) {
-	out := outcome{verdict: p.verdict, view: sdk.View{URN: p.at.URN, Deps: o.dependencies(p)}}
+	out := outcome{verdict: p.verdict, view: sdk.PublishedOutputs{URN: p.at.URN, Deps: o.dependencies(p)}}
 	if p.verdict.Action == rule.Defer {
 		out.view.Deferred = p.at.Shown
 	}
@@ -104,17 +104,17 @@ func (o object) receive(p plan) (outcome, error) {
 	}
 	switch result := o.world.dialect(o.token).Judge(p.at, own); {
 	case result == dialect.Real || len(o.declared) == 0:
-	case len(p.facts.Ahead) > 0:
+	case len(p.facts.PendingAncestorDeps) > 0:
 		p.facts.Object.Sighting = rule.Missing
 		out.verdict, out.view.Deferred = rule.Decide(p.facts), p.at.Shown
 		return out, nil
-	case result == dialect.Blank && p.facts.Kept:
+	case result == dialect.ZeroOutputs && p.facts.Kept:
 		o.world.warn(o.label(p.at.Shown)+": the provider returned an object in which nothing is set, so Keep gives the stored value", o.resource)
 		fallthrough
-	case result == dialect.Void && o.takesMiss(p):
-		out.verdict.Action = rule.Skip
+	case result == dialect.NoOutputs && o.takesMiss(p):
+		out.verdict.Action = rule.UseFallback
 		return out, nil
-	case result == dialect.Void:
+	case result == dialect.NoOutputs:
 		return out, errors.New("it does not exist: the provider returned no outputs\n  check the ID; if it appears later, add read.Wait")
 	default:
 		return out, errors.New("the provider returned an object in which nothing is set, as some do for one that does not exist\n" +
@@ -135,13 +135,13 @@ func (o object) receive(p plan) (outcome, error) {
 // secrecy returns the outputs with the flags that the program is to see.
 func (o object) secrecy(p plan, raw resource.PropertyMap) resource.PropertyMap {
 	shown := raw.Copy()
-	for _, name := range o.world.dialect(o.token).Sealed(o.token) {
+	for _, name := range o.world.dialect(o.token).ForcedSecretOutputs(o.token) {
 		if key := resource.PropertyKey(name); shown[key].IsSecret() && !slices.Contains(p.asked, name) {
 			shown[key] = shown[key].SecretValue().Element
 		}
 	}
 	var exposed []string
-	for key, v := range p.at.Twin {
+	for key, v := range p.at.ManagerOutputs {
 		if v.ContainsSecrets() && !raw[key].ContainsSecrets() && !value.IsZero(raw[key]) && !strings.HasPrefix(string(key), "__") {
 			shown[key], exposed = resource.MakeSecret(raw[key]), append(exposed, string(key))
 		}

@@ -70,8 +70,8 @@ func decide(w world, label string, f rule.Facts) (rule.Verdict, error) {
 	if v.Action != rule.Fail {
 		return v, nil
 	}
-	f.Narrowed = true
-	if spared := rule.Decide(f); spared.Action == rule.Leave && w.narrowed(fmt.Errorf("%s: %s", label, v.Reason)) != "" {
+	f.IsTargetedRun = true
+	if spared := rule.Decide(f); spared.Action == rule.Omit && w.narrowed(fmt.Errorf("%s: %s", label, v.Reason)) != "" {
 		return spared, nil
 	}
 	return v, errors.New(v.Reason)
@@ -97,7 +97,7 @@ func announce(w world, label string, v rule.Verdict, row pulumi.Resource) {
 	switch v.Action {
 	case rule.Defer:
 		w.info(fmt.Sprintf("%s is deferred: %s; what uses it may show as changed or replaced", label, v.Reason), row)
-	case rule.Leave:
+	case rule.Omit:
 		w.info(fmt.Sprintf("%s is left out: %s", label, v.Reason), nil)
 	}
 }

@@ -53,7 +53,7 @@ func (q search) wait(since time.Time, steps []step, seen rule.Observation) (rule
 		switch seen = (rule.Observation{}); {
 		case errors.Is(err, errGone), timedOut && timeout.Saw == rule.Missing && q.facts.Kept:
 			return rule.Observation{Sighting: rule.Missing}, nil
-		case timedOut && timeout.Saw == rule.Hidden && len(steps) == 1: // The read has the last word.
+		case timedOut && timeout.Saw == rule.Inconclusive && len(steps) == 1: // The read has the last word.
 		case timedOut && timeout.Saw == rule.Lagging:
 			q.target.Warn("what is read may be old, because the controller has not caught up: " + timeout.Reason)
 			grace = time.Nanosecond // It has had its time.

@@ -65,9 +65,9 @@ func (engineWorld) dialect(token string) dialect.Dialect             { return di
 func (engineWorld) script(string) Try                                { return nil }
 func (engineWorld) decided(string, rule.Action)                      {}
 func (w engineWorld) provider(u engine.Use) (engine.Provider, error) { return w.engine.ProviderOf(u) }
-func (w engineWorld) narrowed(refusal error) resource.URN            { return w.engine.Narrowed(refusal) }
+func (w engineWorld) narrowed(refusal error) resource.URN            { return w.engine.IsTargetedRun(refusal) }
 func (w engineWorld) stored() engine.Stored                          { return w.engine.Stored() }
-func (w engineWorld) doubt(upstreams []rule.Upstream)                { w.Doubt(upstreams) }
+func (w engineWorld) doubt(upstreams []rule.Upstream)                { w.VerifyPreviewIDs(upstreams) }
 func (w engineWorld) storable(all []rule.Upstream) []rule.Upstream   { return w.Storable(all) }
 func (w engineWorld) outputs(u rule.Upstream) resource.PropertyMap   { return w.Outputs(u) }
 

@@ -6,15 +6,15 @@ import "fmt"
 // Facts are all that decides what happens to a read.
 type Facts struct {
 	Preview bool
-	// Narrowed is true if an up is known to leave alone what it was not told to touch, as under --target.
-	Narrowed bool
+	// IsTargetedRun is true if an up is known to leave alone what it was not told to touch, as under --target.
+	IsTargetedRun bool
 
 	IDSecret, IDEmpty bool
 	// Unknown names the first thing needed for the read that is unknown, or is "".
 	Unknown   string
 	Upstreams []Upstream
-	// Ahead is what a preview has yet to create, and an up creates before the read although that has no edge to it.
-	Ahead []Upstream
+	// PendingAncestorDeps is what a preview has yet to create, and an up creates before the read although that has no edge to it.
+	PendingAncestorDeps []Upstream
 
 	// Offline is true if nothing may be asked of a provider.
 	Offline  bool
@@ -44,8 +44,8 @@ const (
 	Ready
 	Unready
 	Missing
-	// Hidden looks missing, but the read is sent more than a look is, and may find it.
-	Hidden
+	// Inconclusive looks missing, but the read is sent more than a look is, and may find it.
+	Inconclusive
 	// Unsure met a fault, and says nothing about the object.
 	Unsure
 	// Lagging is ready, by a status that may be from before the last change.
@@ -65,8 +65,8 @@ const (
 	Look // look at the object once, and decide again
 	Wait
 	Read
-	Skip  // Find gives nil, and Keep what it has stored
-	Leave // the read takes no part in this run, and its result is unknown
+	UseFallback // Find gives nil, and Keep what it has stored
+	Omit        // the read takes no part in this run, and its result is unknown
 )
 
 // Verdict is an action and, where a message needs one, its reason.
@@ -90,8 +90,8 @@ func Decide(f Facts) Verdict {
 	case f.IDEmpty && (f.Preview || lost == nil):
 		return Verdict{Fail, "the ID is nil or empty\n  check the field or lookup that it comes from"}
 
-	case !f.Preview && lost != nil && failed == nil && f.Narrowed:
-		return Verdict{Leave, fmt.Sprintf("it follows %s, which this run does not create", Names(lost))}
+	case !f.Preview && lost != nil && failed == nil && f.IsTargetedRun:
+		return Verdict{Omit, fmt.Sprintf("it follows %s, which this run does not create", Names(lost))}
 
 	case !f.Preview && lost != nil:
 		return Verdict{Fail, fmt.Sprintf("it follows %s, which this run did not create or update\n"+
@@ -118,15 +118,15 @@ func Decide(f Facts) Verdict {
 	case seen == Unseen && f.Looks:
 		return Verdict{Action: Look}
 
-	case f.Preview && f.Ahead != nil && (seen == Missing || seen == Hidden || seen == Unready):
-		return Verdict{Defer, "it is not there yet, and its parent follows " + explain(f.Ahead)}
+	case f.Preview && f.PendingAncestorDeps != nil && (seen == Missing || seen == Inconclusive || seen == Unready):
+		return Verdict{Defer, "it is not there yet, and its parent follows " + explain(f.PendingAncestorDeps)}
 
 	// Without a look, the engine's own read reports a missing object.
-	case seen == Unseen || seen.Passes(f.Preview), f.Kept && seen == Hidden:
+	case seen == Unseen || seen.Passes(f.Preview), f.Kept && seen == Inconclusive:
 		return Verdict{Action: Read}
 
 	case f.Kept && seen == Missing:
-		return Verdict{Action: Skip}
+		return Verdict{Action: UseFallback}
 
 	// A preview has no time to wait out a fault, and to defer would show a false diff.
 	case seen == Unsure && (f.Preview || !f.Waits):
@@ -138,11 +138,11 @@ func Decide(f Facts) Verdict {
 	case f.Waits:
 		return Verdict{Wait, reason}
 
-	case seen == Hidden:
+	case seen == Inconclusive:
 		return Verdict{Action: Read}
 
 	case f.Find && seen == Missing:
-		return Verdict{Action: Skip}
+		return Verdict{Action: UseFallback}
 	}
 	return Verdict{Fail, reason + "\n  if it appears later, add read.Wait"}
 }

@@ -41,19 +41,19 @@ var table = []struct {
 	{"not ready, with Wait", Facts{Waits: true, Object: Observation{Unready, "Ready=False"}}, Defer, Wait},
 	{"missing, with Find and Wait", Facts{Find: true, Waits: true, Object: Observation{Missing, "not found"}}, Defer, Wait},
 	{"missing", Facts{Object: Observation{Missing, "not found"}}, Fail, Fail},
-	{"missing, with Find", Facts{Find: true, Object: Observation{Sighting: Missing}}, Skip, Skip},
-	{"left out of a narrowed run", Facts{Narrowed: true, Unknown: "its ID", Upstreams: behind(Absent)}, Defer, Leave},
-	{"failed in a narrowed run", Facts{Narrowed: true, Upstreams: behind(Absent, Failed)}, Defer, Fail},
+	{"missing, with Find", Facts{Find: true, Object: Observation{Sighting: Missing}}, UseFallback, UseFallback},
+	{"left out of a narrowed run", Facts{IsTargetedRun: true, Unknown: "its ID", Upstreams: behind(Absent)}, Defer, Omit},
+	{"failed in a narrowed run", Facts{IsTargetedRun: true, Upstreams: behind(Absent, Failed)}, Defer, Fail},
 	{"component incomplete", Facts{Upstreams: behind(Incomplete, Changed)}, Defer, Read},
 	{"a fault, with Find", Facts{Find: true, Object: Observation{Unsure, "503"}}, Fail, Fail},
 	{"a fault, with Wait", Facts{Waits: true, Object: Observation{Unsure, "503"}}, Fail, Wait},
-	{"only the read can tell", Facts{Find: true, Object: Observation{Sighting: Hidden}}, Read, Read},
+	{"only the read can tell", Facts{Find: true, Object: Observation{Sighting: Inconclusive}}, Read, Read},
 	{"offline", Facts{Offline: true, Looks: true, Find: true}, Defer, Look},
 	{"the status lags", Facts{Waits: true, Object: Observation{Sighting: Lagging}}, Read, Wait},
-	{"gone, and kept", Facts{Kept: true, Waits: true, Object: Observation{Sighting: Missing}}, Skip, Skip},
+	{"gone, and kept", Facts{Kept: true, Waits: true, Object: Observation{Sighting: Missing}}, UseFallback, UseFallback},
 	{"not ready, and kept", Facts{Kept: true, Waits: true, Object: Observation{Unready, "Ready=False"}}, Defer, Wait},
-	{"missing, under what follows a creation", Facts{Ahead: behind(Pending), Find: true, Object: Observation{Sighting: Missing}}, Defer, Skip},
-	{"present, under what follows a creation", Facts{Ahead: behind(Pending), Object: Observation{Sighting: Ready}}, Read, Read},
+	{"missing, under what follows a creation", Facts{PendingAncestorDeps: behind(Pending), Find: true, Object: Observation{Sighting: Missing}}, Defer, UseFallback},
+	{"present, under what follows a creation", Facts{PendingAncestorDeps: behind(Pending), Object: Observation{Sighting: Ready}}, Read, Read},
 	{"a fault, and kept", Facts{Kept: true, Object: Observation{Unsure, "503"}}, Fail, Fail},
 }
 
@@ -82,21 +82,21 @@ func TestNoFactsDeferAnUpOrWaitInAPreview(t *testing.T) {
 			for object := range Unsure + 1 {
 				f := Facts{
 					Preview: bit(0), IDSecret: bit(1), IDEmpty: bit(2), OnlyOnUp: bit(3), Waits: bit(4), Find: bit(5), Looks: bit(6),
-					Narrowed: bit(8), Upstreams: behind(state), Object: Observation{Sighting: object},
+					IsTargetedRun: bit(8), Upstreams: behind(state), Object: Observation{Sighting: object},
 				}
 				if bit(7) {
 					f.Unknown = "its ID"
 				}
 				got := Decide(f).Action
 				assert.NotEqual(t, map[bool]Action{false: Defer, true: Wait}[f.Preview], got, "%+v", f)
-				if f.IDSecret || !f.Preview && (state == Failed || state == Absent && !f.Narrowed) {
+				if f.IDSecret || !f.Preview && (state == Failed || state == Absent && !f.IsTargetedRun) {
 					assert.Equal(t, Fail, got, "%+v", f)
 				}
 				if !f.Preview && state == Absent {
-					assert.Contains(t, []Action{Fail, Leave}, got, "%+v", f)
+					assert.Contains(t, []Action{Fail, Omit}, got, "%+v", f)
 				}
 				if object != Missing {
-					assert.NotEqual(t, Skip, got, "%+v", f)
+					assert.NotEqual(t, UseFallback, got, "%+v", f)
 				}
 			}
 		}

@@ -11,14 +11,14 @@ import (
 	"github.com/readafter/readafter/internal/value"
 )
 
-// Doubt checks, in a preview, the upstreams that count as existing because they have an ID.
+// VerifyPreviewIDs checks, in a preview, the upstreams that count as existing because they have an ID.
 // Some providers give one to what they have yet to create. The engine holds back a read
 // behind that by itself, so this is for those who look or compute without the engine.
-func (l *Ledger) Doubt(upstreams []Upstream) {
+func (l *Ledger) VerifyPreviewIDs(upstreams []Upstream) {
 	if len(upstreams) == 0 {
 		return
 	}
-	if l.engine.Touch(); !l.ctx.DryRun() {
+	if l.engine.EnsureBuiltinProvider(); !l.ctx.DryRun() {
 		return
 	}
 	for i, u := range upstreams {

@@ -89,8 +89,8 @@ func (l *Ledger) Component(urn resource.URN, r pulumi.Resource) Upstream {
 	return u
 }
 
-// Touch is the engine's.
-func (l *Ledger) Touch() { l.engine.Touch() }
+// EnsureBuiltinProvider is the engine's.
+func (l *Ledger) EnsureBuiltinProvider() { l.engine.EnsureBuiltinProvider() }
 
 func (l *Ledger) replyState(urn resource.URN, r pulumi.CustomResource) (rule.State, error) {
 	raw, err := sdk.RawOutputs(l.ctx.Context(), r)
@@ -116,7 +116,7 @@ func (l *Ledger) replyState(urn resource.URN, r pulumi.CustomResource) (rule.Sta
 		return rule.Absent, nil
 	}
 	// Older engines leave the ID of every read unknown in a preview.
-	if modern, err := l.engine.CanProbe(); modern || err != nil {
+	if modern, err := l.engine.CanCheckExistence(); modern || err != nil {
 		return rule.Pending, err
 	}
 	return l.askEngine(urn)

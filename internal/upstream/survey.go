@@ -59,7 +59,7 @@ func Merge(lists ...[]Upstream) []Upstream {
 
 // parentURN is "" under a read that was left out.
 func (s Survey) parentURN() (resource.URN, error) {
-	if view, covered, err := sdk.ViewOf(s.Parent); covered && view.URN == "" {
+	if view, covered, err := sdk.PublishedOutputsOf(s.Parent); covered && view.URN == "" {
 		return "", err
 	}
 	return sdk.URN(s.Ctx.Context(), s.Parent)
@@ -101,7 +101,7 @@ func isUnder(urn, component resource.URN) bool {
 }
 
 func (s Survey) component(r pulumi.Resource, urn, parent resource.URN, named, mayEnclose bool) ([]Upstream, error) {
-	s.Judge.Touch() // Whether it has members to ask about yet may be a race.
+	s.Judge.EnsureBuiltinProvider() // Whether it has members to ask about yet may be a race.
 	members, whole, err := s.Expander.members(s.Reader, r, New(urn, rule.Settled).Label, named)
 	switch {
 	case err != nil, mayEnclose && (!whole || s.shares(members, parent)):

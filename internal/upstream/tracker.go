@@ -47,7 +47,7 @@ func (l *Ledger) Track(onEngine bool, fail func(error)) (*Tracker, error) {
 		var start sync.Once
 		return t, l.ctx.RegisterStackTransformation(func(*pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
 			var err error
-			if start.Do(func() { err = l.engine.Overhear(t) }); err != nil {
+			if start.Do(func() { err = l.engine.WatchRegistrations(t) }); err != nil {
 				fail(err)
 			}
 			return nil
@@ -115,9 +115,9 @@ func (t *Tracker) Mark(upstreams []Upstream) (unseen *Upstream) {
 	return unseen
 }
 
-// Ahead returns what does not exist yet, and will by the time that an up gets to a child of parent: the
+// PendingAncestorDeps returns what does not exist yet, and will by the time that an up gets to a child of parent: the
 // ancestors that are custom, and the dependencies of all.
-func (t *Tracker) Ahead(parent resource.URN) (ahead []Upstream) {
+func (t *Tracker) PendingAncestorDeps(parent resource.URN) (ahead []Upstream) {
 	if t == nil || !t.listens {
 		return nil
 	}

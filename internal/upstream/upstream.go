@@ -32,8 +32,8 @@ type Judge interface {
 	ByURN(urn resource.URN) ([]Upstream, error)
 	// Component judges a component as a whole. Its Go value may be nil.
 	Component(urn resource.URN, r pulumi.Resource) Upstream
-	// Touch is as for engine.Engine.
-	Touch()
+	// EnsureBuiltinProvider is as for engine.Engine.
+	EnsureBuiltinProvider()
 }
 
 // Trusting is the Judge of a run with no engine: whatever is registered exists.
@@ -58,8 +58,8 @@ func (Trusting) Component(urn resource.URN, _ pulumi.Resource) Upstream {
 	return New(urn, rule.Settled)
 }
 
-// Touch does nothing.
-func (Trusting) Touch() {}
+// EnsureBuiltinProvider does nothing.
+func (Trusting) EnsureBuiltinProvider() {}
 
 // judged serves as a dependency on an upstream, and spares a later read the work of judging it again.
 type judged struct {

@@ -129,7 +129,7 @@ func (w *walk) output(o pulumi.Output) (any, error) {
 // resource takes one step into r: into its raw outputs if they have the key, for
 // their finer flags, and otherwise into its Go field, as for a local component.
 func (w *walk) resource(r pulumi.Resource) (any, error) {
-	view, covered, err := sdk.ViewOf(r)
+	view, covered, err := sdk.PublishedOutputsOf(r)
 	if !covered {
 		if _, err = sdk.URN(w.ctx, r); err == nil {
 			view.Outputs, err = sdk.RawOutputs(w.ctx, r)

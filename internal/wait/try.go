@@ -32,8 +32,8 @@ func Unsuref(format string, args ...any) error {
 // ErrMissing is the NotYet of an object that does not exist.
 var ErrMissing error = &NotYet{Reason: "not found", Saw: rule.Missing}
 
-// ErrHidden is the NotYet of an object that a look cannot find, and a read may.
-var ErrHidden error = &NotYet{Reason: "not found", Saw: rule.Hidden}
+// ErrInconclusive is the NotYet of an object that a look cannot find, and a read may.
+var ErrInconclusive error = &NotYet{Reason: "not found", Saw: rule.Inconclusive}
 
 // IsLagging reports whether err is a NotYet that saw rule.Lagging.
 func IsLagging(err error) bool {
