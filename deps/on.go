@@ -24,8 +24,14 @@ func On(values ...any) pulumi.ResourceOrInvokeOption {
 				sdk.Rejected[pulumi.ResourceArrayOutput](fmt.Errorf("deps.On, argument %d: %w", i+1, err)))
 		}
 	}
+	anchors := slices.Clone(c.outputs)
+	for _, r := range c.resources {
+		if !sdk.IsZero(r.URN()) {
+			anchors = append(anchors, r.URN())
+		}
+	}
 	// The list must come out known: the SDK drops an unknown one, edges and all.
-	return pulumi.DependsOnInputs(sdk.Go[pulumi.ResourceArrayOutput](slices.Clone(c.outputs), func() (sdk.Value, error) {
+	return pulumi.DependsOnInputs(sdk.Go[pulumi.ResourceArrayOutput](anchors, func() (sdk.Value, error) {
 		if err := c.await(); err != nil {
 			return sdk.Value{}, fmt.Errorf("deps.On: %w", err)
 		}

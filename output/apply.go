@@ -155,5 +155,6 @@ func call[A, B any](source Output[A], v any, f func(A) (B, error)) (b B, err err
 	if err != nil {
 		return b, err
 	}
-	return f(a)
+	b, err = f(a)
+	return b, redact.Usable(err)
 }

@@ -28,6 +28,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
 	"github.com/readafter/readafter/deps"
+	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/sdk"
 )
 
@@ -63,18 +64,18 @@ func Failed[T any](err error) Output[T] {
 	if err == nil {
 		err = errors.New("output.Failed: the error is nil: pass the cause")
 	}
-	return sdk.Rejected[Output[T]](err)
+	return sdk.Rejected[Output[T]](redact.Usable(err))
 }
 
 // New returns a pending output and the function that settles it. The run does not
 // end until settle is called. Only the first call counts.
 func New[T any](ctx *pulumi.Context) (o Output[T], settle func(Result[T], error)) {
-	if ctx == nil {
-		return Failed[T](errors.New("output.New: the context is nil: pass the program's")), func(Result[T], error) {}
+	if err := sdk.CheckContext(ctx); err != nil {
+		return Failed[T](fmt.Errorf("output.New: %w", err)), func(Result[T], error) {}
 	}
 	o, set := sdk.Pending[Output[T]](ctx)
 	return o, func(r Result[T], err error) {
-		set(sdk.Value{V: r.Value, Known: r.Known, Secret: r.Secret, Deps: r.Deps.Resources()}, err)
+		set(sdk.Value{V: r.Value, Known: r.Known, Secret: r.Secret, Deps: r.Deps.Resources()}, redact.Usable(err))
 	}
 }
 

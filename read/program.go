@@ -8,6 +8,8 @@ import (
 
 // Tracked wraps a program's body, as in pulumi.Run(read.Tracked(body)). It is [Program], and
 // gives every read of the run the option of [TrackUpdates]. It leaves no trace in state.
+//
+// It also lets a member of a local component use a read that follows that component.
 func Tracked(body pulumi.RunFunc) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) error { return reader.Tracked(ctx, body) }
 }
@@ -21,7 +23,7 @@ func TrackUpdates(ctx *pulumi.Context) (pulumi.ResourceOption, error) {
 	return reader.TrackUpdates(ctx)
 }
 
-// Program wraps a program's body so that an error from it ends all waits at once.
+// Program wraps a program's body so that an error from it, or a failed export, ends all waits at once.
 // Without it, Pulumi reports that error only when they have ended by themselves.
 func Program(body pulumi.RunFunc) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) error { return reader.Program(ctx, body) }

@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/value"
 	"github.com/readafter/readafter/internal/wait"
@@ -37,17 +38,8 @@ type Address struct {
 	Warning string
 }
 
-// Result is what a read's outputs say of the object.
-type Result int
-
-// The results.
-const (
-	Real Result = iota
-	// NoOutputs is a miss that the engine took for an object.
-	NoOutputs
-	// ZeroOutputs may be a miss, or an object in which nothing is set.
-	ZeroOutputs
-)
+// MalformedID is the error of Address for an ID that no object can have.
+type MalformedID struct{ error }
 
 // Dialect is a provider's ways.
 type Dialect interface {
@@ -61,8 +53,10 @@ type Dialect interface {
 	// CheckExists returns nil if the object exists, and else a *wait.NotYet or a final error.
 	// If the miss will be acted on, and not just waited out, it must be confirmed.
 	CheckExists(ctx context.Context, x *Session, at Address, confirm bool) error
-	// Judge tells an object from a miss, after the read.
-	Judge(at Address, outputs resource.PropertyMap) Result
+	// Classify says whether the outputs of a read are an object, or one of the ways to report a miss.
+	Classify(at Address, outputs resource.PropertyMap) rule.Reply
+	// Manages reports whether a resource of the type manager can be, or patch, an object of the type token.
+	Manages(manager, token string) bool
 	// UID tells one life of an object from another that has its ID. It is "" if nothing does.
 	UID(outputs map[string]any) string
 	// Stage returns the outputs that a unit test's object would have, given the ID that reads it or the name that it is declared by.
@@ -109,17 +103,20 @@ func (Plain) CheckExists(ctx context.Context, x *Session, at Address, _ bool) er
 	return wait.ErrMissing
 }
 
-// Judge knows two ways to miss: the Terraform bridge gives no outputs, and a provider
+// Classify knows two ways to miss: the Terraform bridge gives no outputs, and a provider
 // written with infer gives the zero value of its state.
-func (Plain) Judge(_ Address, outputs resource.PropertyMap) Result {
+func (Plain) Classify(_ Address, outputs resource.PropertyMap) rule.Reply {
 	switch {
 	case len(outputs) == 0:
-		return NoOutputs
+		return rule.NoOutputs
 	case value.IsZero(resource.NewProperty(outputs)):
-		return ZeroOutputs
+		return rule.ZeroOutputs
 	}
-	return Real
+	return rule.Object
 }
+
+// Manages is true of the same type alone.
+func (Plain) Manages(manager, token string) bool { return manager == token }
 
 // UID knows of none.
 func (Plain) UID(map[string]any) string { return "" }

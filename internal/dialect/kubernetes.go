@@ -12,6 +12,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/value"
 )
@@ -48,11 +49,10 @@ func (kubernetes) ForcedSecretOutputs(token string) []string {
 
 func (kubernetes) Address(ctx context.Context, s Subject) (Address, error) {
 	o, err := locate(ctx, s)
-	at := Address{Subject: s, Shown: o.ID()}
 	if err != nil {
-		at.Shown = s.ID
-		return at, err
+		return Address{Subject: s, Shown: s.ID}, MalformedID{err}
 	}
+	at := Address{Subject: s, Shown: o.ID()}
 	if Renders(s.Provider.Config) {
 		at.Warning = "its provider has renderYamlToDirectory, and so reads nothing: the outputs are empty. Read through a provider without it"
 	}
@@ -106,12 +106,17 @@ func locate(ctx context.Context, s Subject) (Object, error) {
 	return o, o.check()
 }
 
-// Judge goes by the UID, which only a cluster gives.
-func (k kubernetes) Judge(at Address, outputs resource.PropertyMap) Result {
+// Classify goes by the UID, which only a cluster gives.
+func (k kubernetes) Classify(at Address, outputs resource.PropertyMap) rule.Reply {
 	if k.UID(value.Reveal(outputs)) == "" && !echoes(at.Provider.Config) {
-		return ZeroOutputs
+		return rule.ZeroOutputs
 	}
-	return Real
+	return rule.Object
+}
+
+// Manages is also true of the type's patch.
+func (kubernetes) Manages(manager, token string) bool {
+	return strings.TrimSuffix(manager, "Patch") == strings.TrimSuffix(token, "Patch")
 }
 
 func (kubernetes) UID(outputs map[string]any) string {

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
+
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/value"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -93,24 +96,36 @@ func (x *Session) confirmByProvider(ctx context.Context, at Address, o Object) e
 	if err := x.ask(ctx, at); !errors.Is(err, wait.ErrMissing) {
 		return err
 	}
-	if x.engine.Stored().Has(at.URN) || x.holds(at.Type, o) {
+	inStack, err := x.isInStack(at, o)
+	if err != nil {
+		return err
+	}
+	if inStack {
 		return errors.New("the provider says that it is missing, but the stack holds it, and the provider says that of any 404, a proxy's too\n" +
 			"  if it is gone, run pulumi refresh; or import read/kube, with which Find asks the cluster itself")
 	}
 	return wait.ErrMissing
 }
 
-// holds reports whether the stack has the object.
-func (x *Session) holds(token string, o Object) bool {
-	ids, _ := x.held.Get(token, func() (map[string]bool, error) {
+// isInStack reports whether the stack holds the read, or any resource that is its object.
+func (x *Session) isInStack(at Address, o Object) (bool, error) {
+	snapshot, err := x.engine.Snapshot()
+	if err != nil {
+		return false, err
+	}
+	ids, err := x.storedIDs.Get(at.Type, func() (map[string]bool, error) {
 		ids := map[string]bool{}
-		for _, outputs := range x.engine.StoredOutputs(token) {
-			metadata, _ := outputs["metadata"].(map[string]any)
+		for _, urn := range snapshot.OfType(tokens.Type(at.Type)) {
+			outputs, err := snapshot.Outputs(urn)
+			if err != nil {
+				return nil, err
+			}
+			metadata, _ := value.Reveal(outputs)["metadata"].(map[string]any)
 			namespace, _ := metadata["namespace"].(string)
 			name, _ := metadata["name"].(string)
 			ids[cmp.Or(namespace, "default")+"/"+name] = true
 		}
 		return ids, nil
 	})
-	return ids[cmp.Or(o.Namespace, "default")+"/"+o.Name]
+	return snapshot.Has(at.URN) || ids[cmp.Or(o.Namespace, "default")+"/"+o.Name], err
 }

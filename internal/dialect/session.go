@@ -26,7 +26,7 @@ type Session struct {
 
 	connections memo.Map[engine.ProviderKey, Connection]
 	reachable   memo.Map[engine.ProviderKey, bool]
-	held        memo.Map[string, map[string]bool]
+	storedIDs   memo.Map[string, map[string]bool]
 }
 
 // NewSession returns the session of a run.
@@ -34,9 +34,8 @@ func NewSession(ctx *pulumi.Context, e *engine.Engine) *Session {
 	return &Session{ctx: ctx, engine: e, probes: semaphore.NewWeighted(maxProbes)}
 }
 
-// ErrNoExistenceCheck is for an engine that cannot say whether an object exists.
-var ErrNoExistenceCheck = fmt.Errorf("read.Wait and read.Find need Pulumi CLI %s or later\n"+
-	`  upgrade the CLI; or, to wait for a Kubernetes object, add kube.Until("create")`, engine.ExistenceCheckVersion)
+// OldEngineRemedy is for a user whose engine cannot check whether an object exists.
+const OldEngineRemedy = `upgrade the CLI; or, to wait for a Kubernetes object, add kube.Until("create")`
 
 // probe asks a provider about an ID, in its turn. A fault that may pass is a NotYet.
 func (x *Session) probe(ctx context.Context, p engine.Provider, token, id string, props pulumi.Input) (engine.Answer, error) {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"encoding/json"
-	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -72,10 +71,11 @@ func (e *Engine) ProviderOf(u Use) (p Provider, err error) {
 	}
 	switch {
 	case p.Resource != nil:
-		p.Config, err = e.providers.Get(p.Resource, func() (Config, error) { return e.configOfResource(p.Resource) })
+		p.Config, err = e.configs.Get(p.Resource, func() (Config, error) { return e.configOfResource(p.Resource) })
 	case u.URN != "":
 		record, err := e.Describe(u.URN)
 		if err != nil || record.Provider == "" {
+			p.Config = newConfig(nil)
 			return p, err
 		}
 		p.Key.urn = record.Provider
@@ -102,23 +102,19 @@ func (e *Engine) configOfResource(provider pulumi.ProviderResource) (Config, err
 		}
 		return e.configOf(urn)
 	}
-	settings := raw.Copy()
-	delete(settings, "id")
-	return config(value.Reveal(settings), !settings.ContainsUnknowns()), nil
+	return newConfig(sdk.Own(raw)), nil
 }
 
+// configOf is for a provider that is known by URN alone.
 func (e *Engine) configOf(provider resource.URN) (Config, error) {
-	return e.configs.Get(provider, func() (Config, error) {
-		settings, known, err := e.state(provider)
-		if err != nil {
-			err = fmt.Errorf("%w: %w", ErrRerouted, err)
-		}
-		return config(settings, known), err
-	})
+	record, err := e.Describe(provider)
+	return newConfig(record.Outputs), err
 }
 
-func config(settings map[string]any, known bool) Config {
-	return Config{Known: known, Get: func(key string) string {
+// newConfig takes a provider's outputs, which are its settings.
+func newConfig(outputs resource.PropertyMap) Config {
+	settings := value.Reveal(outputs)
+	return Config{Known: !outputs.ContainsUnknowns(), Get: func(key string) string {
 		switch v := settings[key].(type) {
 		case nil:
 			return ""

@@ -1,78 +1,101 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
-	"github.com/readafter/readafter/internal/sdk"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 )
 
-const getResource = "pulumi:pulumi:getResource"
-
-// ErrRerouted is for a question that did not reach the engine as it was asked.
-var ErrRerouted = errors.New("an invoke transform changed the call " + getResource + ": make it leave tokens that start with pulumi: alone")
-
-// Record is the engine's view of a resource in this run.
+// Record is what this run has made of a resource so far.
 type Record struct {
-	// Skipped is true if the engine has no record, because a dependency failed.
-	Skipped   bool
+	// Found is false if the engine has not finished with the resource, or has skipped it because a dependency failed.
+	Found     bool
 	Component bool
-	// ID is empty for a component, and for a resource that does not exist.
-	ID       string
+	// ID is "" for a component, and for a resource that does not exist yet.
+	ID string
+	// Provider is "" for a component and for a provider.
 	Provider resource.URN
-	// State has a custom resource's outputs, without their flags. Secret is true if any is secret.
-	State  map[string]any
-	Secret bool
+	Outputs  resource.PropertyMap
 }
 
-// Describe returns the engine's record of urn, which must have been registered.
+// Describe returns the record of a resource whose registration has ended. The engine is asked once for each.
 func (e *Engine) Describe(urn resource.URN) (Record, error) {
 	return e.records.Get(urn, func() (Record, error) { return e.DescribeNow(urn) })
 }
 
-// DescribeNow asks anew. A resource that the engine has not finished with is Skipped.
+// DescribeNow asks the engine again, so it also serves for a resource that may not be registered yet.
 func (e *Engine) DescribeNow(urn resource.URN) (Record, error) {
-	var head struct {
-		URN      string `pulumi:"urn"`
-		ID       string `pulumi:"id"`
-		Provider string `pulumi:"provider"`
+	reply, err := e.ask(question{
+		token: "pulumi:pulumi:getResource", argument: "urn", value: string(urn), echo: "urn", miss: "unknown resource " + string(urn),
+	})
+	if err != nil {
+		return Record{}, fmt.Errorf("cannot ask the engine about %s: %w", urn, err)
 	}
-	// A plain Invoke fails on a secret, and InvokeOutput hides all if any part is unknown.
-	args := map[string]string{"urn": string(urn)}
-	_, err := e.ctx.InvokePackageRaw(getResource, args, &head, "")
-	switch {
-	case err != nil && strings.HasSuffix(err.Error(), "unknown resource "+string(urn)):
-		return Record{Skipped: true}, nil
-	case err != nil:
-		return Record{}, fmt.Errorf("%w: %w", ErrRerouted, plain(err))
-	case head.URN != string(urn):
-		return Record{}, ErrRerouted
-	case head.Provider == "" && !strings.HasPrefix(string(urn.Type()), "pulumi:providers:"):
-		// A component's outputs are the last up's. To decode one that refers to a resource that has gone would fail the run.
-		return Record{Component: true}, nil
+	if reply == nil {
+		return Record{}, nil
 	}
-	var body struct {
-		State map[string]any `pulumi:"state"`
+	fields := reply.GetFields()
+	record := Record{Found: true, ID: fields["id"].GetStringValue()}
+	if record.ID == UnknownID {
+		record.ID = ""
 	}
-	secret, err := e.ctx.InvokePackageRaw(getResource, args, &body, "")
-	provider := head.Provider[:max(0, strings.LastIndex(head.Provider, "::"))]
-	return Record{ID: head.ID, Provider: resource.URN(provider), State: body.State, Secret: secret}, plain(err)
+	// A reference to a provider is its URN, "::", and its ID.
+	reference := fields["provider"].GetStringValue()
+	record.Provider = resource.URN(reference[:max(0, strings.LastIndex(reference, "::"))])
+	record.Component = reference == "" && !strings.HasPrefix(string(urn.Type()), "pulumi:providers:")
+	record.Outputs, err = properties(fields["state"].GetStructValue())
+	return record, err
 }
 
-// Outputs returns the outputs of a custom resource that Describe has found, each with its own flags.
-func (e *Engine) Outputs(urn resource.URN) (resource.PropertyMap, error) {
-	return e.outputs.Get(urn, func() (resource.PropertyMap, error) { return sdk.Rehydrate(e.ctx, urn) })
+// IsComplete reports whether every custom resource under a component has an ID.
+func (e *Engine) IsComplete(component resource.URN) (bool, error) {
+	return e.complete.Get(component, func() (bool, error) {
+		canHoldBack, err := e.canHoldBackInvokes()
+		if err != nil {
+			return false, err
+		}
+		if canHoldBack {
+			heldBack, err := e.holdsBackInvoke(string(component))
+			return !heldBack, err
+		}
+		// An older engine cannot look under a component, whose outputs are then the only sign.
+		record, err := e.Describe(component)
+		return !record.Outputs.ContainsUnknowns(), err
+	})
 }
 
-// state returns the outputs of urn. They are unknown if any is.
-func (e *Engine) state(urn resource.URN) (map[string]any, bool, error) {
-	v, err := sdk.Await(e.ctx.Context(),
-		e.ctx.InvokeOutput(getResource, map[string]string{"urn": string(urn)}, pulumi.MapOutput{}, pulumi.InvokeOutputOptions{}))
-	reply, _ := v.V.(map[string]any)
-	outputs, _ := reply["state"].(map[string]any)
-	return outputs, v.Known, plain(err)
+// EnsureBuiltinProvider adds the built-in provider to this run. A caller that asks questions
+// in some runs only calls this in all of them, so that a saved plan holds.
+func (e *Engine) EnsureBuiltinProvider() error {
+	_, err := e.builtinProvider.Get(func() (struct{}, error) {
+		canHoldBack, err := e.canHoldBackInvokes()
+		if canHoldBack {
+			_, err = e.holdsBackInvoke()
+		}
+		return struct{}{}, err
+	})
+	return err
+}
+
+func (e *Engine) canHoldBackInvokes() (bool, error) {
+	return e.has(pulumirpc.ResourceMonitorFeature_RESOURCE_MONITOR_FEATURE_INVOKE_DEPENDS_ON)
+}
+
+// holdsBackInvoke reports whether the engine answers "unknown" to an invoke with these dependencies,
+// as it does while a custom resource under one of them has no ID. The function that is invoked
+// does not exist, so an invoke that is let through fails, whichever provider a transform sends it to.
+func (e *Engine) holdsBackInvoke(dependsOn ...string) (bool, error) {
+	monitor, err := e.monitor()
+	if err != nil {
+		return false, err
+	}
+	reply, err := monitor.Invoke(e.ctx.Context(), &pulumirpc.ResourceInvokeRequest{Tok: "pulumi:pulumi:readafterGate", DependsOn: dependsOn})
+	if code := status.Code(err); code == codes.Unavailable || code == codes.Canceled {
+		return false, fmt.Errorf("cannot reach the engine: %w", withoutCode(err))
+	}
+	return reply.GetUnknown(), nil
 }

@@ -65,7 +65,12 @@ func Address(r pulumi.Resource) (flags sdk.Value, err error) {
 		return flags, fmt.Errorf("it is a %s: pass a Service, an Ingress or a Gateway", kind)
 	}
 	// The dry run of a creation makes up a cluster IP.
-	if flags.V, flags.Known = address, flags.Known && !isUnborn(r); flags.Known && address == "" {
+	uncreated, err := sdk.IsUncreated(context.Background(), r)
+	if err != nil {
+		return flags, err
+	}
+	flags.V, flags.Known = address, flags.Known && !uncreated
+	if flags.Known && address == "" {
 		return flags, errors.New("it has no address yet: read it with read.Get and kube.Ready, and pass that")
 	}
 	flags.Deps = append(flags.Deps, dependencies(r)...)

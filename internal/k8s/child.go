@@ -73,8 +73,8 @@ func children(group pulumi.Resource) (sdk.Value, error) {
 	if !ok {
 		return sdk.Value{}, errors.New("it has no Resources: pass a ConfigGroup, a ConfigFile or a Chart")
 	}
-	if sdk.IsZero(group.URN()) {
-		return sdk.Value{}, errors.New("it was never registered: make it with its constructor")
+	if _, err := sdk.URN(context.Background(), group); err != nil {
+		return sdk.Value{}, err
 	}
 	list, err := value.At(context.Background(), field, nil)
 	if err != nil || !list.Known {

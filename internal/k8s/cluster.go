@@ -25,12 +25,15 @@ import (
 	"github.com/readafter/readafter/internal/memo"
 )
 
-// The request budget of all the waits on one provider, and the time that one request gets.
+// requestTimeout is a little more than an API server gives a request by default. So a request
+// that we give up on was never going to be answered, as on a connection that has died in silence.
+const requestTimeout = 65 * time.Second
+
+// The budget of requests that all the waits on one provider share, in requests a second.
 const (
-	requestRate    = 100
-	topRate        = 300 // Any faster, and requests pile up, and each takes a connection of its own.
-	requestBurst   = 200
-	requestTimeout = 30 * time.Second
+	requestRate  = 100
+	topRate      = 300 // Any faster, and requests pile up, and each takes a connection of its own.
+	requestBurst = 200
 )
 
 // cluster is a run's connection through one provider's configuration.
@@ -61,25 +64,25 @@ func open(ctx *pulumi.Context, settings engine.Config) (dialect.Connection, erro
 	if err != nil {
 		return nil, err
 	}
-	c, err := connect(ctx.Context(), config)
+	c, err := connect(ctx.Context(), config, rateOf(settings))
 	if err != nil {
 		return nil, fmt.Errorf("the provider's kubeconfig has unusable credentials: %w", err)
 	}
-	c.certain, c.budget = isCertain(settings), budgetOf(settings)
+	c.certain = isCertain(settings)
 	return c, nil
 }
 
-// budgetOf raises our rate where the user has raised the provider's above it.
-func budgetOf(settings engine.Config) flowcontrol.RateLimiter {
+// rateOf returns our rate of requests, which is higher where the user has raised the provider's above it.
+func rateOf(settings engine.Config) float32 {
 	var own struct{ QPS float32 }
 	_ = json.Unmarshal([]byte(settings.Get("kubeClientSettings")), &own) // The provider reports one that is malformed.
-	return flowcontrol.NewTokenBucketRateLimiter(min(max(requestRate, own.QPS), topRate), requestBurst)
+	return min(max(requestRate, own.QPS), topRate)
 }
 
 func (c *cluster) Certain() bool { return c.certain }
 
 // connect makes the clients. Their connection closes when the run ends.
-func connect(running context.Context, config *rest.Config) (*cluster, error) {
+func connect(running context.Context, config *rest.Config, rate float32) (*cluster, error) {
 	// client-go's own limiter skips watches, and prints to the user's screen when it holds a request back.
 	config.QPS, config.UserAgent, config.WarningHandler = -1, "readafter", rest.NoWarnings{}
 	transport, err := rest.TransportFor(config)
@@ -87,7 +90,7 @@ func connect(running context.Context, config *rest.Config) (*cluster, error) {
 		return nil, err
 	}
 	context.AfterFunc(running, func() { utilnet.CloseIdleConnectionsFor(transport) })
-	c := &cluster{running: running, budget: flowcontrol.NewTokenBucketRateLimiter(requestRate, requestBurst)}
+	c := &cluster{running: running, budget: flowcontrol.NewTokenBucketRateLimiter(rate, requestBurst)}
 	c.feeds.open, c.feeds.narrowOnly = map[collection]map[filter]*feed{}, map[collection]bool{}
 	if c.objects, err = dynamic.NewForConfigAndClient(config, &http.Client{Transport: transport}); err != nil {
 		return nil, err

@@ -51,14 +51,15 @@ func Locate(r pulumi.Resource) (namespace, name sdk.Value, err error) {
 			err = nil // An untyped object with no namespace lacks the key.
 		}
 	}
-	switch {
-	case err != nil || !name.Known || name.V != "":
+	if err != nil || !name.Known || name.V != "" {
+		return namespace, name, err
+	}
 	// An older engine gives empty values, not unknown ones, for what --target left uncreated.
-	case isUnborn(r):
-		namespace.Known, name.Known = false, false
-	default:
+	uncreated, err := sdk.IsUncreated(context.Background(), r)
+	if err == nil && !uncreated {
 		err = errors.New("it has no name: pass a Kubernetes object or a Helm release")
 	}
+	namespace.Known, name.Known = false, false
 	return namespace, name, err
 }
 
@@ -75,19 +76,6 @@ func Join(namespace, name sdk.Value) (at dialect.Object, flags sdk.Value) {
 func dependencies(r pulumi.Resource) []pulumi.Resource {
 	view, _, _ := sdk.PublishedOutputsOf(r)
 	return view.Deps
-}
-
-func isUnborn(r pulumi.Resource) bool {
-	// An older engine leaves the ID of every read unknown in a preview.
-	if view, ours, _ := sdk.PublishedOutputsOf(r); ours {
-		return view.Outputs == nil
-	}
-	custom, ok := r.(pulumi.CustomResource)
-	if !ok {
-		return false
-	}
-	id, err := sdk.Await(context.Background(), custom.ID())
-	return err == nil && (!id.Known || id.V == pulumi.ID(""))
 }
 
 func splitID(id string) (namespace, name string) {

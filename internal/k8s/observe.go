@@ -20,12 +20,8 @@ import (
 	"github.com/readafter/readafter/internal/wait"
 )
 
-const (
-	// peekTimeout is what a get has that is not part of a watch.
-	peekTimeout = 10 * time.Second
-	// restartTime is how long after an outage a refusal may just mean that the API server has not loaded its RBAC rules.
-	restartTime = 15 * time.Second
-)
+// restartTime is how long after an outage a refusal may just mean that the API server has not loaded its RBAC rules.
+const restartTime = 15 * time.Second
 
 // judgement turns an object, nil if it does not exist, into nil, a *wait.NotYet or a final error.
 type judgement func(*unstructured.Unstructured) error
@@ -94,10 +90,10 @@ func (c *cluster) Observe(ctx context.Context, at dialect.Object, block bool, se
 
 // fetch is get, with its error classified.
 func (c *cluster) fetch(ctx context.Context, at dialect.Object) (collection, *unstructured.Unstructured, error) {
-	where, obj, err := c.get(ctx, at, requestTimeout)
+	where, obj, err := c.get(ctx, at)
 	if apierrors.IsUnauthorized(err) {
 		// A 401 makes client-go run the credential plugin again, for the next request.
-		where, obj, err = c.get(ctx, at, requestTimeout)
+		where, obj, err = c.get(ctx, at)
 	}
 	if err != nil {
 		err = c.classify(err, "get", at, where)
@@ -109,14 +105,14 @@ func (c *cluster) CheckExists(ctx context.Context, at dialect.Object) (dialect.E
 	if c.astray.Load() {
 		return dialect.CannotAsk, ""
 	}
-	where, obj, err := c.get(ctx, at, peekTimeout)
+	where, obj, err := c.get(ctx, at)
 	switch found := where.resource.Resource != ""; {
 	case obj != nil:
 		return dialect.Present, ""
 	case err == nil || errors.Is(err, errNotServed):
 		return dialect.Absent, ""
 	case found && errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
-		return dialect.Silent, fmt.Sprintf("the cluster gave no answer in %v", peekTimeout)
+		return dialect.Silent, fmt.Sprintf("the cluster gave no answer in %v", requestTimeout)
 	case !found && !c.certain:
 		c.astray.Store(true)
 		return dialect.CannotAsk, ""
@@ -149,7 +145,7 @@ func (c *cluster) turn(ctx context.Context) error {
 	})
 }
 
-func (c *cluster) get(ctx context.Context, at dialect.Object, timeout time.Duration) (collection, *unstructured.Unstructured, error) {
+func (c *cluster) get(ctx context.Context, at dialect.Object) (collection, *unstructured.Unstructured, error) {
 	where, err := c.collectionOf(at)
 	if err == nil {
 		err = c.turn(ctx)
@@ -157,7 +153,7 @@ func (c *cluster) get(ctx context.Context, at dialect.Object, timeout time.Durat
 	if err != nil {
 		return where, nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	obj, err := c.objects.Resource(where.resource).Namespace(where.namespace).Get(ctx, at.Name, metav1.GetOptions{})
 	status, _ := errors.AsType[*apierrors.StatusError](err)

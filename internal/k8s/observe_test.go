@@ -49,7 +49,7 @@ func serve(t *testing.T, get, watch http.HandlerFunc) *cluster {
 	mux.Handle("/api/v1/namespaces/ns/configmaps", watch)
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
-	c, err := connect(t.Context(), &rest.Config{Host: server.URL})
+	c, err := connect(t.Context(), &rest.Config{Host: server.URL}, requestRate)
 	require.NoError(t, err)
 	c.certain = true
 	return c
@@ -149,6 +149,6 @@ func TestADeniedWatchIsNotAskedForAgain(t *testing.T) {
 
 func TestTheBudgetRisesWithTheProviders(t *testing.T) {
 	for text, want := range map[string]float32{"": requestRate, "{": requestRate, `{"qps":50,"burst":120}`: requestRate, `{"qps":150}`: 150, `{"qps":5000}`: topRate} {
-		assert.InDelta(t, want, budgetOf(engine.Config{Get: func(string) string { return text }}).QPS(), 0, text)
+		assert.InDelta(t, want, rateOf(engine.Config{Get: func(string) string { return text }}), 0, text)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/redact"
@@ -54,13 +55,13 @@ func parse(input any) (r Record, err error) {
 	return r, nil
 }
 
-func (r Record) input() pulumi.Input {
+func (r Record) input() resource.PropertyValue {
 	var fields map[string]any
 	text, _ := json.Marshal(r)
 	_ = json.Unmarshal(text, &fields)
-	input := pulumi.ToMap(fields)
-	input["value"] = pulumi.ToSecret(r.Value)
-	return input
+	input := resource.NewPropertyMapFromMap(fields)
+	input["value"] = resource.MakeSecret(input["value"])
+	return resource.NewProperty(input)
 }
 
 // voidedBy says why r is not of the same life of the same object as now, or is "". An upstream

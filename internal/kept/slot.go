@@ -9,16 +9,15 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/memo"
 	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/value"
 )
 
-const (
-	stashType = "pulumi:index:Stash"
-	infix     = "-kept-"
-)
+const infix = "-kept-"
 
 // Store is the kept values of a run's stack.
 type Store struct {
@@ -30,25 +29,31 @@ type Store struct {
 
 // inputs are those of our Stashes, as the last up left them.
 type inputs struct {
-	byURN map[resource.URN]any
+	snapshot *engine.Snapshot
+	byURN    map[resource.URN]any
 	// byEpoch finds a record that an alias has moved.
 	byEpoch map[string]any
 }
 
-func (s *Store) load() inputs {
-	in, _ := s.loaded.Get(func() (inputs, error) {
-		in := inputs{map[resource.URN]any{}, map[string]any{}}
-		for urn, outputs := range s.Engine.StoredOutputsOf(func(urn resource.URN) bool {
-			return urn.Type() == stashType && strings.Contains(urn.Name(), infix)
-		}) {
-			in.byURN[urn] = outputs["input"]
-			if fields, ok := outputs["input"].(map[string]any); ok {
+func (s *Store) load() (inputs, error) {
+	return s.loaded.Get(func() (inputs, error) {
+		snapshot, err := s.Engine.Snapshot()
+		if err != nil {
+			return inputs{}, err
+		}
+		in := inputs{snapshot, map[resource.URN]any{}, map[string]any{}}
+		for _, urn := range snapshot.OfType(engine.StashType) {
+			outputs, err := snapshot.Outputs(urn)
+			if err != nil {
+				return inputs{}, err
+			}
+			in.byURN[urn] = value.Reveal(outputs)["input"]
+			if fields, ok := in.byURN[urn].(map[string]any); ok && strings.Contains(urn.Name(), infix) {
 				in.byEpoch[fmt.Sprint(fields["epoch"])] = fields
 			}
 		}
 		return in, nil
 	})
-	return in
 }
 
 // Request is one use of read.Keep.
@@ -56,12 +61,12 @@ type Request struct {
 	// Read is the URN of its read, and Object the type and the ID.
 	Read   resource.URN
 	Object string
-	// Parent may be nil.
-	Parent  pulumi.Resource
-	Aliases []pulumi.Alias
+	// Parent is "" for the stack.
+	Parent  resource.URN
+	Aliases []sdk.Alias
 	// Sources are the upstreams and the provider, and Edges those of them that state may refer to.
 	Sources map[resource.URN]Source
-	Edges   []pulumi.Resource
+	Edges   []string
 }
 
 // Slot is the place of one kept value: two Stashes. One holds the record. The other is replaced with
@@ -83,29 +88,33 @@ func (r Request) suffix() string {
 
 func (r Request) urn(suffix string) resource.URN {
 	parents := strings.TrimSuffix(strings.TrimSuffix(string(r.Read.QualifiedType()), string(r.Read.Type())), "$")
-	return resource.NewURN(r.Read.Stack(), r.Read.Project(), tokens.Type(parents), stashType, r.Read.Name()+suffix)
+	return resource.NewURN(r.Read.Stack(), r.Read.Project(), tokens.Type(parents), engine.StashType, r.Read.Name()+suffix)
 }
 
 // Open registers the epoch, and finds what is stored.
 func (s *Store) Open(at Request) (*Slot, error) {
-	stored := s.load()
+	stored, err := s.load()
+	if err != nil {
+		return nil, err
+	}
 	slot := &Slot{store: s, at: at, now: Record{Version: version, Object: at.Object}}
 	if err := slot.recall(stored.byURN[at.urn(at.suffix())]); err != nil {
 		return nil, err
 	}
-	opts := []pulumi.ResourceOption{pulumi.DependsOn(at.Edges), pulumi.ReplaceWith(at.Edges)}
+	epoch := engine.Stash{DependsOn: at.Edges, ReplaceWith: at.Edges}
 	count, _ := stored.byURN[at.urn(at.suffix()+"-epoch")].(float64)
-	if slot.remade() {
+	if slot.remade(stored.snapshot) {
 		count++
 	} else {
-		opts = append(opts, pulumi.IgnoreChanges([]string{"input"}))
+		epoch.IgnoreChanges = []string{"input"}
 	}
-	outputs, err := slot.register(at.suffix()+"-epoch", pulumi.Float64(count), opts...)
+	epoch.Input = resource.NewProperty(count)
+	record, err := slot.register(at.suffix()+"-epoch", epoch)
 	if err != nil {
 		return nil, err
 	}
-	if id := outputs["id"]; id.IsString() && id.StringValue() != "" {
-		slot.now.Epoch = fmt.Sprintf("%s/%v", id.StringValue(), outputs["input"].V)
+	if record.ID != "" {
+		slot.now.Epoch = fmt.Sprintf("%s/%v", record.ID, record.Outputs["input"].V)
 	}
 	if slot.old == nil && slot.now.Epoch != "" {
 		err = slot.recall(stored.byEpoch[slot.now.Epoch])
@@ -129,34 +138,32 @@ func (s *Slot) recall(input any) error {
 }
 
 // remade reports whether this run creates an upstream of the record, as after a refresh that found it gone. It may get its old ID.
-func (s *Slot) remade() bool {
+func (s *Slot) remade(snapshot *engine.Snapshot) bool {
 	for urn, source := range s.at.Sources {
-		if s.old != nil && s.store.Engine.Stored().Lacks(urn) && !strings.HasPrefix(source.Type, "pulumi:providers:") &&
+		if s.old != nil && !snapshot.Has(urn) && !strings.HasPrefix(source.Type, "pulumi:providers:") &&
 			slices.ContainsFunc(s.old.Upstreams, func(old Source) bool { return old.Type == source.Type && old.Name == source.Name }) &&
-			!s.store.Engine.Stored().HasNamesake(urn) {
+			!slices.ContainsFunc(snapshot.OfType(urn.Type()), func(other resource.URN) bool { return other.Name() == urn.Name() }) {
 			return true
 		}
 	}
 	return false
 }
 
-func (s *Slot) register(suffix string, input pulumi.Input, opts ...pulumi.ResourceOption) (resource.PropertyMap, error) {
-	if !sdk.IsNil(s.at.Parent) {
-		opts = append(opts, pulumi.Parent(s.at.Parent))
-	}
+func (s *Slot) register(suffix string, stash engine.Stash) (engine.Record, error) {
+	stash.Name, stash.Parent = s.at.Read.Name()+suffix, s.at.Parent
 	for _, alias := range s.at.Aliases {
-		if alias.Name != nil {
-			alias.Name = pulumi.Sprintf("%s%s", alias.Name, suffix)
+		spec := &pulumirpc.Alias_Spec{Stack: alias.Stack, Project: alias.Project, Parent: &pulumirpc.Alias_Spec_NoParent{NoParent: alias.NoParent}}
+		if alias.Name != "" {
+			spec.Name = alias.Name + suffix
 		}
-		if alias.URN == nil && alias.Type == nil {
-			opts = append(opts, pulumi.Aliases([]pulumi.Alias{alias}))
+		if alias.Parent != "" {
+			spec.Parent = &pulumirpc.Alias_Spec_ParentUrn{ParentUrn: string(alias.Parent)}
+		}
+		if alias.URN == "" && alias.Type == "" {
+			stash.Aliases = append(stash.Aliases, &pulumirpc.Alias{Alias: &pulumirpc.Alias_Spec_{Spec: spec}})
 		}
 	}
-	stash, err := pulumi.NewStash(s.store.Ctx, s.at.Read.Name()+suffix, &pulumi.StashArgs{Input: input}, opts...)
-	if err != nil {
-		return nil, err
-	}
-	return sdk.RawOutputs(s.store.Ctx.Context(), stash)
+	return s.store.Engine.RegisterStash(stash)
 }
 
 // Stored returns the stored value, if there is one that counts. A nil slot has none.
@@ -174,7 +181,7 @@ func (s *Slot) Put(text string, secret bool) error {
 	}
 	r := s.now
 	r.Value, r.Secret = text, secret
-	_, err := s.register(s.at.suffix(), r.input())
+	_, err := s.register(s.at.suffix(), engine.Stash{Input: r.input()})
 	return err
 }
 
@@ -182,9 +189,9 @@ func (s *Slot) Put(text string, secret bool) error {
 func (s *Slot) Postpone() (err error) {
 	switch {
 	case s.store.Ctx.DryRun():
-		_, err = s.register(s.at.suffix(), sdk.Resolved[pulumi.AnyOutput](sdk.Value{}))
+		_, err = s.register(s.at.suffix(), engine.Stash{Input: resource.MakeComputed(resource.NewProperty(""))})
 	case s.old != nil:
-		_, err = s.register(s.at.suffix(), s.old.input())
+		_, err = s.register(s.at.suffix(), engine.Stash{Input: s.old.input()})
 	}
 	return err
 }

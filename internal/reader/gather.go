@@ -2,8 +2,10 @@ package reader
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -17,14 +19,15 @@ import (
 
 // inputs are what a request's arguments have settled to.
 type inputs struct {
-	// flags are theirs, and those of any enclosing After.
+	// flags are the union of theirs and those of any enclosing After.
 	flags sdk.Value
-	// unknown names the first that is.
+	// unknown names the first input that is unknown, or is "".
 	unknown string
-	// values are all that are known, and secrets those that no message may show.
+	// values are those of all inputs, and secrets are those that no message may show.
 	values, secrets []any
 }
 
+// inputs returns those that the request has before any of its own.
 func (r request) inputs() inputs {
 	return inputs{
 		flags:   sdk.Value{Known: true, Secret: len(r.outer.secrets) > 0, Deps: slices.Clip(r.outer.deps)},
@@ -44,7 +47,7 @@ func (in *inputs) add(what string, v sdk.Value) {
 	}
 }
 
-// await adds all the outputs in v.
+// await waits for every output in v, and adds it.
 func (in *inputs) await(ctx *pulumi.Context, what string, v any) error {
 	outputs, err := value.Outputs(v)
 	if err != nil {
@@ -60,7 +63,7 @@ func (in *inputs) await(ctx *pulumi.Context, what string, v any) error {
 	return nil
 }
 
-// situation is all that is known of a request before anyone looks.
+// situation is everything that is known of a request before its object is checked.
 type situation struct {
 	inputs
 	facts    rule.Facts
@@ -69,13 +72,11 @@ type situation struct {
 	parent resource.URN
 }
 
-// gather waits for the upstreams, more of them included, and for the provider. If the
-// result does not come from a read, the engine will not hold it back, and so must doubt.
-func (r request) gather(in inputs, use engine.Use, more []pulumi.Resource, doubt bool) (s situation, err error) {
-	s = situation{inputs: in, facts: rule.Facts{Preview: r.ctx.DryRun(), Offline: r.offline, Unknown: in.unknown}}
-	if r.world.defers() {
-		s.facts.OnlyOnUp, s.facts.Waits = r.settings.OnlyOnUp, r.settings.Waits
-	}
+// gather waits for the upstreams and the provider, and adds what it learns to facts.
+// more are upstreams that neither the inputs nor the options name.
+func (r request) gather(facts rule.Facts, in inputs, use engine.Use, more []pulumi.Resource) (s situation, err error) {
+	s = situation{inputs: in, facts: facts}
+	s.facts.Unknown = in.unknown
 	named, known, err := r.dependsOn()
 	if err != nil {
 		return s, err
@@ -83,34 +84,64 @@ func (r request) gather(in inputs, use engine.Use, more []pulumi.Resource, doubt
 	if !known {
 		s.facts.Unknown = cmp.Or(s.facts.Unknown, "its dependsOn")
 	}
-	survey := upstream.Survey{Ctx: r.ctx, Judge: r.world, Expander: r.run.Expander, Reader: r.label(""), Parent: r.opts.All.Parent}
-	upstreams, err := survey.Run(in.flags.Deps, append(named, more...))
+	upstreams, err := r.survey(in.flags.Deps, append(named, more...))
 	if err != nil {
 		return s, err
 	}
-	if u := r.settings.Tracker.Mark(upstreams); u != nil {
+	if unseen := r.settings.Tracker.Mark(upstreams); unseen != nil {
 		r.world.warn(fmt.Sprintf("readafter cannot see updates behind %s, so reads that follow it, or others like it, may show old values: "+
-			"it comes from a stock getter, where read.Get would do, or was declared before read.TrackUpdates", u.Label), nil)
+			"it comes from a stock getter, where read.Get would do, or was declared before read.TrackUpdates", unseen.Label), nil)
 	}
-	s.parent, _ = sdk.URN(r.ctx.Context(), r.opts.All.Parent)
-	s.facts.PendingAncestorDeps = r.settings.Tracker.PendingAncestorDeps(s.parent)
-	if doubt {
-		r.world.doubt(upstreams)
+	// The engine holds back a plain read by itself. It cannot hold back a result that may come from anywhere else.
+	if r.kind != rule.Get || len(r.settings.Guards) > 0 {
+		if err := r.world.VerifyPreviewIDs(upstreams); err != nil {
+			return s, err
+		}
 	}
 	lost, err := r.lostHolders(use.Explicit(), r.opts.All.Parent)
-	if s.facts.Upstreams = upstream.Merge(upstreams, lost); err != nil {
+	if err != nil {
 		return s, err
 	}
-	if s.provider, err = r.world.provider(use); err == nil && !s.provider.Config.Known {
-		s.facts.Unknown = cmp.Or(s.facts.Unknown, "the configuration of its provider")
+	s.facts.Upstreams = upstream.Merge(upstreams, lost)
+	if s.parent, err = upstream.ParentURN(r.ctx.Context(), r.opts.All.Parent); err != nil {
+		return s, err
 	}
-	if err == nil {
-		s.facts.Upstreams = append(s.facts.Upstreams, unnamedLoss(r.world, r.label(""), s.facts)...)
+	if s.facts.PendingAncestorDeps, err = r.settings.Tracker.PendingAncestorDeps(s.parent); err != nil {
+		return s, err
 	}
+	s.facts.TrackedParent = r.settings.Tracker != nil && s.parent != ""
+	s.provider, err = r.world.ProviderOf(use)
+	s.facts.ProviderUnknown, s.facts.ExplicitProvider = !s.provider.Config.Known, s.provider.Resource != nil
 	return s, err
 }
 
-// lostHolders returns a provider or a custom parent that an up left uncreated. State would refer to it as to an upstream.
+// survey waits for the resources that the request inherits from its inputs, and those that it names.
+func (r request) survey(inherited, named []pulumi.Resource) ([]rule.Upstream, error) {
+	return upstream.Survey{
+		Ctx: r.ctx, Inspector: r.world, Reads: &r.run.Reads, Declared: &r.run.Declared, Read: r.origin, AwaitMembers: r.awaitMembers,
+	}.Run(inherited, named)
+}
+
+// slowComponent is how long a read waits for the members of a component before it says so.
+const slowComponent = 10 * time.Second
+
+// awaitMembers runs wait until it returns, or the run fails. A member that uses the read cannot be told
+// from one that is slow, so time decides nothing here: it only prints a line.
+func (r request) awaitMembers(component string, wait func(context.Context) error) error {
+	line := time.AfterFunc(slowComponent, func() {
+		r.world.info(fmt.Sprintf("%s still waits for all that is under %s. If any of that uses the read, this is a cycle: "+
+			"wrap the program in read.Tracked, or give what uses the read another parent", r.label(""), component), nil)
+	})
+	defer line.Stop()
+	err := wait(r.run.Waits)
+	if err != nil && r.run.Waits.Err() != nil {
+		return context.Cause(r.run.Waits)
+	}
+	return err
+}
+
+// lostHolders returns those of a provider and a custom parent that an up has left uncreated.
+// The state of the read would refer to them as it does to an upstream.
 func (r request) lostHolders(holders ...pulumi.Resource) (lost []rule.Upstream, err error) {
 	for _, holder := range holders {
 		custom, ok := holder.(pulumi.CustomResource)
@@ -138,7 +169,8 @@ func (r request) dependsOn() (named []pulumi.Resource, known bool, err error) {
 			return nil, false, err
 		}
 		listed, _ := list.V.([]pulumi.Resource)
-		named, known = append(append(named, list.Deps...), listed...), known && list.Known
+		named = slices.Concat(named, list.Deps, listed)
+		known = known && list.Known
 	}
 	return named, known, nil
 }

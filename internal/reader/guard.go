@@ -34,7 +34,7 @@ func (g *guards) start(ctx context.Context, stop context.CancelCauseFunc) {
 			case <-time.After(min(userTime, g.search.limit.timeout/2)):
 			case <-ctx.Done():
 			}
-			stop(g.search.mask(g.watch(ctx, i, guard)))
+			stop(mask(g.watch(ctx, i, guard), g.search.secrets))
 		})
 	}
 }
@@ -55,7 +55,8 @@ func (g *guards) watch(ctx context.Context, i int, guard option.Check) error {
 		if seen.Sighting == rule.Lagging {
 			note = q.line(seen.Reason)
 		}
-		if g.unseen.Store(i, note); seen.Sighting == rule.Missing && !warned {
+		g.unseen.Store(i, note)
+		if seen.Sighting == rule.Missing && !warned {
 			warned = true
 			q.world.warn(fmt.Sprintf("%s: %s", q, note), q.row)
 		}
@@ -63,7 +64,8 @@ func (g *guards) watch(ctx context.Context, i int, guard option.Check) error {
 	})
 }
 
-func (g *guards) blind() (notes []string) {
+// notes returns those in unseen, for the message of a timeout.
+func (g *guards) notes() (notes []string) {
 	for _, note := range g.unseen.Range {
 		notes = append(notes, note.(string))
 	}

@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/redact"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/upstream"
 	"github.com/readafter/readafter/internal/value"
@@ -19,36 +21,39 @@ type Getter[R pulumi.CustomResource, S any] func(*pulumi.Context, string, pulumi
 var errNoRead = errors.New("the getter did not pass its options to ctx.ReadResource and return the resource\n" +
 	"  pass a generated getter, or one that does")
 
-// held is a read that the getter has started, and that waits for its ID.
+// held is a read that the getter has started, and that the SDK holds back until its ID is settled.
 type held struct {
 	// resource, sentType and state are what the getter gave the SDK.
 	resource pulumi.CustomResource
 	sentType string
 	state    pulumi.Input
-	// versions are those that the getter may have registered a parameterized package with.
+	// versions are those under which the getter may have registered a parameterized package.
 	versions []string
-	// declared are its outputs as the SDK settles them. The program gets others, which show settles.
-	declared []pulumi.Output
-	show     func(sdk.PublishedOutputs, error)
-	// again calls the getter once more, for a rehearsal.
-	again func(*pulumi.Context, pulumi.IDInput, ...pulumi.ResourceOption) (pulumi.CustomResource, error)
+	// transformed waits for what the program's transformations add to the read.
+	transformed func(context.Context) (sdk.Rehearsal, error)
 
+	// These settle what the SDK waits for.
 	setID, setEdges func(sdk.Value, error)
 	setHints        func(pulumi.Map)
-	promise         *upstream.Promise
+
+	// originals are the resource's outputs as the SDK settles them. The program gets others, which publish settles.
+	originals []pulumi.Output
+	publish   sdk.Publish
+	// read tells the reads that follow this one where it stands. It is nil if the getter started no read.
+	read *upstream.Read
 	// done lets the run end.
 	done func(sdk.Value, error)
 }
 
 // hold calls the getter with an ID and edges that are still pending. Even with an error, the result must be released.
 func hold[R pulumi.CustomResource, S any](r request, get Getter[R, S]) (R, *held, error) {
-	h := &held{setHints: func(pulumi.Map) {}, show: func(sdk.PublishedOutputs, error) {}}
+	h := &held{setHints: func(pulumi.Map) {}, publish: func(sdk.PublishedOutputs, error) {}}
 	var (
 		id    pulumi.IDOutput
 		edges pulumi.ResourceArrayOutput
 	)
 	id, h.setID = sdk.Pending[pulumi.IDOutput](r.ctx)
-	edges, h.setEdges = sdk.Pending[pulumi.ResourceArrayOutput](r.ctx)
+	edges, h.setEdges = sdk.PendingFrom[pulumi.ResourceArrayOutput](r.ctx, r.origin)
 	_, h.done = sdk.Pending[pulumi.AnyOutput](r.ctx)
 	if get == nil {
 		return *new(R), h, ErrNilFunc
@@ -60,65 +65,73 @@ func hold[R pulumi.CustomResource, S any](r request, get Getter[R, S]) (R, *held
 		})
 		return got, err
 	}
-	h.again = func(ctx *pulumi.Context, id pulumi.IDInput, opts ...pulumi.ResourceOption) (pulumi.CustomResource, error) {
-		return call(ctx, id, opts...)
-	}
 
-	// Every transformation is given the options as they were at first, and the last to answer wins. So ours
-	// goes first, and the option that it adds once it knows the type has its place among those from the start.
-	late := []pulumi.ResourceOption{pulumi.Composite()}
+	// Only a transformation learns the type that is read, and one option depends on that. But each transformation is given
+	// the options as they were at first, and the last to answer wins. So that option has a place from the start, in a Composite.
+	byType := []pulumi.ResourceOption{pulumi.Composite()}
 	observe := func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
-		return h.observe(r, args, &late[0])
+		return h.observe(r, args, &byType[0])
 	}
 	got, err := call(r.ctx, id, slices.Concat(
-		[]pulumi.ResourceOption{pulumi.Transformations([]pulumi.ResourceTransformation{observe}), pulumi.Composite(late...)},
+		[]pulumi.ResourceOption{pulumi.Transformations([]pulumi.ResourceTransformation{observe}), pulumi.Composite(byType...)},
 		r.opts.Stock, []pulumi.ResourceOption{pulumi.DependsOnInputs(edges)})...)
-	switch {
-	case err != nil:
+	if err != nil {
 		return got, h, fmt.Errorf("%w\n  if the getter needs state, as GetCustomResource does, wrap it in read.WithState", err)
-	case h.resource == nil || sdk.IsNil(got):
-		return got, h, errNoRead
-	case r.world.real():
-		h.declared = value.Declared(h.resource)
-		h.show = sdk.ReplaceOutputs(r.ctx, h.resource)
 	}
-	return got, h, nil
+	if h.resource == nil || sdk.IsNil(got) {
+		return got, h, errNoRead
+	}
+	r.origin.WaitsFor(value.OutputsSoFar(h.state), sdk.ProviderOf(h.resource, sdk.Package(h.sentType)))
+	h.originals = value.Declared(h.resource)
+	publish, err := sdk.ReplaceOutputs(r.ctx, h.resource, r.origin)
+	if err != nil {
+		return got, h, err
+	}
+	h.publish = publish
+	return got, h, h.rehearse(r, func(scratch *pulumi.Context, parent pulumi.ResourceOption) (pulumi.Resource, error) {
+		return call(scratch, pulumi.ID("rehearsal"), parent)
+	})
 }
 
-// observe sees what the getter sends, and adds what the provider's dialect asks for.
-func (h *held) observe(r request, args *pulumi.ResourceTransformationArgs, late *pulumi.ResourceOption) *pulumi.ResourceTransformationResult {
+// observe is our transformation. It notes what the getter sends, and adds what the provider's dialect asks for.
+func (h *held) observe(r request, args *pulumi.ResourceTransformationArgs, byType *pulumi.ResourceOption) *pulumi.ResourceTransformationResult {
 	custom, ok := args.Resource.(pulumi.CustomResource)
 	if h.resource != nil || !ok {
-		return nil // Children inherit transformations.
+		return nil // The children of the read inherit its transformations.
 	}
-	h.resource, h.sentType, h.state, h.promise = custom, args.Type, args.Props, r.run.Ledger.Expect(custom)
+	h.resource, h.sentType, h.state = custom, args.Type, args.Props
 	h.versions = sdk.Versions(args.Opts)
+	h.read = r.run.Reads.Add(r.ctx, custom)
 	d := r.world.dialect(args.Type)
-	if sealed := d.ForcedSecretOutputs(args.Type); sealed != nil {
-		*late = pulumi.AdditionalSecretOutputs(sealed)
+	if secret := d.ForcedSecretOutputs(args.Type); secret != nil {
+		*byType = pulumi.AdditionalSecretOutputs(secret)
 	}
 	var props pulumi.Map
-	if props, h.setHints = d.Props(r.ctx); props == nil {
+	props, h.setHints = d.Props(r.ctx)
+	if props == nil {
 		return nil
 	}
 	return &pulumi.ResourceTransformationResult{Props: props, Opts: args.Opts}
 }
 
-// transformed returns what the user's transformations add to the read. The SDK shows
-// that to no one, so the read is made again, under one that has the same transformations and is never sent.
-func (h *held) transformed(r request) (sdk.Rehearsal, error) {
-	if n, err := sdk.Transformations(h.resource); err != nil || n <= 1 {
-		return sdk.Rehearsal{}, err
+// rehearse sets h.transformed. The SDK shows no one what the program's transformations have added to a read, so
+// this calls the getter once more, in a scratch run and under a parent that has the same transformations.
+//
+// It does so only where the answer matters. A Find or a Keep must follow the added dependencies even if no read is
+// sent. And an output that we force to be secret must stay so for the program, if a transformation asks for that too.
+func (h *held) rehearse(r request, get func(*pulumi.Context, pulumi.ResourceOption) (pulumi.Resource, error)) error {
+	h.transformed = func(context.Context) (sdk.Rehearsal, error) { return sdk.Rehearsal{}, nil }
+	count, err := sdk.Transformations(h.resource)
+	matters := r.kind != rule.Get || r.world.dialect(h.sentType).ForcedSecretOutputs(h.sentType) != nil
+	if err != nil || !matters || count <= 1 {
+		return err
 	}
-	unsent, err := h.again(r.ctx, sdk.Resolved[pulumi.IDOutput](sdk.Value{}), r.opts.Stock...)
-	if err != nil {
-		return sdk.Rehearsal{}, err
-	}
-	return sdk.Rehearse(r.ctx, func(scratch *pulumi.Context) (pulumi.Output, error) {
-		rehearsed, err := h.again(scratch, pulumi.ID("rehearsal"), pulumi.Parent(unsent))
+	h.transformed = sdk.Rehearse(r.ctx, func(scratch *pulumi.Context) (pulumi.Output, error) {
+		rehearsed, err := get(scratch, pulumi.Parent(sdk.AsRehearsalParent(h.resource)))
 		if err != nil {
 			return nil, err
 		}
 		return rehearsed.URN(), nil
 	})
+	return nil
 }

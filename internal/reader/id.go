@@ -18,6 +18,7 @@ type identifier struct {
 	selector *option.Selector
 }
 
+// newIdentifier refuses an input whose type cannot hold an ID. A nil one is an empty ID, which package rule refuses.
 func newIdentifier(id pulumi.Input) (i identifier, err error) {
 	if sdk.IsNil(id) {
 		id = pulumi.String("")
@@ -44,13 +45,14 @@ func wrongID(t reflect.Type) error {
 
 // identity is what an identifier has settled to.
 type identity struct {
-	// id is "" if it is unknown, or is yet to be found by query. Then exists passes once something is.
-	id     string
+	// id is "" if it is unknown or secret, or if a selector stands for it.
+	id string
+	// query is what a selector has bound, and exists passes once an object fits that.
 	query  fmt.Stringer
 	exists option.Check
 }
 
-// await also adds the identifier to in.
+// await waits for the identifier, and adds it to in. token is the type that is read.
 func (i identifier) await(ctx context.Context, token string, in *inputs) (found identity, err error) {
 	values := make([]sdk.Value, len(i.outputs))
 	for n, o := range i.outputs {
@@ -63,7 +65,8 @@ func (i identifier) await(ctx context.Context, token string, in *inputs) (found 
 		if !sdk.IsID(rv.Type()) {
 			return found, wrongID(rv.Type())
 		}
-		if found.id = reflect.Indirect(rv).String(); found.id == engine.UnknownID {
+		found.id = reflect.Indirect(rv).String()
+		if found.id == engine.UnknownID {
 			found.id, v.Known = "", false
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/readafter/readafter/internal/run"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/upstream"
+	"github.com/readafter/readafter/internal/value"
 )
 
 // Keep is read.Keep.
@@ -21,30 +22,32 @@ func Keep[R pulumi.CustomResource, S any, O pulumi.Output](ctx *pulumi.Context, 
 	if pick == nil {
 		get = nil
 	}
-	got, o, err := start(ctx, get, name, id, opts)
+	got, o, err := start(ctx, rule.Keep, get, name, id, opts)
 	if err != nil {
 		return sdk.Rejected[O](err)
 	}
-	o.keep = true
-	result, set := sdk.Pending[O](ctx)
-	go func() {
-		o.world.stored() // It must be asked before the upstreams are in it.
+	return inBackground[O](o.request, func() (sdk.Value, error) {
 		p, err := o.plan()
 		if err != nil && p.slot != nil && p.slot.Void != "" && o.run.Waits.Err() == nil {
 			err = fmt.Errorf("%w\n  the value that read.Keep has stored does not count, because %s", err, p.slot.Void)
 		}
 		out, err := o.release(p, err)
-		var v sdk.Value
-		if err == nil {
-			if v, err = keep(o, p, out.verdict.Action, func() O { return pick(got) }); err != nil {
-				err = run.Fail(ctx, o.label(p.at.Shown), err)
-			}
+		if err != nil {
+			return sdk.Value{}, err
 		}
-		// The read comes and goes with its object, so users depend on what lasts.
+		var v sdk.Value
+		// Besides pick, this runs any JSON methods of the value's type.
+		err = redact.Call(true, func() (err error) {
+			v, err = keep(o, p, out.verdict.Action, func() O { return pick(got) })
+			return err
+		})
+		if err != nil {
+			return v, run.Fail(ctx, o.label(p.at.Shown), err)
+		}
+		// The read comes and goes with its object, so the users of the value depend on what lasts.
 		v.Deps = upstream.Edges(p.facts.Upstreams)
-		set(v, err)
-	}()
-	return result
+		return v, nil
+	})
 }
 
 // keep returns the value for a verdict, once the stack has it.
@@ -52,10 +55,7 @@ func keep[O pulumi.Output](o object, p plan, action rule.Action, pick func() O) 
 	text, secret, _ := p.slot.Stored()
 	switch action {
 	case rule.Read:
-		err = redact.Call(true, func() (err error) {
-			v, err = sdk.Await(o.ctx.Context(), pick())
-			return err
-		})
+		v, err = sdk.Await(o.ctx.Context(), pick())
 		if err == nil && v.Known {
 			text, err = kept.Encode[O](v.V)
 		}
@@ -76,8 +76,15 @@ func keep[O pulumi.Output](o object, p plan, action rule.Action, pick func() O) 
 
 func (w engineWorld) slot(o object, p plan) (*kept.Slot, error) {
 	at := kept.Request{
-		Read: p.at.URN, Object: o.token + " " + p.at.Shown, Parent: o.opts.All.Parent, Aliases: o.opts.All.Aliases,
+		Read: p.at.URN, Object: o.token + " " + p.at.Shown, Parent: p.parent,
 		Sources: map[resource.URN]kept.Source{},
+	}
+	for _, given := range o.opts.All.Aliases {
+		alias, err := sdk.AwaitAlias(o.ctx.Context(), given)
+		if err != nil {
+			return nil, err
+		}
+		at.Aliases = append(at.Aliases, alias)
 	}
 	if p.query != nil {
 		at.Object = fmt.Sprintf("%s that %s", o.token, p.query)
@@ -95,15 +102,31 @@ func (w engineWorld) slot(o object, p plan) (*kept.Slot, error) {
 		upstreams = upstream.Merge(upstreams, provider)
 	}
 	for _, u := range upstreams {
-		if urn := resource.URN(u.URN); urn != "" {
-			id, uid := w.Identity(u)
-			at.Sources[urn] = kept.Source{Type: string(urn.Type()), Name: urn.Name(), ID: id, UID: uid}
+		urn := resource.URN(u.URN)
+		if urn == "" {
+			continue
 		}
+		outputs, err := w.Outputs(u)
+		if err != nil {
+			return nil, err
+		}
+		source := kept.Source{Type: string(urn.Type()), Name: urn.Name(), ID: sdk.IDOf(outputs), UID: w.dialect(string(urn.Type())).UID(value.Reveal(outputs))}
+		if u.Component {
+			source.ID = urn.Name()
+		}
+		at.Sources[urn] = source
 	}
 	// A saved plan needs the same edges as the up, so in a preview uncreated ones count too.
 	if !p.facts.Preview {
-		upstreams = w.Storable(upstreams)
+		var err error
+		if upstreams, err = w.Storable(upstreams); err != nil {
+			return nil, err
+		}
 	}
-	at.Edges = upstream.Edges(upstreams)
+	for _, u := range upstreams {
+		if u.URN != "" {
+			at.Edges = append(at.Edges, u.URN)
+		}
+	}
 	return o.run.Kept.Open(at)
 }

@@ -13,10 +13,10 @@ import (
 const (
 	maxWaitVariable = "READAFTER_MAX_WAIT"
 	defaultTimeout  = 10 * time.Minute
-	// lookTime is the least that our own first look gets, so that a short wait cannot fail an
+	// firstCheckTime is the least that our own first check gets, so that a short wait cannot fail an
 	// object that is there while its provider starts. Under the variable it gets leastTime.
-	lookTime  = time.Minute
-	leastTime = 5 * time.Second
+	firstCheckTime = time.Minute
+	leastTime      = 5 * time.Second
 	// userTime is what a user's condition gets in a preview, and at the deadline.
 	userTime = 10 * time.Second
 )
@@ -42,23 +42,23 @@ func newLimit(asked time.Duration) (limit, error) {
 	return limit{timeout: min(most, l.timeout), most: most, capped: most < l.timeout}, nil
 }
 
-// first is what a step gets in the first look. If a wait follows, that can take over.
+// first is what a step gets in the first check. If a wait follows, that can take over.
 func (l limit) first(s step, waitFollows bool) time.Duration {
 	switch {
 	case s.patience > 0:
 		return s.patience
-	case l.most > 0 && l.most < lookTime:
+	case l.most > 0 && l.most < firstCheckTime:
 		return max(l.most, leastTime)
 	case waitFollows:
-		return lookTime
+		return firstCheckTime
 	}
-	return max(l.timeout, lookTime)
+	return max(l.timeout, firstCheckTime)
 }
 
-// last is what a step gets for its look at the deadline.
+// last is what a step gets for its check at the deadline.
 func (l limit) last(s step) time.Duration {
 	if s.patience > 0 {
 		return min(max(l.timeout, time.Second), userTime)
 	}
-	return min(max(l.timeout, leastTime), lookTime/2)
+	return min(max(l.timeout, leastTime), firstCheckTime/2)
 }

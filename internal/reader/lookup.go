@@ -16,35 +16,38 @@ import (
 	"github.com/readafter/readafter/internal/run"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/upstream"
+	"github.com/readafter/readafter/internal/value"
 	"github.com/readafter/readafter/output"
 )
 
-// source is where a lookup's value comes from.
+// source is where the value of a Lookup or a Func comes from.
 type source struct {
 	inputs inputs
 	use    engine.Use
 	// attempt makes one try at the value.
 	attempt func(context.Context, engine.Provider) (sdk.Value, error)
-	// sort is search.retries, for where the user has named no errors and a miss need not be final.
+	// sort says which of its errors mean "not yet", where the user has named none. It may be nil.
 	sort func(error) rule.Sighting
 }
 
-// fetch is a request whose last step gives its value. prepare waits for the inputs.
-func fetch[O pulumi.Output](ctx *pulumi.Context, name string, opts []pulumi.ResourceOption, hasFunc bool,
+// fetch starts a request whose last step gives its value. prepare waits for its arguments, which are in args.
+func fetch[O pulumi.Output](ctx *pulumi.Context, name string, args any, opts []pulumi.ResourceOption, hasFunc bool,
 	prepare func(request) (source, error),
 ) O {
-	if ctx == nil {
-		return sdk.Rejected[O](fmt.Errorf("read %s: %w", redact.Quote(name), errNilContext))
+	if err := sdk.CheckContext(ctx); err != nil {
+		return sdk.Rejected[O](fmt.Errorf("read %s: %w", redact.Quote(name), err))
 	}
-	r, badOption := newRequest(ctx, name, opts)
-	r, err := r.of("")
-	if err = cmp.Or(badOption, err); !hasFunc {
+	r, badOption := newRequest(ctx, rule.Lookup, name, opts)
+	r, badSetting := r.withType("")
+	err := cmp.Or(badOption, badSetting)
+	if !hasFunc {
 		err = ErrNilFunc
 	}
 	if err != nil {
 		return sdk.Rejected[O](run.Fail(ctx, r.label(""), err))
 	}
-	return background[O](ctx, r.label(""), func(world) (sdk.Value, error) {
+	r.origin.WaitsFor(value.OutputsSoFar(args))
+	return inBackground[O](r, func() (sdk.Value, error) {
 		from, err := prepare(r)
 		if err != nil {
 			return sdk.Value{}, err
@@ -53,13 +56,18 @@ func fetch[O pulumi.Output](ctx *pulumi.Context, name string, opts []pulumi.Reso
 	})
 }
 
+// fetch returns the value of from, which is unknown unless the verdict was to read it.
 func (r request) fetch(from source) (result sdk.Value, err error) {
-	s, err := r.gather(from.inputs, from.use, nil, true)
+	facts := r.facts()
+	facts.Waits = true // The user's function may say "not yet" without any option.
+	s, err := r.gather(facts, from.inputs, from.use, nil)
 	if err != nil {
 		return result, err
 	}
-	s.facts.Waits = r.world.defers()
-	q := r.search(s, "")
+	q, err := r.search(s, "")
+	if err != nil {
+		return result, err
+	}
 	if r.settings.Waits && len(r.settings.RetryIf) == 0 || len(s.facts.PendingAncestorDeps) > 0 {
 		q.retries = from.sort
 	}
@@ -71,15 +79,16 @@ func (r request) fetch(from source) (result sdk.Value, err error) {
 		}
 		return err
 	})
-	v, _, err := q.resolve(slices.Concat(scriptedLookup(r.world.script(r.name)), q.sources(nil), q.conditions(), []step{last}))
+	verdict, facts, err := q.resolve(slices.Concat(scriptedLookup(r.world.script(r.name)), q.sources(nil), q.conditions(), []step{last}))
 	if err != nil {
 		return result, err
 	}
-	if announce(r.world, q.String(), v, nil); v.Action == rule.Read {
+	r.announce(q.String(), verdict, nil)
+	if verdict.Action == rule.Read {
 		result = *got.Load()
 	}
-	// A saved plan needs these to be the same in the preview and the up, so uncreated ones count too.
-	result.Absorb(sdk.Value{Known: true, Secret: s.flags.Secret, Deps: upstream.Edges(s.facts.Upstreams)})
+	// A saved plan needs the same dependencies in the preview as in the up, so uncreated upstreams count too.
+	result.Absorb(sdk.Value{Known: true, Secret: s.flags.Secret, Deps: upstream.Edges(facts.Upstreams)})
 	return result, nil
 }
 
@@ -116,16 +125,16 @@ func (r request) invokeOptions(provider pulumi.ProviderResource) (opts []pulumi.
 func Lookup[A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Context, A, ...pulumi.InvokeOption) O,
 	name string, args A, opts ...pulumi.ResourceOption,
 ) O {
-	return fetch[O](ctx, name, opts, lookup != nil, func(r request) (from source, err error) {
+	return fetch[O](ctx, name, args, opts, lookup != nil, func(r request) (from source, err error) {
 		from.inputs = r.inputs()
 		if err := from.inputs.await(ctx, "an argument", args); err != nil {
 			return from, err
 		}
 		// Only the function's token says which of several providers it will use, and only a call reveals that.
 		var sent sdk.Rehearsal
-		if o := r.opts.All; from.inputs.flags.Known && o.Provider == nil && (len(o.Providers) > 0 || o.Parent != nil && r.world.real()) {
+		if o := r.opts.All; from.inputs.flags.Known && o.Provider == nil && (len(o.Providers) > 0 || o.Parent != nil) {
 			_ = redact.Call(true, func() (err error) { // The real call reports any failure.
-				sent, err = sdk.Rehearse(ctx, func(scratch *pulumi.Context) (pulumi.Output, error) { return lookup(scratch, args), nil })
+				sent, err = sdk.Rehearse(ctx, func(scratch *pulumi.Context) (pulumi.Output, error) { return lookup(scratch, args), nil })(ctx.Context())
 				return err
 			})
 		}
@@ -157,7 +166,7 @@ func Func[A, B any](ctx *pulumi.Context, f func(context.Context, A) (B, error),
 func FuncOn[A, B any](ctx *pulumi.Context, token string, f func(context.Context, engine.Provider, A) (B, error),
 	name string, in pulumi.Input, opts ...pulumi.ResourceOption,
 ) output.Output[B] {
-	return fetch[output.Output[B]](ctx, name, opts, f != nil, func(r request) (source, error) {
+	return fetch[output.Output[B]](ctx, name, in, opts, f != nil, func(r request) (source, error) {
 		arg, v, err := awaitInput[A](ctx, in)
 		from := source{inputs: r.inputs(), use: r.lookupUse(token), attempt: func(waiting context.Context, p engine.Provider) (sdk.Value, error) {
 			b, err := f(waiting, p, arg)

@@ -3,6 +3,8 @@ package reader
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,27 +24,162 @@ import (
 type object struct {
 	request
 	*held
-	id         identifier
-	find, keep bool
+	id identifier
 }
 
-// plan is what is to become of an object's read.
+// plan is what is to become of an object's read, and everything that was learnt on the way.
 type plan struct {
 	situation
 	identity
-	// slot is set for a Keep on the engine.
-	slot    *kept.Slot
-	verdict rule.Verdict
-	// at has no ID if that is unknown or secret.
+	// at is how to ask for the object. It has no ID if that is unknown or secret.
 	at dialect.Address
-	// keepsID is true if a deferred read is sent with its own ID.
-	keepsID bool
-	// asked are the outputs that the user wants secret.
-	asked []string
+	// askedSecret are the outputs that the program wants secret.
+	askedSecret []string
+	// slot is set for a Keep on the engine.
+	slot *kept.Slot
+
+	verdict rule.Verdict
+	sending rule.Sending
 }
 
-// checks are those that prove that the object exists, so that its provider need not be asked.
-func (o object) checks(p plan) []option.Check {
+// plan blocks until the read can be sent, or is not to be. With an error, the plan has what was learnt until then.
+func (o object) plan() (p plan, err error) {
+	script := o.world.script(o.name)
+	facts, err := o.admitted(script)
+	if err != nil {
+		return p, err
+	}
+	if p, err = o.prepare(facts); err != nil {
+		return p, err
+	}
+	if o.kind == rule.Keep && !p.facts.IDSecret {
+		if p.slot, err = o.world.slot(o, p); err != nil {
+			return p, err
+		}
+		_, _, stored := p.slot.Stored()
+		p.facts.OnMiss = rule.MeaningOfMiss(o.kind, o.settings.Waits, stored)
+	}
+	q, err := o.search(p.situation, p.at.Shown)
+	if err != nil {
+		return p, err
+	}
+	q.target.Query = p.query
+	q.row = sdk.ByURN(p.at.URN) // The read itself cannot serve, because a log call waits for its URN.
+	p.verdict, p.facts, err = q.resolve(slices.Concat(o.steps(q, p, script), q.conditions()))
+	if err != nil {
+		return p, err
+	}
+	if p.verdict.Action == rule.Read && p.query != nil {
+		if p.at, err = o.address(p, cmp.Or(q.id(), o.name)); err != nil { // A selector finds nothing under mocks.
+			return p, err
+		}
+	}
+	p.sending = rule.ToSend(p.facts, p.verdict.Action)
+	if p.sending == rule.SendIDIfFound {
+		// Whatever keeps the provider from finding the object, the read is deferred all the same.
+		p.sending = rule.SendUnknownMarker
+		if q.once(o.run.Waits, o.askProvider(p.at, false), firstCheckTime/2) == nil {
+			p.sending = rule.SendID
+		}
+	}
+	return p, nil
+}
+
+// admitted returns the facts that need no waiting, or an error if they show that the request cannot be served.
+func (o object) admitted(script Try) (rule.Facts, error) {
+	f := o.facts()
+	f.HasScript = script != nil
+	f.HasOwnCheck = len(o.ownChecks(plan{})) > 0
+	modern, err := o.world.CanCheckExistence()
+	if err != nil {
+		return f, err
+	}
+	f.OldEngine = !modern
+	if err := admit(f); err != nil {
+		return f, fmt.Errorf("%w\n  %s", err, dialect.OldEngineRemedy)
+	}
+	// An up may add to the stack, and Keep must know which of its upstreams were there before.
+	if o.kind == rule.Keep {
+		_, err = o.world.holds("")
+	}
+	return f, err
+}
+
+// prepare waits for the ID, the state, the upstreams and the provider.
+func (o object) prepare(facts rule.Facts) (p plan, err error) {
+	in := o.inputs()
+	if p.identity, err = o.id.await(o.ctx.Context(), o.token, &in); err != nil {
+		return p, err
+	}
+	p.at.Shown = p.id
+	facts.HasID, facts.IDSecret, facts.IDEmpty = p.id != "", in.flags.Secret, in.flags.Known && p.id == "" && p.query == nil
+	if err := in.await(o.ctx, "its state", o.state); err != nil {
+		return p, err
+	}
+	added, err := o.transformed(o.ctx.Context())
+	if err != nil {
+		return p, err
+	}
+	p.askedSecret = slices.Concat(o.opts.All.AdditionalSecretOutputs, added.Secret)
+	// The SDK gives these to a read that is sent, and a Get has no result without one.
+	var more []pulumi.Resource
+	for _, urn := range added.Dependencies {
+		if o.kind != rule.Get {
+			more = append(more, sdk.ByURN(urn))
+		}
+	}
+	if p.situation, err = o.gather(facts, in, engine.Use{Token: o.token, Holder: o.resource, Versions: o.versions}, more); err != nil {
+		return p, err
+	}
+	p.at.Subject = dialect.Subject{Type: o.token, ID: p.id, URN: o.run.Engine.URN(p.parent, o.token, o.name), State: o.state, Provider: p.provider}
+	o.settings.Tracker.Read(p.at.URN, p.parent)
+	if o.kind == rule.Find {
+		if p.facts.NewToStack, err = o.world.lacks(p.at.URN); err != nil {
+			return p, err
+		}
+	}
+	if p.id == "" || p.facts.ProviderUnknown {
+		return p, nil
+	}
+	at, err := o.address(p, p.id)
+	if malformed, ok := errors.AsType[dialect.MalformedID](err); ok {
+		p.facts.IDMalformed = malformed.Error()
+		return p, nil
+	}
+	p.at = at
+	return p, err
+}
+
+// address says how to ask for the object that has the given ID.
+func (o object) address(p plan, id string) (at dialect.Address, err error) {
+	subject := p.at.Subject
+	subject.ID = id
+	if subject.ManagerOutputs, err = o.managerOutputs(p.facts.Upstreams, id); err != nil {
+		return p.at, err
+	}
+	return o.world.dialect(o.token).Address(o.ctx.Context(), subject)
+}
+
+// managerOutputs returns the outputs of an upstream that is the object itself, or patches it, if they hold a secret.
+func (o object) managerOutputs(upstreams []rule.Upstream, id string) (resource.PropertyMap, error) {
+	for _, u := range upstreams {
+		if u.URN == "" || !o.world.dialect(o.token).Manages(string(resource.URN(u.URN).Type()), o.token) {
+			continue
+		}
+		outputs, err := o.world.Outputs(u)
+		if err != nil {
+			return nil, err
+		}
+		// The ID of the read may leave out a namespace that the manager's has.
+		if strings.HasSuffix("/"+sdk.IDOf(outputs), "/"+id) && outputs.ContainsSecrets() {
+			return outputs, nil
+		}
+	}
+	return nil, nil
+}
+
+// ownChecks are those of the options or the selector. They prove that the object exists, so its provider need not be asked.
+func (o object) ownChecks(p plan) []option.Check {
 	switch {
 	case len(o.settings.Ready) > 0:
 		return o.settings.Ready
@@ -54,169 +191,30 @@ func (o object) checks(p plan) []option.Check {
 	return nil
 }
 
-func (o object) probes() bool {
-	return o.world.real() && len(o.checks(plan{})) == 0 && (o.settings.Waits || o.optional())
-}
-
-// optional reports whether the result may come from something other than the read.
-func (o object) optional() bool { return o.find || o.keep }
-
-// takesMiss reports whether a miss would be acted on, and not waited out or failed.
-func (o object) takesMiss(p plan) bool { return o.find && !o.settings.Waits || p.facts.Kept }
-
-// plan blocks for as long as the read waits. With an error, the plan has what was learnt until then.
-func (o object) plan() (p plan, err error) {
-	// An engine that cannot take the steps says so at once.
-	if o.probes() {
-		if can, err := o.run.Engine.CanCheckExistence(); !can {
-			return p, cmp.Or(err, dialect.ErrNoExistenceCheck)
-		}
-	}
-	script := o.world.script(o.name)
-	if p, err = o.prepare(); err != nil {
-		return p, err
-	}
-	// An ID that the read will not use need not be well formed.
-	var invalid error
-	if p.at.ID != "" && p.provider.Config.Known {
-		p.at, invalid = o.world.dialect(o.token).Address(o.ctx.Context(), p.at.Subject)
-	}
-	if invalid != nil && rule.Decide(p.facts).Action == rule.Read {
-		return p, invalid
-	}
-	if o.keep && !p.facts.IDSecret {
-		if p.slot, err = o.world.slot(o, p); err != nil {
-			return p, err
-		}
-		_, _, p.facts.Kept = p.slot.Stored()
-	}
-	q := o.search(p.situation, p.at.Shown)
-	q.target.Query = p.query
-	q.row = sdk.ByURN(p.at.URN) // The read itself cannot serve, because a log call waits for its URN.
-	var seen rule.Observation
-	switch p.verdict, seen, err = q.resolve(slices.Concat(o.steps(q, p, script), q.conditions())); {
-	case err != nil || invalid != nil:
-	case p.verdict.Action == rule.Defer:
-		p.keepsID = o.canKeepID(q, p, seen)
-	case p.verdict.Action == rule.Read && p.query != nil:
-		p.at.ID = cmp.Or(q.id(), o.name) // Mocks find nothing.
-		p.at.ManagerOutputs = o.managerOutputs(p.facts.Upstreams, p.at.ID)
-		p.at, err = o.world.dialect(o.token).Address(o.ctx.Context(), p.at.Subject)
-	}
-	return p, err
-}
-
-// prepare gathers the facts.
-func (o object) prepare() (p plan, err error) {
-	in := o.inputs()
-	if p.identity, err = o.id.await(o.ctx.Context(), o.token, &in); err != nil {
-		return p, err
-	}
-	p.at.ID, p.at.Shown = p.id, p.id
-	idSecret, idEmpty := in.flags.Secret, in.flags.Known && p.id == "" && p.query == nil
-	if err := in.await(o.ctx, "its state", o.state); err != nil {
-		return p, err
-	}
-	var added sdk.Rehearsal
-	if o.world.real() && (o.optional() || o.world.dialect(o.token).ForcedSecretOutputs(o.token) != nil) {
-		if added, err = o.transformed(o.request); err != nil {
-			return p, err
-		}
-	}
-	var more []pulumi.Resource
-	for _, urn := range added.Dependencies {
-		if o.optional() {
-			more = append(more, sdk.ByURN(urn))
-		}
-	}
-	use := engine.Use{Token: o.token, Holder: o.resource, Versions: o.versions}
-	if p.situation, err = o.gather(in, use, more, o.optional() || len(o.settings.Guards) > 0); err != nil {
-		return p, err
-	}
-	p.facts.IDSecret, p.facts.IDEmpty, p.facts.Find = idSecret, idEmpty, o.find
-	p.asked = slices.Concat(o.opts.All.AdditionalSecretOutputs, added.Secret)
-	p.at.Subject = dialect.Subject{
-		Type: o.token, ID: p.at.ID, URN: o.run.Engine.URN(p.parent, o.token, o.name),
-		State: o.state, Provider: p.provider, ManagerOutputs: o.managerOutputs(p.facts.Upstreams, p.at.ID),
-	}
-	o.settings.Tracker.Read(p.at.URN, p.parent)
-	return p, nil
-}
-
-// managerOutputs returns the outputs of an upstream that is the object itself, or patches it.
-func (o object) managerOutputs(upstreams []rule.Upstream, id string) resource.PropertyMap {
-	for _, u := range upstreams {
-		if urn := resource.URN(u.URN); u.URN == "" || !strings.HasPrefix(string(urn.Type()), o.token) {
-			continue
-		}
-		outputs := o.world.outputs(u)
-		if own := outputs["id"]; own.IsString() && strings.HasSuffix("/"+own.StringValue(), "/"+id) && outputs.ContainsSecrets() {
-			return outputs
-		}
-	}
-	return nil
-}
-
+// steps returns the checks of the object that package rule has planned.
 func (o object) steps(q search, p plan, script Try) (steps []step) {
-	switch {
-	case script != nil:
-		return []step{o.scripted(q, p, script)}
-	case !o.world.real():
-		return nil
-	case o.probes():
-		return []step{o.seek(p.at, o.takesMiss(p))}
-	case len(p.facts.PendingAncestorDeps) > 0 && len(o.checks(p)) == 0:
-		return []step{o.glance(p.at)}
-	}
-	for _, check := range o.checks(p) {
-		steps = append(steps, step{what: check.What, try: func(ctx context.Context, block bool) error {
-			return check.Run(ctx, q.target, block)
-		}})
-	}
-	return append(steps, q.sources(steps)...)
-}
-
-func (o object) seek(at dialect.Address, confirm bool) step {
-	return step{what: "it to exist", try: func(ctx context.Context, _ bool) error {
-		return o.world.dialect(o.token).CheckExists(ctx, o.run.Dialects, at, confirm)
-	}}
-}
-
-// glance is seek for a read that an older engine must serve too. That can tell nothing.
-func (o object) glance(at dialect.Address) step {
-	s := o.seek(at, false)
-	if can, _ := o.run.Engine.CanCheckExistence(); !can {
-		s.try = func(context.Context, bool) error { return wait.ErrInconclusive }
-	}
-	return s
-}
-
-// canKeepID reports whether a deferred read is safe with its own ID, because the engine will not ask the provider, or
-// that has the object. The engine shows a managed resource as replaced by a read of its name and any other ID.
-func (o object) canKeepID(q search, p plan, seen rule.Observation) bool {
-	if !o.world.real() || p.at.ID == "" {
-		return false
-	}
-	if !p.provider.Config.Known {
-		return true
-	}
-	switch modern, _ := o.run.Engine.CanCheckExistence(); {
-	case !modern:
-		return false
-	case cause(p.facts.Upstreams) != "":
-		return true
-	case p.facts.OnlyOnUp || p.facts.Offline || p.facts.Unknown != "" || seen.Sighting == rule.Missing || seen.Sighting == rule.Inconclusive:
-		return false
-	}
-	return q.once(o.run.Waits, o.seek(p.at, false), lookTime/2) == nil
-}
-
-// cause returns a resource behind the upstreams that the engine is known to create or replace, or "".
-func cause(upstreams []rule.Upstream) string {
-	for _, u := range upstreams {
-		if u.Cause != "" {
-			return u.Cause
+	switch q.checks.Object {
+	case rule.Nobody:
+	case rule.Scripted:
+		steps = []step{o.scripted(q, p, script)}
+	case rule.Provider:
+		steps = []step{o.askProvider(p.at, q.checks.ConfirmMiss)}
+	case rule.Unanswerable:
+		steps = []step{{what: "it to exist", try: func(context.Context, bool) error { return wait.ErrInconclusive }}}
+	case rule.OwnCheck:
+		for _, check := range o.ownChecks(p) {
+			steps = append(steps, step{what: check.What, try: func(ctx context.Context, block bool) error {
+				return check.Run(ctx, q.target, block)
+			}})
 		}
+		steps = append(steps, q.sources(steps)...)
 	}
-	return ""
+	return steps
+}
+
+// askProvider is the step that has the provider's dialect check whether the object exists.
+func (o object) askProvider(at dialect.Address, confirmMiss bool) step {
+	return step{what: "it to exist", try: func(ctx context.Context, _ bool) error {
+		return o.world.dialect(o.token).CheckExists(ctx, o.run.Dialects, at, confirmMiss)
+	}}
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
+	"os"
+	"strconv"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -12,49 +14,73 @@ import (
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/run"
+	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/value"
 )
 
-// request is one use of Get, Find, Lookup or Func. It is passed by value, and never changes.
+// request is one call of a function of package read. It is passed by value, and never changes.
 type request struct {
 	ctx   *pulumi.Context
 	run   *run.Run
 	world world
-	name  string
-	// outer is what the Afters around it pass on.
-	outer scope
+	kind  rule.Kind
+	// name is the one that the program gave. For After and Settled it is that of the function.
+	name string
+	// outer is what the Afters around the request pass on to it.
+	outer enclosure
 	opts  option.Parsed
+	// origin marks the request's outputs while they are pending, so that its users can be told from other resources.
+	origin *sdk.Origin
 
-	// token is the type of the object, or "" for a lookup.
+	// The rest is set by withType.
+
+	// token is the type of the object, or "" if there is none.
 	token    string
 	settings option.Settings
 	limit    limit
 	offline  bool
 }
 
-// newRequest returns a request that is usable even with an error.
-func newRequest(ctx *pulumi.Context, name string, opts []pulumi.ResourceOption) (r request, err error) {
-	r = request{ctx: ctx, run: run.Of(ctx), world: worldOf(ctx), name: name, outer: scopeOf(ctx)}
+// newRequest takes the options apart. The result is usable even with an error.
+func newRequest(ctx *pulumi.Context, kind rule.Kind, name string, opts []pulumi.ResourceOption) (r request, err error) {
+	r = request{ctx: ctx, run: run.Of(ctx), world: worldOf(ctx), kind: kind, name: name, outer: enclosureOf(ctx)}
 	r.opts, err = option.Parse(opts)
+	r.origin = &sdk.Origin{IsRead: true, Parent: r.opts.All.Parent}
+	r.origin.WaitsFor(value.OutputsSoFar(r.opts.DependsOnInputs), append(r.opts.All.DependsOn, r.opts.All.Provider)...)
+	if r.outer.origin != nil {
+		r.outer.origin.WaitsFor(nil, r.origin)
+	}
 	return r, err
 }
 
-// of returns the request with its options applied to a type of object.
-func (r request) of(token string) (_ request, err error) {
+// withType returns the request with its options applied to a type of object.
+func (r request) withType(token string) (_ request, err error) {
 	r.token = token
 	if r.settings, err = r.opts.Settings(token); err != nil {
 		return r, err
 	}
-	r.settings.Tracker = cmp.Or(r.settings.Tracker, r.run.Tracker.Load())
-	if r.offline, err = isOffline(r.ctx, r.world); err != nil {
+	r.origin.WaitsFor(nil, r.settings.Upstreams...)
+	r.settings.Tracker = cmp.Or(r.settings.Tracker, r.run.TracksAll.Load())
+	if r.offline, err = admitOffline(r.ctx, r.world); err != nil {
 		return r, err
 	}
 	r.limit, err = newLimit(r.settings.Timeout)
 	return r, err
 }
 
-// label names the request as messages do. The ID is "" if it is unknown or secret.
+// facts returns those that are known from the start.
+func (r request) facts() rule.Facts {
+	return rule.Facts{
+		Mode: r.world.mode(), Preview: r.ctx.DryRun(), Offline: r.offline,
+		Kind: r.kind, OnMiss: rule.MeaningOfMiss(r.kind, r.settings.Waits, false), OnlyOnUp: r.settings.OnlyOnUp, Waits: r.settings.Waits,
+	}
+}
+
+// label names the request as messages do. id is "" if it is unknown or secret.
 func (r request) label(id string) string {
 	switch name := "read " + redact.Quote(r.name); {
+	case r.kind == rule.Value:
+		return r.name
 	case r.token == "":
 		return name
 	case id == "":
@@ -64,40 +90,21 @@ func (r request) label(id string) string {
 	}
 }
 
-// decide is rule.Decide, with a failure as an error. It finds out whether the run is narrowed only where that matters.
-func decide(w world, label string, f rule.Facts) (rule.Verdict, error) {
-	v := rule.Decide(f)
-	if v.Action != rule.Fail {
-		return v, nil
+const offlineVariable = "READAFTER_OFFLINE"
+
+// admitOffline reads the variable, and returns an error if this run cannot honour it.
+func admitOffline(ctx *pulumi.Context, w world) (offline bool, err error) {
+	text := strings.TrimSpace(os.Getenv(offlineVariable))
+	if offline, err = strconv.ParseBool(cmp.Or(text, "0")); err != nil {
+		return false, fmt.Errorf("%s is %s: set it to 1, or unset it", offlineVariable, redact.Quote(text))
 	}
-	f.IsTargetedRun = true
-	if spared := rule.Decide(f); spared.Action == rule.Omit && w.narrowed(fmt.Errorf("%s: %s", label, v.Reason)) != "" {
-		return spared, nil
-	}
-	return v, errors.New(v.Reason)
+	return offline, admit(rule.Facts{Mode: w.mode(), Preview: ctx.DryRun(), Offline: offline})
 }
 
-// unnamedLoss returns an upstream for an input that is unknown in a narrowed up although no custom upstream is lost, as
-// when a component lacks a child. It is a resource that the run skips, so the engine refuses any target that uses the result.
-func unnamedLoss(w world, label string, f rule.Facts) []rule.Upstream {
-	if f.Preview || f.Unknown == "" || slices.ContainsFunc(f.Upstreams, func(u rule.Upstream) bool {
-		return u.State == rule.Failed || u.Lost() && !u.Component
-	}) {
-		return nil
+// admit is rule.Admit, with a refusal as an error.
+func admit(f rule.Facts) error {
+	if refusal := rule.Admit(f); refusal != "" {
+		return errors.New(refusal)
 	}
-	urn := w.narrowed(fmt.Errorf("%s: %s", label, rule.Decide(f).Reason))
-	if urn == "" {
-		return nil
-	}
-	return []rule.Upstream{{URN: string(urn), Label: "a part of what it derives from", State: rule.Absent}}
-}
-
-// announce prints the one line of a read that does not happen, beside row if there is one.
-func announce(w world, label string, v rule.Verdict, row pulumi.Resource) {
-	switch v.Action {
-	case rule.Defer:
-		w.info(fmt.Sprintf("%s is deferred: %s; what uses it may show as changed or replaced", label, v.Reason), row)
-	case rule.Omit:
-		w.info(fmt.Sprintf("%s is left out: %s", label, v.Reason), nil)
-	}
+	return nil
 }

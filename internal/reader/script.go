@@ -29,12 +29,13 @@ type scriptKey struct{}
 // WithScript returns a context whose reads ask s.
 func WithScript(ctx *pulumi.Context, s Script) *pulumi.Context { return ctx.WithValue(scriptKey{}, s) }
 
+// scriptWorld is a mockWorld in which reads have scripts.
 type scriptWorld struct {
 	mockWorld
 	Script
 }
 
-func (scriptWorld) defers() bool { return true }
+func (scriptWorld) mode() rule.Mode { return rule.Script }
 
 func (w scriptWorld) script(name string) Try { return w.Begin(name) }
 
@@ -55,7 +56,7 @@ func (o object) scripted(q search, p plan, script Try) step {
 		}
 		t := q.target
 		t.Scripted = dialect.Of(o.token).Stage(o.token, cmp.Or(t.ID, o.name), fields)
-		for _, check := range o.checks(p) {
+		for _, check := range o.ownChecks(p) {
 			if err := check.Run(ctx, t, false); wait.IsLagging(err) {
 				lagging = err
 			} else if err != nil {

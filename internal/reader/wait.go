@@ -13,14 +13,15 @@ import (
 	"github.com/readafter/readafter/internal/wait"
 )
 
-// wait repeats the steps that the first look did not pass, until each has, or an object whose value is kept has gone.
+// wait repeats each of the steps in turn until it passes. seen is what the first check made of the first of them. It returns
+// the observation that ended the wait, which is Ready unless package rule has another use for it, or else an error.
 func (q search) wait(since time.Time, steps []step, seen rule.Observation) (rule.Observation, error) {
 	ctx, stop := context.WithCancelCause(q.run.Waits)
 	guards := &guards{search: q, unready: make(chan struct{})}
 	defer guards.running.Wait()
 	defer stop(nil)
-	if q.world.real() {
-		defer q.run.Waiting(q.ctx)()
+	defer q.run.Waiting(q.ctx)()
+	if q.checks.Producers {
 		guards.start(ctx, stop)
 	}
 	line := &statusLine{search: q}
@@ -29,7 +30,7 @@ func (q search) wait(since time.Time, steps []step, seen rule.Observation) (rule
 	grace := wait.Grace
 	for _, s := range steps {
 		loop := wait.Loop{
-			Since: since, Timeout: q.limit.timeout, Reason: seen.Reason, Virtual: !q.world.real(), Crowd: &q.run.Crowd, Status: line.show,
+			Since: since, Timeout: q.limit.timeout, Reason: seen.Reason, Virtual: q.checks.VirtualTime, Crowd: &q.run.Crowd, Status: line.show,
 			Grace: grace,
 			Last:  func(ctx context.Context) error { return q.once(ctx, s, q.limit.last(s)) },
 		}
@@ -37,39 +38,60 @@ func (q search) wait(since time.Time, steps []step, seen rule.Observation) (rule
 			guards.arm()
 		}
 		if seen.Sighting == rule.Unsure && time.Since(since) > q.limit.timeout {
-			loop.Last = nil // The first look has only just given up.
+			loop.Last = nil // The first check has only just given up.
 		}
+		seen = rule.Observation{}
 		err := loop.Run(ctx, func(ctx context.Context) error {
-			err := q.try(ctx, s, !q.facts.Kept) // A watch would go on through a miss.
-			if now, _ := wait.Observe(err); q.facts.Kept && now.Sighting == rule.Missing {
-				return errGone
-			}
+			err := q.try(ctx, s, q.checks.MayWatch)
 			if err != nil {
 				guards.arm()
 			}
-			return err
+			return q.unlessWaitIsOver(err)
 		})
+		if over, ok := errors.AsType[waitIsOver](err); ok {
+			return over.seen, nil
+		}
 		timeout, timedOut := errors.AsType[*wait.Timeout](err)
-		switch seen = (rule.Observation{}); {
-		case errors.Is(err, errGone), timedOut && timeout.Saw == rule.Missing && q.facts.Kept:
-			return rule.Observation{Sighting: rule.Missing}, nil
-		case timedOut && timeout.Saw == rule.Inconclusive && len(steps) == 1: // The read has the last word.
-		case timedOut && timeout.Saw == rule.Lagging:
+		switch {
+		case err == nil:
+			continue
+		case !timedOut && q.ctx.Context().Err() != nil:
+			return seen, fmt.Errorf("interrupted while waiting for %s: %w", s.what, err)
+		case !timedOut:
+			return seen, err
+		}
+		f := q.facts
+		f.Object = rule.Observation{Sighting: timeout.Saw, Reason: timeout.Reason}
+		switch rule.AtTimeout(f, len(steps) == 1) {
+		case rule.UseFallback:
+			return f.Object, nil
+		case rule.Fail:
+			return seen, q.timedOut(s.what, timeout.Reason, guards.notes())
+		}
+		if timeout.Saw == rule.Lagging {
 			q.target.Warn("what is read may be old, because the controller has not caught up: " + timeout.Reason)
 			grace = time.Nanosecond // It has had its time.
-		case timedOut:
-			return seen, q.timedOut(s.what, timeout.Reason, guards.blind())
-		case err != nil && q.ctx.Context().Err() != nil:
-			return seen, fmt.Errorf("interrupted while waiting for %s: %w", s.what, err)
-		case err != nil:
-			return seen, err
 		}
 	}
 	return rule.Observation{Sighting: rule.Ready}, nil
 }
 
-var errGone = errors.New("gone")
+// waitIsOver ends a wait with an observation that is not Ready, as a miss does for a Keep that has a stored value.
+type waitIsOver struct{ seen rule.Observation }
 
+func (w waitIsOver) Error() string { return w.seen.Reason }
+
+// unlessWaitIsOver returns the result of a try, unless that is a "not yet" which package rule would no longer wait out.
+func (q search) unlessWaitIsOver(result error) error {
+	f := q.facts
+	f.Object, _ = wait.Observe(result)
+	if result != nil && f.Object.Sighting != rule.Unseen && rule.Decide(f).Action != rule.Wait {
+		return waitIsOver{f.Object}
+	}
+	return result
+}
+
+// timedOut is the error of a wait that has run out of time.
 func (q search) timedOut(what, reason string, notes []string) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "timed out after %v waiting for %s\n  last reason: %s\n", q.limit.timeout, what, q.line(reason))

@@ -12,41 +12,49 @@ import (
 	"github.com/readafter/readafter/internal/upstream"
 )
 
-// world is what a read runs against: the engine, a user's mocks, or a readtest script.
+// world is where a request gets its facts: from the engine, from a user's mocks, or from a readtest script.
 type world interface {
-	upstream.Judge
-	// real reports whether there are providers, and time passes.
-	real() bool
-	// defers reports whether a read may be deferred or wait at all.
-	defers() bool
+	upstream.Inspector
+	// mode is a fact for package rule. Nothing here goes by it.
+	mode() rule.Mode
 	dialect(token string) dialect.Dialect
-	// script stands in for the steps of the named read, where there are no providers.
+	// script returns the script of the named read, or nil.
 	script(name string) Try
 	// decided is told what became of the named read.
 	decided(name string, action rule.Action)
+	// lacks reports whether the stack is known not to hold urn, and holds whether it is known to.
+	lacks(urn resource.URN) (bool, error)
+	holds(urn resource.URN) (bool, error)
 	// slot opens the place where Keep stores a value. It is nil where there is no stack.
 	slot(object, plan) (*kept.Slot, error)
+	// registrationWatcher is the argument watch of upstream.Track.
+	registrationWatcher() func(engine.Listener) error
 
-	// These are the methods of engine.Engine and upstream.Ledger that have the like names.
-	provider(engine.Use) (engine.Provider, error)
-	narrowed(refusal error) resource.URN
-	stored() engine.Stored
-	doubt([]rule.Upstream)
-	storable([]rule.Upstream) []rule.Upstream
-	outputs(rule.Upstream) resource.PropertyMap
+	// These are as for engine.Engine.
+
+	ProviderOf(engine.Use) (engine.Provider, error)
+	CanCheckExistence() (bool, error)
+	IsTargetedRun(refusal error) (bool, resource.URN, error)
+
+	// These are as for upstream.Ledger.
+
+	VerifyPreviewIDs([]rule.Upstream) error
+	Storable([]rule.Upstream) ([]rule.Upstream, error)
+	Outputs(rule.Upstream) (resource.PropertyMap, error)
+	WasSkipped(read resource.URN, upstreams []rule.Upstream) (bool, error)
 
 	// info and warn print a line, beside row if that is not nil.
 	info(text string, row pulumi.Resource)
 	warn(text string, row pulumi.Resource)
 }
 
+// worldOf is the one place that asks whether the program is under test.
 func worldOf(ctx *pulumi.Context) world {
 	if !ctx.RunningWithMocks() {
 		r := run.Of(ctx)
-		r.Idle.Note()
-		return engineWorld{r.Ledger, r.Engine, ctx.Log}
+		return engineWorld{r.Ledger, r.Engine, ctx}
 	}
-	mocks := mockWorld{upstream.Trusting{Ctx: ctx}}
+	mocks := mockWorld{upstream.Mocked{Ctx: ctx}}
 	if s, ok := ctx.Value(scriptKey{}).(Script); ok {
 		return scriptWorld{mocks, s}
 	}
@@ -55,46 +63,66 @@ func worldOf(ctx *pulumi.Context) world {
 
 type engineWorld struct {
 	*upstream.Ledger
-	engine *engine.Engine
-	log    pulumi.Log
+	*engine.Engine
+	ctx *pulumi.Context
 }
 
-func (engineWorld) real() bool                                       { return true }
-func (engineWorld) defers() bool                                     { return true }
-func (engineWorld) dialect(token string) dialect.Dialect             { return dialect.Of(token) }
-func (engineWorld) script(string) Try                                { return nil }
-func (engineWorld) decided(string, rule.Action)                      {}
-func (w engineWorld) provider(u engine.Use) (engine.Provider, error) { return w.engine.ProviderOf(u) }
-func (w engineWorld) narrowed(refusal error) resource.URN            { return w.engine.IsTargetedRun(refusal) }
-func (w engineWorld) stored() engine.Stored                          { return w.engine.Stored() }
-func (w engineWorld) doubt(upstreams []rule.Upstream)                { w.VerifyPreviewIDs(upstreams) }
-func (w engineWorld) storable(all []rule.Upstream) []rule.Upstream   { return w.Storable(all) }
-func (w engineWorld) outputs(u rule.Upstream) resource.PropertyMap   { return w.Outputs(u) }
+func (engineWorld) mode() rule.Mode                      { return rule.Engine }
+func (engineWorld) dialect(token string) dialect.Dialect { return dialect.Of(token) }
+func (engineWorld) script(string) Try                    { return nil }
+func (engineWorld) decided(string, rule.Action)          {}
+
+// EnsureBuiltinProvider chooses between the two embedded methods, which do the same.
+func (w engineWorld) EnsureBuiltinProvider() error { return w.Engine.EnsureBuiltinProvider() }
+
+func (w engineWorld) holds(urn resource.URN) (bool, error) {
+	snapshot, err := w.Snapshot()
+	return err == nil && snapshot.Has(urn), err
+}
+
+func (w engineWorld) lacks(urn resource.URN) (bool, error) {
+	holds, err := w.holds(urn)
+	return !holds, err
+}
+
+// registrationWatcher is nil in an up, whose state would get the names of the hooks.
+func (w engineWorld) registrationWatcher() func(engine.Listener) error {
+	if !w.ctx.DryRun() {
+		return nil
+	}
+	return w.WatchRegistrations
+}
+
+// A line that cannot be printed means that the engine has gone, which the run's next request reports.
 
 func (w engineWorld) info(text string, row pulumi.Resource) {
-	_ = w.log.Info(text, &pulumi.LogArgs{Resource: row})
+	_ = w.ctx.Log.Info(text, &pulumi.LogArgs{Resource: row})
 }
 
 func (w engineWorld) warn(text string, row pulumi.Resource) {
-	_ = w.log.Warn(text, &pulumi.LogArgs{Resource: row})
+	_ = w.ctx.Log.Warn(text, &pulumi.LogArgs{Resource: row})
 }
 
-type mockWorld struct{ upstream.Trusting }
+// mockWorld has no stack and no providers, and prints nothing.
+type mockWorld struct{ upstream.Mocked }
 
-func (mockWorld) real() bool                                   { return false }
-func (mockWorld) defers() bool                                 { return false }
-func (mockWorld) dialect(string) dialect.Dialect               { return dialect.Plain{} }
-func (mockWorld) script(string) Try                            { return nil }
-func (mockWorld) decided(string, rule.Action)                  {}
-func (mockWorld) slot(object, plan) (*kept.Slot, error)        { return nil, nil }
-func (mockWorld) narrowed(error) resource.URN                  { return "" }
-func (mockWorld) stored() engine.Stored                        { return nil }
-func (mockWorld) doubt([]rule.Upstream)                        {}
-func (mockWorld) storable(all []rule.Upstream) []rule.Upstream { return all }
-func (mockWorld) outputs(rule.Upstream) resource.PropertyMap   { return nil }
-func (mockWorld) info(string, pulumi.Resource)                 {}
-func (mockWorld) warn(string, pulumi.Resource)                 {}
+func (mockWorld) mode() rule.Mode                                        { return rule.Mocks }
+func (mockWorld) dialect(string) dialect.Dialect                         { return dialect.Plain{} }
+func (mockWorld) script(string) Try                                      { return nil }
+func (mockWorld) decided(string, rule.Action)                            {}
+func (mockWorld) lacks(resource.URN) (bool, error)                       { return false, nil }
+func (mockWorld) holds(resource.URN) (bool, error)                       { return false, nil }
+func (mockWorld) slot(object, plan) (*kept.Slot, error)                  { return nil, nil }
+func (mockWorld) registrationWatcher() func(engine.Listener) error       { return nil }
+func (mockWorld) CanCheckExistence() (bool, error)                       { return true, nil }
+func (mockWorld) IsTargetedRun(error) (bool, resource.URN, error)        { return false, "", nil }
+func (mockWorld) VerifyPreviewIDs([]rule.Upstream) error                 { return nil }
+func (mockWorld) Storable(all []rule.Upstream) ([]rule.Upstream, error)  { return all, nil }
+func (mockWorld) Outputs(rule.Upstream) (resource.PropertyMap, error)    { return nil, nil }
+func (mockWorld) WasSkipped(resource.URN, []rule.Upstream) (bool, error) { return false, nil }
+func (mockWorld) info(string, pulumi.Resource)                           {}
+func (mockWorld) warn(string, pulumi.Resource)                           {}
 
-func (mockWorld) provider(u engine.Use) (engine.Provider, error) {
+func (mockWorld) ProviderOf(u engine.Use) (engine.Provider, error) {
 	return engine.Provider{Resource: u.Explicit(), Config: engine.Config{Known: true}}, nil
 }

@@ -3,6 +3,7 @@ package redact
 
 import (
 	"fmt"
+	"reflect"
 	"runtime"
 	"slices"
 	"strconv"
@@ -48,14 +49,22 @@ func Panic(recovered any, secret bool) error {
 	return fmt.Errorf("%s", b.String())
 }
 
-// Call runs f and turns a panic into an error.
+// Usable returns err, unless that is a nil pointer, on which the methods of an error would panic.
+func Usable(err error) error {
+	if v := reflect.ValueOf(err); v.Kind() == reflect.Pointer && v.IsNil() {
+		return fmt.Errorf("the callback returned a nil %T as its error, which Go counts as a failure: return a plain nil", err)
+	}
+	return err
+}
+
+// Call runs a user's code. It turns a panic into an error, and its result is Usable.
 func Call(secret bool, f func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = Panic(p, secret)
 		}
 	}()
-	return f()
+	return Usable(f())
 }
 
 // maxLine is the most bytes of foreign text that one message quotes.

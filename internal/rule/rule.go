@@ -1,148 +1,146 @@
-// Package rule is the behaviour table of a read: a pure function from facts to a verdict.
 package rule
 
-import "fmt"
-
-// Facts are all that decides what happens to a read.
-type Facts struct {
-	Preview bool
-	// IsTargetedRun is true if an up is known to leave alone what it was not told to touch, as under --target.
-	IsTargetedRun bool
-
-	IDSecret, IDEmpty bool
-	// Unknown names the first thing needed for the read that is unknown, or is "".
-	Unknown   string
-	Upstreams []Upstream
-	// PendingAncestorDeps is what a preview has yet to create, and an up creates before the read although that has no edge to it.
-	PendingAncestorDeps []Upstream
-
-	// Offline is true if nothing may be asked of a provider.
-	Offline  bool
-	OnlyOnUp bool
-	Waits    bool
-	Find     bool
-	// Kept is true if the stack holds a value that stands in for the object once that has gone.
-	Kept bool
-	// Looks is true if something must look at the object before the engine reads it.
-	Looks  bool
-	Object Observation
-}
-
-// Observation is the result of a look at the object.
-type Observation struct {
-	Sighting Sighting
-	// Reason is why the object is not known to be ready.
-	Reason string
-}
-
-// Sighting is what a look found.
-type Sighting int
-
-// The sightings.
-const (
-	Unseen Sighting = iota
-	Ready
-	Unready
-	Missing
-	// Inconclusive looks missing, but the read is sent more than a look is, and may find it.
-	Inconclusive
-	// Unsure met a fault, and says nothing about the object.
-	Unsure
-	// Lagging is ready, by a status that may be from before the last change.
-	Lagging
+import (
+	"cmp"
+	"fmt"
 )
 
-// Passes reports whether nothing is left to wait for. Only an up has the time to let a controller catch up.
-func (s Sighting) Passes(preview bool) bool { return s == Ready || s == Lagging && preview }
+// OldestEngineWithChecks is the first Pulumi CLI that is not an OldEngine.
+const OldestEngineWithChecks = "3.274"
 
-// Action is what to do next.
-type Action int
-
-// The actions.
-const (
-	Fail Action = iota
-	Defer
-	Look // look at the object once, and decide again
-	Wait
-	Read
-	UseFallback // Find gives nil, and Keep what it has stored
-	Omit        // the read takes no part in this run, and its result is unknown
-)
-
-// Verdict is an action and, where a message needs one, its reason.
-type Verdict struct {
-	Action Action
-	Reason string
+// Admit returns why a request cannot be served, or "". It needs no fact that one must wait for.
+func Admit(f Facts) (refusal string) {
+	switch {
+	case f.Mode != Engine:
+		return ""
+	case f.Offline && !f.Preview:
+		return "READAFTER_OFFLINE is set, and only a preview can do without its reads: unset it"
+	case f.OldEngine && needsExistenceCheck(f):
+		return "read.Wait and read.Find need Pulumi CLI " + OldestEngineWithChecks + " or later"
+	}
+	return ""
 }
 
-// Decide is the behaviour table. The first row that fits decides.
+// Decide says what to do next about a request that has not been sent.
 func Decide(f Facts) Verdict {
+	if v, decided := byInputs(f); decided {
+		return v
+	}
+	return byObject(f)
+}
+
+// byInputs has the rows that decide before anything is checked.
+func byInputs(f Facts) (v Verdict, decided bool) {
 	lost := filter(f.Upstreams, Upstream.Lost)
-	failed := filter(f.Upstreams, func(u Upstream) bool { return u.State == Failed })
 	changing := filter(f.Upstreams, func(u Upstream) bool { return u.State != Settled })
-	seen, reason := f.Object.Sighting, f.Object.Reason
+	unknown := f.Unknown
+	if f.ProviderUnknown {
+		unknown = cmp.Or(unknown, "the configuration of its provider")
+	}
 	switch {
 	case f.IDSecret:
-		return Verdict{Fail, "the ID is secret, or is built inside a read.After on a secret, and Pulumi stores IDs in plain text\n" +
+		v = Verdict{Fail, "the ID is secret, or is built inside a read.After on a secret, and Pulumi stores IDs in plain text\n" +
 			"  if it may be stored so, wrap the secret in pulumi.Unsecret"}
 
-	// An older engine gives empty values for what it left uncreated, so there the next rows know better.
+	// An older engine gives empty values for what it left uncreated, so there the next row knows better.
 	case f.IDEmpty && (f.Preview || lost == nil):
-		return Verdict{Fail, "the ID is nil or empty\n  check the field or lookup that it comes from"}
-
-	case !f.Preview && lost != nil && failed == nil && f.IsTargetedRun:
-		return Verdict{Omit, fmt.Sprintf("it follows %s, which this run does not create", Names(lost))}
+		v = Verdict{Fail, "the ID is nil or empty\n  check the field or lookup that it comes from"}
 
 	case !f.Preview && lost != nil:
-		return Verdict{Fail, fmt.Sprintf("it follows %s, which this run did not create or update\n"+
-			"  if --target or --exclude left that out, include it; if it failed under --continue-on-error, fix that first",
-			Names(lost))}
+		v = unlessTargeted(f, Names(lost), fmt.Sprintf("it follows %s, which this run did not create or update\n"+
+			"  if --target or --exclude left that out, include it; if it failed under --continue-on-error, fix that first", Names(lost)))
 
-	case !f.Preview && f.Unknown != "":
-		return Verdict{Fail, f.Unknown + " is still unknown in an up\n" +
-			"  check that nothing it derives from failed under --continue-on-error, or was left out by --target or --exclude"}
+	// A mock may leave a value unknown, and no state is at stake.
+	case !f.Preview && unknown != "" && f.Kind == Value && f.Mode != Engine:
+		v = Verdict{Omit, unknown + " is not known"}
+
+	case !f.Preview && unknown != "":
+		v = unlessTargeted(f, "a part of what it derives from", unknown+" is still unknown in an up\n"+
+			"  check that nothing it derives from failed under --continue-on-error, or was left out by --target or --exclude")
 
 	// Of the reasons to defer, an upstream is the most useful to name: it is why an ID is unknown.
 	case f.Preview && changing != nil:
-		return Verdict{Defer, "it follows " + explain(changing)}
+		v = Verdict{Defer, "it follows " + explain(changing)}
 
-	case f.Unknown != "":
-		return Verdict{Defer, f.Unknown + " is not known yet"}
+	case unknown != "":
+		v = Verdict{Defer, unknown + " is not known yet"}
 
-	case f.Preview && f.OnlyOnUp:
-		return Verdict{Defer, "it has read.OnlyOnUp"}
+	case f.Preview && f.OnlyOnUp && f.Mode != Mocks:
+		v = Verdict{Defer, "it has read.OnlyOnUp"}
 
-	case f.Preview && f.Offline:
-		return Verdict{Defer, "READAFTER_OFFLINE is set"}
+	case f.Preview && f.Offline && f.Mode == Engine:
+		v = Verdict{Defer, "READAFTER_OFFLINE is set"}
 
-	case seen == Unseen && f.Looks:
-		return Verdict{Action: Look}
+	// An ID that the read does not use need not be well formed, so this row comes last.
+	case f.IDMalformed != "":
+		v = Verdict{Fail, f.IDMalformed}
+
+	default:
+		return Verdict{}, false
+	}
+	return v, true
+}
+
+// unlessTargeted is for an up that lacks something. A targeted run leaves the read out, and any other fails.
+func unlessTargeted(f Facts, lacking, failure string) Verdict {
+	switch {
+	case f.Mode != Engine, f.Scope == NotTargeted, filter(f.Upstreams, func(u Upstream) bool { return u.State == Failed }) != nil:
+		return Verdict{Fail, failure}
+	case f.Scope == ScopeNotAsked:
+		return Verdict{AskScope, failure}
+	}
+	return Verdict{Omit, "it follows " + lacking + ", which this run does not create"}
+}
+
+// byObject has the rows that go by what the checks found.
+func byObject(f Facts) Verdict {
+	seen, reason := f.Object.Sighting, f.Object.Reason
+	waits := f.Waits && f.Mode != Mocks
+	switch {
+	case seen == Unseen && f.HasChecks:
+		return Verdict{Action: Check}
 
 	case f.Preview && f.PendingAncestorDeps != nil && (seen == Missing || seen == Inconclusive || seen == Unready):
-		return Verdict{Defer, "it is not there yet, and its parent follows " + explain(f.PendingAncestorDeps)}
+		return behindAncestor(f)
 
-	// Without a look, the engine's own read reports a missing object.
-	case seen == Unseen || seen.Passes(f.Preview), f.Kept && seen == Inconclusive:
+	// With no check, the engine's own read reports a missing object.
+	case seen == Unseen, seen.Passes(f.Preview), f.OnMiss == MissIsStored && seen == Inconclusive:
 		return Verdict{Action: Read}
 
-	case f.Kept && seen == Missing:
+	case f.OnMiss != MissIsError && seen == Missing:
 		return Verdict{Action: UseFallback}
 
 	// A preview has no time to wait out a fault, and to defer would show a false diff.
-	case seen == Unsure && (f.Preview || !f.Waits):
+	case seen == Unsure && (f.Preview || !waits):
 		return Verdict{Fail, "cannot tell whether the object exists: " + reason + "\n  check the provider's settings and the network, and run again"}
 
-	case f.Waits && f.Preview:
+	case waits && f.Preview:
 		return Verdict{Defer, "the up will wait for it (" + reason + ")"}
 
-	case f.Waits:
+	case waits:
 		return Verdict{Wait, reason}
 
 	case seen == Inconclusive:
 		return Verdict{Action: Read}
-
-	case f.Find && seen == Missing:
-		return Verdict{Action: UseFallback}
 	}
 	return Verdict{Fail, reason + "\n  if it appears later, add read.Wait"}
+}
+
+func behindAncestor(f Facts) Verdict {
+	return Verdict{Defer, "it is not there yet, and its parent follows " + explain(f.PendingAncestorDeps)}
+}
+
+// AtTimeout says what becomes of a request whose wait has run out of time. f.Object is what the last try found,
+// and onlyCheck is true if no other check was left to pass. Read means that the check counts as passed.
+func AtTimeout(f Facts, onlyCheck bool) Action {
+	switch seen := f.Object.Sighting; {
+	case seen == Missing && f.OnMiss == MissIsStored:
+		return UseFallback
+	// The check could never have found it, so the read has the last word.
+	case seen == Inconclusive && onlyCheck:
+		return Read
+	case seen == Lagging:
+		return Read
+	}
+	return Fail
 }

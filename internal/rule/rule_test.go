@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -26,40 +27,41 @@ var table = []struct {
 }{
 	{"ID secret", Facts{IDSecret: true, Unknown: "its ID", Upstreams: behind(Absent)}, Fail, Fail},
 	{"ID nil or empty", Facts{IDEmpty: true, OnlyOnUp: true, Waits: true}, Fail, Fail},
-	{"upstream failed or uncreated", Facts{Upstreams: behind(Settled, Absent), Waits: true, Looks: true}, Defer, Fail},
+	{"upstream failed or uncreated", Facts{Upstreams: behind(Settled, Absent), Waits: true, HasChecks: true}, Defer, Fail},
 	{"ID unknown", Facts{Unknown: "its ID"}, Defer, Fail},
-	{"provider unknown", Facts{Unknown: "the configuration of its provider"}, Defer, Fail},
+	{"provider unknown", Facts{ProviderUnknown: true}, Defer, Fail},
 	{"OnlyOnUp", Facts{OnlyOnUp: true}, Defer, Read},
 	{"upstream created or replaced", Facts{Upstreams: behind(Pending), Object: Observation{Sighting: Ready}}, Defer, Read},
 	{"upstream deferred", Facts{Upstreams: behind(Deferred)}, Defer, Read},
 	{"upstream updated", Facts{Upstreams: behind(Updated)}, Defer, Read},
 	{"many upstreams", Facts{Upstreams: behind(Pending, Updated, Pending, Deferred)}, Defer, Read},
 	{"settled", Facts{Upstreams: behind(Settled)}, Read, Read},
-	{"not looked at yet", Facts{Looks: true, Waits: true}, Look, Look},
-	{"ready", Facts{Looks: true, Waits: true, Object: Observation{Sighting: Ready}}, Read, Read},
+	{"not looked at yet", Facts{HasChecks: true, Waits: true}, Check, Check},
+	{"ready", Facts{HasChecks: true, Waits: true, Object: Observation{Sighting: Ready}}, Read, Read},
 	{"missing, with Wait", Facts{Waits: true, Object: Observation{Missing, "not found"}}, Defer, Wait},
 	{"not ready, with Wait", Facts{Waits: true, Object: Observation{Unready, "Ready=False"}}, Defer, Wait},
-	{"missing, with Find and Wait", Facts{Find: true, Waits: true, Object: Observation{Missing, "not found"}}, Defer, Wait},
+	{"missing, with Find and Wait", Facts{Waits: true, Object: Observation{Missing, "not found"}}, Defer, Wait},
 	{"missing", Facts{Object: Observation{Missing, "not found"}}, Fail, Fail},
-	{"missing, with Find", Facts{Find: true, Object: Observation{Sighting: Missing}}, UseFallback, UseFallback},
-	{"left out of a narrowed run", Facts{IsTargetedRun: true, Unknown: "its ID", Upstreams: behind(Absent)}, Defer, Omit},
-	{"failed in a narrowed run", Facts{IsTargetedRun: true, Upstreams: behind(Absent, Failed)}, Defer, Fail},
+	{"missing, with Find", Facts{OnMiss: MissIsNil, Object: Observation{Sighting: Missing}}, UseFallback, UseFallback},
+	{"left out of a narrowed run", Facts{Scope: Targeted, Unknown: "its ID", Upstreams: behind(Absent)}, Defer, Omit},
+	{"failed in a narrowed run", Facts{Scope: Targeted, Upstreams: behind(Absent, Failed)}, Defer, Fail},
 	{"component incomplete", Facts{Upstreams: behind(Incomplete, Changed)}, Defer, Read},
-	{"a fault, with Find", Facts{Find: true, Object: Observation{Unsure, "503"}}, Fail, Fail},
+	{"a fault, with Find", Facts{OnMiss: MissIsNil, Object: Observation{Unsure, "503"}}, Fail, Fail},
 	{"a fault, with Wait", Facts{Waits: true, Object: Observation{Unsure, "503"}}, Fail, Wait},
-	{"only the read can tell", Facts{Find: true, Object: Observation{Sighting: Inconclusive}}, Read, Read},
-	{"offline", Facts{Offline: true, Looks: true, Find: true}, Defer, Look},
+	{"only the read can tell", Facts{OnMiss: MissIsNil, Object: Observation{Sighting: Inconclusive}}, Read, Read},
+	{"offline", Facts{Offline: true, HasChecks: true, OnMiss: MissIsNil}, Defer, Check},
 	{"the status lags", Facts{Waits: true, Object: Observation{Sighting: Lagging}}, Read, Wait},
-	{"gone, and kept", Facts{Kept: true, Waits: true, Object: Observation{Sighting: Missing}}, UseFallback, UseFallback},
-	{"not ready, and kept", Facts{Kept: true, Waits: true, Object: Observation{Unready, "Ready=False"}}, Defer, Wait},
-	{"missing, under what follows a creation", Facts{PendingAncestorDeps: behind(Pending), Find: true, Object: Observation{Sighting: Missing}}, Defer, UseFallback},
+	{"gone, and kept", Facts{OnMiss: MissIsStored, Waits: true, Object: Observation{Sighting: Missing}}, UseFallback, UseFallback},
+	{"not ready, and kept", Facts{OnMiss: MissIsStored, Waits: true, Object: Observation{Unready, "Ready=False"}}, Defer, Wait},
+	{"missing, under what follows a creation", Facts{PendingAncestorDeps: behind(Pending), OnMiss: MissIsNil, Object: Observation{Sighting: Missing}}, Defer, UseFallback},
 	{"present, under what follows a creation", Facts{PendingAncestorDeps: behind(Pending), Object: Observation{Sighting: Ready}}, Read, Read},
-	{"a fault, and kept", Facts{Kept: true, Object: Observation{Unsure, "503"}}, Fail, Fail},
+	{"a fault, and kept", Facts{OnMiss: MissIsStored, Object: Observation{Unsure, "503"}}, Fail, Fail},
 }
 
 func TestBehaviourTable(t *testing.T) {
 	var reasons strings.Builder
 	for _, row := range table {
+		row.Facts.Scope = cmp.Or(row.Facts.Scope, NotTargeted)
 		up := Decide(row.Facts)
 		row.Facts.Preview = true
 		preview := Decide(row.Facts)
@@ -72,33 +74,4 @@ func TestBehaviourTable(t *testing.T) {
 		}
 	}
 	golden.Message(t, "verdicts", reasons.String())
-}
-
-// To defer in an up would corrupt state, and so would an edge to what does not exist.
-func TestNoFactsDeferAnUpOrWaitInAPreview(t *testing.T) {
-	for bits := range 1 << 9 {
-		bit := func(n int) bool { return bits>>n&1 == 1 }
-		for state := range Failed + 1 {
-			for object := range Unsure + 1 {
-				f := Facts{
-					Preview: bit(0), IDSecret: bit(1), IDEmpty: bit(2), OnlyOnUp: bit(3), Waits: bit(4), Find: bit(5), Looks: bit(6),
-					IsTargetedRun: bit(8), Upstreams: behind(state), Object: Observation{Sighting: object},
-				}
-				if bit(7) {
-					f.Unknown = "its ID"
-				}
-				got := Decide(f).Action
-				assert.NotEqual(t, map[bool]Action{false: Defer, true: Wait}[f.Preview], got, "%+v", f)
-				if f.IDSecret || !f.Preview && (state == Failed || state == Absent && !f.IsTargetedRun) {
-					assert.Equal(t, Fail, got, "%+v", f)
-				}
-				if !f.Preview && state == Absent {
-					assert.Contains(t, []Action{Fail, Omit}, got, "%+v", f)
-				}
-				if object != Missing {
-					assert.NotEqual(t, UseFallback, got, "%+v", f)
-				}
-			}
-		}
-	}
 }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
-	"github.com/readafter/readafter/internal/idle"
 	"github.com/readafter/readafter/internal/kept"
+	"github.com/readafter/readafter/internal/memo"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/upstream"
 	"github.com/readafter/readafter/internal/wait"
@@ -27,13 +27,14 @@ type Run struct {
 
 	Engine   *engine.Engine
 	Ledger   *upstream.Ledger
-	Expander *upstream.Expander
+	Reads    upstream.Reads
+	Declared upstream.Declarations
 	Dialects *dialect.Session
 	Kept     *kept.Store
 	Crowd    wait.Crowd
-	Idle     idle.Watch
-	// Tracker is set if it serves every read of the run.
-	Tracker atomic.Pointer[upstream.Tracker]
+	// Tracker is the run's one tracker, and TracksAll holds it too if it serves every read.
+	Tracker   memo.Value[*upstream.Tracker]
+	TracksAll atomic.Pointer[upstream.Tracker]
 
 	watchdog watchdog
 }
@@ -55,9 +56,8 @@ func Of(ctx *pulumi.Context) *Run {
 		return r
 	}
 	r := &Run{Engine: engine.New(ctx)}
-	r.Ledger, r.Dialects = upstream.NewLedger(ctx, r.Engine), dialect.NewSession(ctx, r.Engine)
+	r.Ledger, r.Dialects = upstream.NewLedger(ctx, r.Engine, &r.Reads), dialect.NewSession(ctx, r.Engine)
 	r.Kept = &kept.Store{Ctx: ctx, Engine: r.Engine}
-	r.Expander = &upstream.Expander{Ctx: ctx, Watch: &r.Idle}
 	r.Waits, r.cancel = context.WithCancelCause(ctx.Context())
 	runs[key] = r
 	context.AfterFunc(ctx.Context(), func() {
@@ -85,7 +85,7 @@ func Fail(ctx *pulumi.Context, what string, err error) error {
 	if !errors.As(err, &failure{}) {
 		err = failure{fmt.Errorf("%s: %w", what, err)}
 	}
-	if ctx != nil {
+	if sdk.CheckContext(ctx) == nil {
 		Of(ctx).cancel(err)
 		sdk.FailRun(ctx, err)
 	}

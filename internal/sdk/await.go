@@ -40,6 +40,14 @@ func IsNil(v any) bool {
 	return !rv.IsValid() || rv.Kind() == reflect.Pointer && rv.IsNil()
 }
 
+// CheckContext returns an error for a context that Pulumi did not make, on which every method of the SDK would panic.
+func CheckContext(ctx *pulumi.Context) error {
+	if ctx == nil || ctx.Context() == nil {
+		return errors.New("the context is nil or a zero value: pass the one that Pulumi gave the program")
+	}
+	return nil
+}
+
 // IsZero reports whether o has no state.
 func IsZero(o pulumi.Output) bool { return IsNil(o) || stateOf(o) == nil }
 
@@ -100,7 +108,7 @@ func await(ctx context.Context, o pulumi.Output) (Value, error) {
 	if r.Known && r.Value == nil {
 		r.Value = reflect.Zero(o.ElementType()).Interface()
 	}
-	return Value{V: r.Value, Known: r.Known, Secret: r.Secret, Deps: r.Dependencies}, nil
+	return Value{V: r.Value, Known: r.Known, Secret: r.Secret, Deps: withoutOrigins(r.Dependencies)}, nil
 }
 
 // AwaitAll awaits every output. The result holds their values as a []any, and the union of their flags.
@@ -118,20 +126,23 @@ func AwaitAll(ctx context.Context, outs []pulumi.Output) (Value, error) {
 	return all, nil
 }
 
-// peek returns the value of o if it has settled, and never blocks.
-func peek(o pulumi.Output) (Value, bool) {
+// endedContext makes an await return at once: the SDK looks at the context only if the output is pending.
+var endedContext = func() context.Context {
 	ended, cancel := context.WithCancel(context.Background())
 	cancel()
-	v, err := Await(ended, o)
+	return ended
+}()
+
+// valueIfSettled returns the value of o if it has one already. It never blocks.
+func valueIfSettled(o pulumi.Output) (Value, bool) {
+	v, err := Await(endedContext, o)
 	return v, err == nil
 }
 
-// FirstError returns the error of an output that has failed already, and never blocks.
+// FirstError returns the error of an output that has failed already. It never blocks.
 func FirstError(outs []pulumi.Output) error {
-	ended, cancel := context.WithCancel(context.Background())
-	cancel()
 	for _, o := range outs {
-		if _, err := Await(ended, o); err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, ErrZero) {
+		if _, err := Await(endedContext, o); err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, ErrZero) {
 			return err
 		}
 	}

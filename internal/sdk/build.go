@@ -52,21 +52,76 @@ func Distinct(rs []pulumi.Resource) []pulumi.Resource {
 // Then runs f on the value of o, if that is known. The result has type O and the
 // flags of both outputs, and the run that o belongs to waits for it.
 func Then[O pulumi.Output](o pulumi.Output, f func(any) (pulumi.Output, error)) O {
-	if reflect.TypeFor[O]().Kind() == reflect.Interface {
-		return any(Then[pulumi.AnyOutput](o, f)).(O)
-	}
-	return stateOf(o).ApplyT(func(v any) (O, error) {
-		var out O
-		inner, err := f(v)
+	inner := func(v any) (*pulumi.OutputState, error) {
+		result, err := f(v)
 		if err != nil {
-			return out, err
+			return nil, err
 		}
-		if IsZero(inner) {
-			return out, fmt.Errorf("the callback's result: %w", ErrZero)
+		if IsZero(result) {
+			return nil, fmt.Errorf("the callback's result: %w", ErrZero)
 		}
-		reflect.ValueOf(&out).Elem().FieldByName("OutputState").Set(reflect.ValueOf(stateOf(inner)))
-		return out, nil
-	}).(O)
+		return stateOf(result), nil
+	}
+	// ApplyT makes its result from the type that the callback returns, which must hold the state itself.
+	wanted := reflect.TypeFor[O]()
+	holder := stateHolder(wanted)
+	if holder == wanted {
+		return stateOf(o).ApplyT(func(v any) (O, error) {
+			state, err := inner(v)
+			return withState(wanted, state).Interface().(O), err
+		}).(O)
+	}
+	signature := reflect.FuncOf([]reflect.Type{reflect.TypeFor[any]()}, []reflect.Type{holder, reflect.TypeFor[error]()}, false)
+	result := stateOf(o).ApplyT(reflect.MakeFunc(signature, func(args []reflect.Value) []reflect.Value {
+		state, err := inner(args[0].Interface())
+		return []reflect.Value{withState(holder, state), reflect.ValueOf(&err).Elem()}
+	}).Interface())
+	return withState(wanted, stateOf(result)).Interface().(O)
+}
+
+var stateType = reflect.TypeFor[*pulumi.OutputState]()
+
+// stateHolder returns the struct type that embeds the state of an output of type t. That is t itself, unless
+// t is a pointer to an output or a struct around one. For an interface it is pulumi.AnyOutput.
+func stateHolder(t reflect.Type) reflect.Type {
+	switch {
+	case t == stateType || t.Kind() == reflect.Interface:
+		return reflect.TypeFor[pulumi.AnyOutput]()
+	case t.Kind() == reflect.Pointer:
+		return stateHolder(t.Elem())
+	}
+	if inner := t.Field(outputField(t)).Type; inner != stateType {
+		return stateHolder(inner)
+	}
+	return t
+}
+
+// outputField returns the index of the embedded field that makes a struct an output.
+func outputField(t reflect.Type) int {
+	for i := range t.NumField() {
+		if f := t.Field(i); f.Anonymous && (f.Type == stateType || f.Type.Implements(reflect.TypeFor[pulumi.Output]())) {
+			return i
+		}
+	}
+	return 0
+}
+
+// withState returns an output of type t that has the given state.
+func withState(t reflect.Type, state *pulumi.OutputState) reflect.Value {
+	switch {
+	case t == stateType:
+		return reflect.ValueOf(state)
+	case t.Kind() == reflect.Interface:
+		return reflect.ValueOf(pulumi.AnyOutput{OutputState: state})
+	case t.Kind() == reflect.Pointer:
+		pointer := reflect.New(t.Elem())
+		pointer.Elem().Set(withState(t.Elem(), state))
+		return pointer
+	}
+	out := reflect.New(t).Elem()
+	field := out.Field(outputField(t))
+	field.Set(withState(field.Type(), state))
+	return out
 }
 
 // Plain is a settled output that holds v.
@@ -84,7 +139,15 @@ func Rejected[O pulumi.Output](err error) O {
 
 // Pending is an output that keeps the run alive until it is settled. Only the first settlement counts.
 func Pending[O pulumi.Output](ctx *pulumi.Context) (O, func(Value, error)) {
+	return PendingFrom[O](ctx, nil)
+}
+
+// PendingFrom is Pending for an output that the work of origin settles. origin may be nil.
+func PendingFrom[O pulumi.Output](ctx *pulumi.Context, origin *Origin) (O, func(Value, error)) {
 	o, resolve, reject := ctx.NewOutput()
+	if origin != nil {
+		o = from(origin, o)
+	}
 	typed := Then[O](o, func(v any) (pulumi.Output, error) { return Plain(v), nil })
 	return typed, func(v Value, err error) {
 		if err != nil {
@@ -109,7 +172,7 @@ func Go[O pulumi.Output](anchors []pulumi.Output, f func() (Value, error)) O {
 		err error
 	)
 	done := pulumi.ToOutput(job{Task: task{Anchors: anchors, run: func() { v, err = f() }}})
-	return Then[O](done, func(any) (pulumi.Output, error) {
+	return Then[O](from(&Origin{outputs: anchors}, done), func(any) (pulumi.Output, error) {
 		if err != nil {
 			return nil, err
 		}

@@ -2,9 +2,7 @@ package sdk
 
 import (
 	"fmt"
-	"iter"
 	"reflect"
-	"strconv"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
@@ -64,10 +62,7 @@ func Typed[T any](in pulumi.Input) (pulumi.Output, error) {
 
 // ElementOf returns the type of what an O holds.
 func ElementOf[O pulumi.Output]() reflect.Type {
-	if reflect.TypeFor[O]().Kind() == reflect.Interface {
-		return reflect.TypeFor[any]()
-	}
-	return (*new(O)).ElementType()
+	return withState(reflect.TypeFor[O](), nil).Interface().(pulumi.Output).ElementType()
 }
 
 // Cast gives o the output type O. A T also fits an output of *T.
@@ -89,24 +84,6 @@ func Cast[O pulumi.Output](o pulumi.Output) (O, error) {
 		v, err := Convert(v, to)
 		return Plain(v), err
 	}), nil
-}
-
-// Pick returns a reply for an invoke that decodes only the given keys of the map in one field,
-// and the sequence of those that were there.
-func Pick[T any](field string, keys []string) (reply any, picked iter.Seq2[string, T]) {
-	tag := func(name string) reflect.StructTag { return reflect.StructTag("pulumi:" + strconv.Quote(name)) }
-	fields := make([]reflect.StructField, len(keys))
-	for i, key := range keys {
-		fields[i] = reflect.StructField{Name: fmt.Sprint("F", i), Type: reflect.TypeFor[*T](), Tag: tag(key)}
-	}
-	outer := reflect.New(reflect.StructOf([]reflect.StructField{{Name: "Map", Type: reflect.StructOf(fields), Tag: tag(field)}}))
-	return outer.Interface(), func(yield func(string, T) bool) {
-		for i, key := range keys {
-			if v := outer.Elem().Field(0).Field(i).Interface().(*T); v != nil && !yield(key, *v) {
-				return
-			}
-		}
-	}
 }
 
 // IsEmpty reports whether props, a struct or a map or a pointer to one, sets nothing.

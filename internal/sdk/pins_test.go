@@ -84,7 +84,7 @@ func TestExpandSeesAComponentsChildren(t *testing.T) {
 		require.NoError(t, ctx.RegisterComponentResource("test:index:Group", "group", &group))
 		child, err := sdk.URN(context.Background(), mocks.New(ctx, "child", nil, pulumi.Parent(&group)))
 		require.NoError(t, err)
-		members, err := sdk.Expand(ctx, &group)
+		members, err := sdk.Expand(t.Context(), ctx, &group)
 		require.NoError(t, err)
 		assert.Equal(t, []resource.URN{child}, members)
 	}))
@@ -113,4 +113,87 @@ func TestIsRemoteAndTransformationsReadTheResource(t *testing.T) {
 		assert.Equal(t, []bool{false, true}, []bool{must(sdk.IsRemote(&local)), must(sdk.IsRemote(&remote))})
 		assert.Equal(t, 1, must(sdk.Transformations(mocks.New(ctx, "child", nil, pulumi.Parent(&local)))))
 	}))
+}
+
+// echoed notes what the SDK sends for a read.
+type echoed struct {
+	mocks.Echo
+	sent *pulumi.MockResourceArgs
+}
+
+func (e echoed) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
+	*e.sent = args
+	return args.ID, args.Inputs, nil
+}
+
+// sentBy returns the one read that body makes.
+func sentBy(t *testing.T, body func(*pulumi.Context) error) (sent pulumi.MockResourceArgs) {
+	require.NoError(t, pulumi.RunErr(body, pulumi.WithMocks("project", "stack", echoed{sent: &sent})))
+	return sent
+}
+
+// Assumption: the SDK looks at the map of a read's properties only once it has the ID, so keys can be added until then.
+func TestTheMapOfAReadCanChangeUntilItsIDSettles(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sent := sentBy(t, func(ctx *pulumi.Context) error {
+			id, settle := sdk.Pending[pulumi.IDOutput](ctx)
+			props := pulumi.Map{}
+			err := ctx.ReadResource("test:index:Resource", "r", id, props, &mocks.Resource{})
+			synctest.Wait()
+			props["late"] = pulumi.String("added")
+			settle(sdk.Known(pulumi.ID("id")), nil)
+			return err
+		})
+		assert.Equal(t, resource.PropertyMap{"late": resource.NewProperty("added")}, sent.Inputs)
+	})
+}
+
+// Assumption: a Composite keeps the slice that it is given, and is applied again after each transformation.
+func TestATransformationCanChangeAComposite(t *testing.T) {
+	sent := sentBy(t, func(ctx *pulumi.Context) error {
+		inside := []pulumi.ResourceOption{pulumi.Composite()}
+		change := func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
+			inside[0] = pulumi.AdditionalSecretOutputs([]string{"value"})
+			return &pulumi.ResourceTransformationResult{Props: args.Props, Opts: args.Opts}
+		}
+		return ctx.ReadResource("test:index:Resource", "r", pulumi.ID("id"), nil, &mocks.Resource{},
+			pulumi.Transformations([]pulumi.ResourceTransformation{change}), pulumi.Composite(inside...))
+	})
+	assert.Equal(t, []string{"value"}, sent.ReadRPC.GetAdditionalSecretOutputs())
+}
+
+type failingCalls struct{ mocks.Echo }
+
+func (failingCalls) Call(pulumi.MockCallArgs) (resource.PropertyMap, error) {
+	return nil, errors.New("no such thing")
+}
+
+// Assumption: a failed invoke does not fail the run. A Lookup could not be tried again otherwise.
+func TestAFailedInvokeDoesNotFailTheRun(t *testing.T) {
+	require.NoError(t, pulumi.RunErr(func(ctx *pulumi.Context) error {
+		assert.Error(t, ctx.Invoke("test:index:lookup", nil, &struct{}{}))
+		_, err := sdk.Await(t.Context(), ctx.InvokeOutput("test:index:lookup", nil, pulumi.MapOutput{}, pulumi.InvokeOutputOptions{}))
+		assert.Error(t, err)
+		return nil
+	}, pulumi.WithMocks("project", "stack", failingCalls{})))
+}
+
+// Assumption: the state of an output, and of a resource, can be copied before the SDK settles it.
+func TestTheIDAndURNOfAReadWaitToBePublished(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
+			id, settle := sdk.Pending[pulumi.IDOutput](ctx)
+			r := must(mocks.Getter("test:index:Resource")(ctx, "r", id, nil))
+			publish := must(sdk.ReplaceOutputs(ctx, r, &sdk.Origin{}))
+			seen := make(chan any, 2)
+			for _, o := range []pulumi.Output{r.ID(), r.URN()} {
+				go func() { seen <- must(sdk.Await(context.Background(), o)).V }()
+			}
+			settle(sdk.Known(pulumi.ID("id")), nil)
+			synctest.Wait()
+			assert.Empty(t, seen)
+			publish(sdk.PublishedOutputs{URN: "ours"}, nil)
+			assert.ElementsMatch(t, []any{pulumi.ID("id"), pulumi.URN("ours")}, []any{<-seen, <-seen})
+		}))
+	})
 }

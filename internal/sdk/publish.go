@@ -9,11 +9,14 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-// PublishedOutputs is what a program sees of a read, where that differs from the engine's reply.
+// PublishedOutputs is what a program gets to see of one of our reads, once the engine's reply has been checked.
 type PublishedOutputs struct {
 	// URN is "" if the read was never registered.
 	URN resource.URN
-	// Outputs are as RawOutputs gives them. They are nil if nothing is known.
+	// StandIn is what the URN method gives for a read that was never registered, so that a
+	// dependsOn on the read names something that the engine knows. It may be "".
+	StandIn resource.URN
+	// Outputs are in the form of RawOutputs. They are nil if nothing is known.
 	Outputs resource.PropertyMap
 	// Deferred is the ID of a deferred read, if that is known.
 	Deferred string
@@ -21,66 +24,74 @@ type PublishedOutputs struct {
 	Deps []pulumi.Resource
 }
 
-// views has a func() (PublishedOutputs, error) for each covered resource, until its run's context ends.
-var views sync.Map
+// Publish settles the outputs that ReplaceOutputs has put in place, or fails them all.
+type Publish func(PublishedOutputs, error)
 
-// PublishedOutputsOf waits for the view of r. ok is false if r is not covered.
-func PublishedOutputsOf(r pulumi.Resource) (v PublishedOutputs, ok bool, err error) {
-	await, ok := views.Load(r)
-	if !ok {
+// published has a pending output for each resource whose outputs were replaced, until its run's context ends.
+var published sync.Map
+
+// PublishedOutputsOf waits until the outputs of r are published. If r is not one of
+// our reads, ours is false, and the result says only that its users depend on r.
+func PublishedOutputsOf(r pulumi.Resource) (outputs PublishedOutputs, ours bool, err error) {
+	pending, ours := published.Load(r)
+	if !ours {
 		return PublishedOutputs{Deps: []pulumi.Resource{r}}, false, nil
 	}
-	v, err = await.(func() (PublishedOutputs, error))()
-	return v, true, err
+	v, err := Await(context.Background(), pending.(pulumi.Output))
+	outputs, _ = v.V.(PublishedOutputs)
+	return outputs, true, err
 }
 
-// ReplaceOutputs replaces the exported outputs of r, which no one else may hold yet, with pending
-// ones. The SDK keeps its own references to the originals, and settles those. show
-// settles the replacements: each has its original's value, and the view's secrecy and dependencies.
-func ReplaceOutputs(ctx *pulumi.Context, r pulumi.Resource) (show func(PublishedOutputs, error)) {
+// ReplaceOutputs swaps every output of r, its ID and URN included, for a pending one. The SDK keeps its own
+// references to the originals and settles those, but the program sees nothing until the result is called.
+//
+// r must be a read that still waits for its ID, and that the program does not hold yet.
+func ReplaceOutputs(ctx *pulumi.Context, r pulumi.CustomResource, origin *Origin) (Publish, error) {
+	publishID, err := replaceID(ctx, r)
+	if err != nil {
+		return nil, err
+	}
 	whole, settleWhole := Pending[boxOutput](ctx)
-	views.Store(r, func() (PublishedOutputs, error) {
-		v, err := Await(context.Background(), whole)
-		view, _ := v.V.(PublishedOutputs)
-		return view, err
-	})
-	context.AfterFunc(ctx.Context(), func() { views.Delete(r) })
+	published.Store(r, whole)
+	context.AfterFunc(ctx.Context(), func() { published.Delete(r) })
 
-	var shows []func(PublishedOutputs, error)
+	parts := []Publish{func(p PublishedOutputs, err error) { settleWhole(Known(p), err) }, publishID, replaceURN(ctx, r)}
 	for f, field := range reflect.Indirect(reflect.ValueOf(r)).Fields() {
 		name, tagged := f.Tag.Lookup("pulumi")
 		if !tagged || !field.CanSet() || field.Kind() != reflect.Struct {
 			continue
 		}
 		if original, ok := field.Interface().(pulumi.Output); ok && !IsZero(original) {
-			shows = append(shows, coverField(ctx, field, resource.PropertyKey(name), original))
+			parts = append(parts, replaceField(ctx, field, resource.PropertyKey(name), origin))
 		}
 	}
-	return func(view PublishedOutputs, err error) {
-		settleWhole(Known(view), err)
-		for _, show := range shows {
-			show(view, err)
+	return func(p PublishedOutputs, err error) {
+		for _, publish := range parts {
+			publish(p, err)
 		}
-	}
+	}, nil
 }
 
-func coverField(ctx *pulumi.Context, field reflect.Value, name resource.PropertyKey, original pulumi.Output) func(PublishedOutputs, error) {
+// replaceField gives the new output the value of the original, and the published flags and dependencies.
+func replaceField(ctx *pulumi.Context, field reflect.Value, name resource.PropertyKey, origin *Origin) Publish {
+	original := field.Interface().(pulumi.Output)
 	nested, resolve, reject := ctx.NewOutput()
 	field.FieldByName("OutputState").Set(reflect.ValueOf(stateOf(nested)))
-	// This gives the field's own type and undoes the nesting, on which pulumix would panic.
-	field.Set(reflect.ValueOf(pulumi.OutputWithDependencies(context.Background(), field.Interface().(pulumi.Output))))
-	return func(view PublishedOutputs, err error) {
+	// This also gives the state the field's own type, and undoes the nesting, on which pulumix would panic.
+	field.Set(reflect.ValueOf(from(origin, field.Interface().(pulumi.Output))))
+	return func(p PublishedOutputs, err error) {
 		var v Value
-		if err == nil && view.Outputs != nil {
+		if err == nil && p.Outputs != nil {
 			v, err = Await(context.Background(), original)
-			if shown, ok := view.Outputs[name]; ok {
+			if shown, ok := p.Outputs[name]; ok {
 				v.Secret = shown.ContainsSecrets()
 			}
 		}
-		if v.Deps = view.Deps; err != nil {
+		if err != nil {
 			reject(err)
 			return
 		}
+		v.Deps = p.Deps
 		resolve(carrier(v))
 	}
 }

@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"context"
 	"errors"
 	"sync/atomic"
 
@@ -17,23 +18,46 @@ type Rehearsal struct {
 	Secret       []string
 }
 
-// Rehearse runs f in a scratch run that reaches no engine, and waits for the output that f returns.
-// It is how to learn what the SDK works out in private.
-func Rehearse(ctx *pulumi.Context, f func(scratch *pulumi.Context) (pulumi.Output, error)) (Rehearsal, error) {
-	var seen recorder
-	scratch, err := pulumi.NewContext(ctx.Context(), pulumi.RunInfo{Project: ctx.Project(), Stack: ctx.Stack(), Mocks: &seen})
-	if err != nil {
+// Rehearse calls f, on the caller's goroutine, with a scratch run that reaches no engine. That is how to learn
+// what the SDK works out in private. The result waits for the output that f returned, and says what was sent.
+func Rehearse(ctx *pulumi.Context, f func(scratch *pulumi.Context) (pulumi.Output, error)) func(context.Context) (Rehearsal, error) {
+	return rehearse(ctx.Context(), ctx, f)
+}
+
+// rehearse gives the scratch run a context of its own, which decides whether the SDK waits for a pending resource.
+func rehearse(base context.Context, ctx *pulumi.Context, f func(*pulumi.Context) (pulumi.Output, error)) func(context.Context) (Rehearsal, error) {
+	var (
+		seen recorder
+		out  pulumi.Output
+	)
+	scratch, err := pulumi.NewContext(base, pulumi.RunInfo{Project: ctx.Project(), Stack: ctx.Stack(), Mocks: &seen})
+	if err == nil {
+		out, err = f(scratch)
+	}
+	return func(waiting context.Context) (Rehearsal, error) {
+		err := err
+		if err == nil {
+			_, err = Await(waiting, out)
+		}
+		if sent := seen.first.Load(); sent != nil {
+			return *sent, nil
+		}
 		return Rehearsal{}, err
 	}
-	out, err := f(scratch)
-	if err == nil {
-		_, err = Await(ctx.Context(), out)
-	}
-	if sent := seen.first.Load(); sent != nil {
-		return *sent, nil
-	}
-	return Rehearsal{}, err
 }
+
+// AsRehearsalParent returns a parent that passes on the transformations and providers of r,
+// but whose children need not wait until r is registered.
+func AsRehearsalParent(r pulumi.CustomResource) pulumi.Resource {
+	return &rehearsalParent{r, ByURN("").URN()}
+}
+
+type rehearsalParent struct {
+	pulumi.CustomResource
+	urn pulumi.URNOutput
+}
+
+func (p *rehearsalParent) URN() pulumi.URNOutput { return p.urn }
 
 type recorder struct{ first atomic.Pointer[Rehearsal] }
 
@@ -51,13 +75,26 @@ func (r *recorder) NewResource(args pulumi.MockResourceArgs) (string, resource.P
 	return args.ID, nil, nil
 }
 
-// Expand returns the URNs that a dependency on a component comes to: those of its
-// descendants, and its own if it is remote. It blocks until they are all registered.
-func Expand(ctx *pulumi.Context, r pulumi.Resource) ([]resource.URN, error) {
-	sent, err := Rehearse(ctx, func(scratch *pulumi.Context) (pulumi.Output, error) {
-		var probe pulumi.CustomResourceState
-		err := scratch.ReadResource("scratch:index:Probe", "probe", pulumi.ID("probe"), nil, &probe, pulumi.DependsOn([]pulumi.Resource{r}))
-		return probe.URN(), err
-	})
+// Expand returns the URNs that a dependsOn on a local component comes to, which are those of
+// the descendants that it has by now. It blocks until they are all registered, or waiting ends.
+func Expand(waiting context.Context, ctx *pulumi.Context, component pulumi.Resource) ([]resource.URN, error) {
+	sent, err := Rehearse(ctx, dependOn(component))(waiting)
 	return sent.Dependencies, err
+}
+
+// ExpandIfRegistered is Expand, but returns nothing at once if a descendant is still pending.
+func ExpandIfRegistered(ctx *pulumi.Context, component pulumi.Resource) ([]resource.URN, error) {
+	sent, err := rehearse(endedContext, ctx, dependOn(component))(context.Background())
+	if errors.Is(err, context.Canceled) {
+		return nil, nil
+	}
+	return sent.Dependencies, err
+}
+
+func dependOn(r pulumi.Resource) func(*pulumi.Context) (pulumi.Output, error) {
+	return func(scratch *pulumi.Context) (pulumi.Output, error) {
+		var dependent pulumi.CustomResourceState
+		err := scratch.ReadResource("readafter:index:Dependent", "dependent", pulumi.ID("dependent"), nil, &dependent, pulumi.DependsOn([]pulumi.Resource{r}))
+		return dependent.URN(), err
+	}
 }

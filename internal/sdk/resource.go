@@ -37,7 +37,7 @@ func BareURN(r pulumi.Resource) (resource.URN, bool) {
 	if r.PulumiResourceType() != "" {
 		return "", false
 	}
-	v, _ := peek(r.URN())
+	v, _ := valueIfSettled(r.URN())
 	urn, ok := v.V.(pulumi.URN)
 	return resource.URN(urn), ok
 }
@@ -76,20 +76,39 @@ func RawOutputs(ctx context.Context, r pulumi.Resource) (resource.PropertyMap, e
 	return outputs, err
 }
 
+// resourceState returns the state inside r, or nil.
 func resourceState(r pulumi.Resource) *pulumi.ResourceState {
-	if s, ok := r.(*pulumi.ResourceState); ok {
-		return s
+	state, _ := embedded[pulumi.ResourceState](r)
+	return state
+}
+
+// embedded returns the field of type T that r embeds, or r itself if it is a *T.
+func embedded[T any](r pulumi.Resource) (*T, bool) {
+	if itself, ok := any(r).(*T); ok {
+		return itself, true
 	}
 	v := reflect.Indirect(reflect.ValueOf(r))
 	if v.Kind() != reflect.Struct {
-		return nil
+		return nil, false
 	}
-	field := v.FieldByName("ResourceState")
+	field := v.FieldByName(reflect.TypeFor[T]().Name())
 	if !field.CanAddr() || !field.CanInterface() {
-		return nil
+		return nil, false
 	}
-	s, _ := field.Addr().Interface().(*pulumi.ResourceState)
-	return s
+	found, ok := field.Addr().Interface().(*T)
+	return found, ok
+}
+
+// BareDependencies waits for o, and returns those of its dependencies that are known by URN alone, as
+// those of a remote component's outputs are. An output that has failed has none.
+func BareDependencies(ctx context.Context, o pulumi.Output) (urns []resource.URN) {
+	v, _ := Await(ctx, o)
+	for _, dep := range v.Deps {
+		if urn, bare := BareURN(dep); bare {
+			urns = append(urns, urn)
+		}
+	}
+	return urns
 }
 
 // ProviderOf returns the provider that r has or passes on for pkg, or nil for the default one.
@@ -126,16 +145,6 @@ func Own(raw resource.PropertyMap) resource.PropertyMap {
 	return own
 }
 
-// Rehydrate returns the raw outputs of a custom resource. It fails the run if the engine does not know urn.
-func Rehydrate(ctx *pulumi.Context, urn resource.URN) (resource.PropertyMap, error) {
-	var r pulumi.CustomResourceState
-	// Transformations that go by type expect that type's Go struct, so this has a type of its own.
-	if err := ctx.RegisterResource("readafter:index:Record", urn.Name(), nil, &r, pulumi.URN_(string(urn))); err != nil {
-		return nil, err
-	}
-	return RawOutputs(ctx.Context(), &r)
-}
-
 // PackageRef returns the reference under which a parameterized SDK has registered its package, or "".
 // Its getters do that before they read, under the package's name and one of versions.
 func PackageRef(ctx *pulumi.Context, pkg string, versions []string) string {
@@ -159,4 +168,11 @@ func Versions(opts []pulumi.ResourceOption) (versions []string) {
 		}
 	}
 	return append(versions, "0.0.0")
+}
+
+// AwaitStack waits until the program's stack resource is registered. The SDK gives no handle on that, but
+// an existence check waits for it as its parent, and sends nothing if its ID is then unknown.
+func AwaitStack(ctx *pulumi.Context) error {
+	_, err := Await(ctx.Context(), ctx.ExistsResource("readafter:index:Nothing", Resolved[pulumi.StringOutput](Value{}), nil, ""))
+	return err
 }

@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -10,168 +9,166 @@ import (
 
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/memo"
-	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/value"
 )
 
-// Ledger is the Judge of a run on the engine.
+// Ledger is the Inspector of a run on the engine. It remembers what it has learnt, and is safe for concurrent use.
 type Ledger struct {
 	ctx    *pulumi.Context
 	engine *engine.Engine
+	reads  *Reads
 
-	customs  memo.Map[pulumi.Resource, Upstream]
-	failures memo.Map[resource.URN, bool]
-	tracker  memo.Value[*Tracker]
-	stored   memo.Map[string, map[resource.URN]map[string]any]
-	// reads has a *Promise for each of our reads, by its pulumi.Resource and by its URN.
-	reads sync.Map
-	// replies has the raw outputs of the custom resources that Custom has judged, by URN.
+	customs    memo.Map[pulumi.Resource, Upstream]
+	previewIDs memo.Map[resource.URN, rule.State]
+	// replies has the raw outputs of each custom resource whose Go value has been inspected, by URN.
 	replies sync.Map
+	// withChild has the URNs of the components under which a resource is known.
+	withChild sync.Map
+	children  childFailures
 }
 
 // NewLedger returns the ledger of a run.
-func NewLedger(ctx *pulumi.Context, e *engine.Engine) *Ledger { return &Ledger{ctx: ctx, engine: e} }
+func NewLedger(ctx *pulumi.Context, e *engine.Engine, reads *Reads) *Ledger {
+	return &Ledger{ctx: ctx, engine: e, reads: reads}
+}
 
-// Custom judges r by the engine's reply to its registration, which costs no request.
+// EnsureBuiltinProvider is as for engine.Engine.
+func (l *Ledger) EnsureBuiltinProvider() error { return l.engine.EnsureBuiltinProvider() }
+
+// Custom goes by the engine's reply to the registration of r, which costs no request.
 func (l *Ledger) Custom(r pulumi.CustomResource) ([]Upstream, error) {
-	if p, ok := l.promise(r); ok {
-		return p.await()
+	if read, ours := l.reads.find(r); ours {
+		result, err := read.await()
+		return result.upstreams, err
 	}
 	u, err := l.customs.Get(r, func() (Upstream, error) {
 		urn, err := sdk.URN(l.ctx.Context(), r)
 		if errors.Is(err, sdk.ErrUnread) && l.ctx.DryRun() {
-			return Upstream{Label: fmt.Sprintf("%s (%s)", redact.Quote(r.PulumiResourceName()), r.PulumiResourceType()), State: rule.Absent}, nil
+			return Upstream{Label: label(r.PulumiResourceName(), r.PulumiResourceType()), State: rule.Absent}, nil
 		}
 		if err != nil {
 			return Upstream{}, err
 		}
-		state, err := l.replyState(urn, r)
-		return New(urn, state), err
+		evidence, err := l.evidenceInReply(urn, r)
+		return New(urn, rule.StateOfCustom(evidence)), err
 	})
 	return []Upstream{u}, err
 }
 
-// ByURN asks the engine.
-func (l *Ledger) ByURN(urn resource.URN) ([]Upstream, error) {
-	if p, ok := l.promise(urn); ok {
-		return p.await()
+// ByURN goes by the engine's record, which costs one request a run.
+func (l *Ledger) ByURN(urn resource.URN, mayEnclose bool) ([]Upstream, error) {
+	if read, ours := l.reads.find(urn); ours {
+		result, err := read.await()
+		return result.upstreams, err
 	}
 	record, err := l.engine.Describe(urn)
-	if record.Component || errors.Is(err, engine.ErrRerouted) {
-		return []Upstream{l.Component(urn, nil)}, nil
-	}
 	if err != nil {
 		return nil, err
 	}
-	state, err := l.recordState(urn, record)
-	return []Upstream{New(urn, state)}, err
-}
-
-// Component asks the engine whether all that is under urn exists.
-func (l *Ledger) Component(urn resource.URN, r pulumi.Resource) Upstream {
-	u := New(urn, rule.Settled)
-	u.Component = true
-	switch complete := l.engine.Complete(urn); {
-	case !l.ctx.DryRun() && !complete:
-		u.State = rule.Absent
-	case !l.ctx.DryRun() && l.hasFailedUpdate(urn):
-		u.State = rule.Failed
-	case !complete:
-		u.State = rule.Incomplete
-	case l.ctx.DryRun() && r != nil:
-		// A component that cannot render, as a Chart with unknown values, has no children to be incomplete.
-		if raw, _ := sdk.RawOutputs(l.ctx.Context(), r); sdk.Own(raw).ContainsUnknowns() {
-			u.State = rule.Incomplete
-		}
+	if record.Component {
+		u, err := l.component(urn, rule.ComponentEvidence{MayEncloseRead: mayEnclose})
+		return []Upstream{u}, err
 	}
-	return u
+	evidence, err := l.evidenceInRecord(urn, record)
+	return []Upstream{New(urn, rule.StateOfCustom(evidence))}, err
 }
 
-// EnsureBuiltinProvider is the engine's.
-func (l *Ledger) EnsureBuiltinProvider() { l.engine.EnsureBuiltinProvider() }
-
-func (l *Ledger) replyState(urn resource.URN, r pulumi.CustomResource) (rule.State, error) {
+func (l *Ledger) evidenceInReply(urn resource.URN, r pulumi.CustomResource) (e rule.CustomEvidence, err error) {
 	raw, err := sdk.RawOutputs(l.ctx.Context(), r)
 	if err != nil {
-		return 0, err
+		return e, err
 	}
 	if raw == nil {
 		return l.askEngine(urn)
 	}
 	l.replies.Store(urn, raw)
-	hasID, hasState := raw["id"].IsString() && raw["id"].StringValue() != "", len(sdk.Own(raw)) > 0
+	e = rule.CustomEvidence{Preview: l.ctx.DryRun(), HasID: sdk.IDOf(raw) != "", HasOutputs: len(sdk.Own(raw)) > 0}
 	switch {
-	case hasID && hasState:
-		return rule.Settled, nil
-	case hasID && l.ctx.DryRun():
-		return l.blankState(engine.Use{Token: string(urn.Type()), Holder: r})
-	// Under --continue-on-error a failed update has its ID, no outputs, and unknown fields.
-	case hasID && sdk.AnyUnknown(l.ctx.Context(), value.Declared(r)):
-		return rule.Failed, nil
-	case hasID:
-		return rule.Settled, nil
-	case !l.ctx.DryRun() || !hasState:
-		return rule.Absent, nil
+	case e.HasID && !e.HasOutputs && e.Preview:
+		e.ProviderUnknown, err = l.isProviderUnknown(engine.Use{Token: string(urn.Type()), Holder: r})
+	case e.HasID && !e.HasOutputs:
+		// The SDK leaves the fields of a resource unknown if the engine says that its step failed.
+		e.LostOutputs = sdk.AnyUnknown(l.ctx.Context(), value.Declared(r))
+	case !e.HasID && e.HasOutputs && e.Preview:
+		// With an older engine a stock read looks like this too, and only its record has its ID.
+		if modern, err := l.engine.CanCheckExistence(); modern || err != nil {
+			return e, err
+		}
+		return l.askEngine(urn)
 	}
-	// Older engines leave the ID of every read unknown in a preview.
-	if modern, err := l.engine.CanCheckExistence(); modern || err != nil {
-		return rule.Pending, err
-	}
-	return l.askEngine(urn)
+	return e, err
 }
 
-// blankState judges what has an ID and no outputs in a preview, as a read does whose provider's configuration is unknown.
-func (l *Ledger) blankState(use engine.Use) (rule.State, error) {
-	provider, err := l.engine.ProviderOf(use)
-	if !provider.Config.Known {
-		return rule.Deferred, err
-	}
-	return rule.Settled, nil
-}
-
-func (l *Ledger) askEngine(urn resource.URN) (rule.State, error) {
+func (l *Ledger) askEngine(urn resource.URN) (rule.CustomEvidence, error) {
 	record, err := l.engine.Describe(urn)
 	if err != nil {
-		return 0, err
+		return rule.CustomEvidence{}, err
 	}
-	return l.recordState(urn, record)
+	return l.evidenceInRecord(urn, record)
 }
 
-func (l *Ledger) recordState(urn resource.URN, record engine.Record) (rule.State, error) {
-	hasID, hasState := record.ID != "" && record.ID != engine.UnknownID, len(record.State) > 0
-	switch {
-	case record.Skipped:
-		return rule.Failed, nil
-	case hasID && (hasState || record.Provider == ""):
-		return rule.Settled, nil
-	case hasID && l.ctx.DryRun():
-		return l.blankState(engine.Use{Token: string(urn.Type()), URN: urn})
-	case hasID:
-		// A failed update looks like that, but so does a type with no outputs.
-		if outputs, stored := l.storedOutputs(urn)[urn]; stored && len(outputs) > 0 {
-			return rule.Failed, nil
-		}
-		return rule.Settled, nil
-	case l.ctx.DryRun() && hasState:
-		return rule.Pending, nil
+func (l *Ledger) evidenceInRecord(urn resource.URN, record engine.Record) (e rule.CustomEvidence, err error) {
+	e = rule.CustomEvidence{Preview: l.ctx.DryRun(), Skipped: !record.Found, HasID: record.ID != "", HasOutputs: len(record.Outputs) > 0}
+	switch isProvider := record.Provider == ""; {
+	case !e.HasID || e.HasOutputs || isProvider:
+	case e.Preview:
+		e.ProviderUnknown, err = l.isProviderUnknown(engine.Use{Token: string(urn.Type()), URN: urn})
+	default:
+		var stored resource.PropertyMap
+		stored, err = l.storedOutputs(urn)
+		e.LostOutputs = len(sdk.Own(stored)) > 0
 	}
-	return rule.Absent, nil
+	return e, err
 }
 
-// Outputs returns the outputs of an upstream that has been judged, if they may hold a secret.
-func (l *Ledger) Outputs(u Upstream) resource.PropertyMap {
+func (l *Ledger) isProviderUnknown(use engine.Use) (bool, error) {
+	provider, err := l.engine.ProviderOf(use)
+	return !provider.Config.Known, err
+}
+
+func (l *Ledger) storedOutputs(urn resource.URN) (resource.PropertyMap, error) {
+	snapshot, err := l.engine.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Outputs(urn)
+}
+
+// Outputs returns what this run has made of a custom upstream, with its ID under "id". It is nil for a
+// component, and for an upstream that has no outputs to give. The caller must not change the map.
+func (l *Ledger) Outputs(u Upstream) (resource.PropertyMap, error) {
 	urn := resource.URN(u.URN)
 	if raw, ok := l.replies.Load(urn); ok {
-		return raw.(resource.PropertyMap)
+		return raw.(resource.PropertyMap), nil
 	}
-	if _, ours := l.promise(urn); ours || u.Component || u.Lost() {
-		return nil
+	if read, ours := l.reads.find(urn); ours {
+		result, err := read.await()
+		return result.outputs, err
 	}
-	if record, err := l.engine.Describe(urn); err != nil || !record.Secret {
-		return nil
+	if u.Component || u.Lost() {
+		return nil, nil
 	}
-	raw, _ := l.engine.Outputs(urn)
-	return raw
+	record, err := l.engine.Describe(urn)
+	outputs := record.Outputs.Copy()
+	outputs["id"] = resource.NewProperty(record.ID)
+	return outputs, err
+}
+
+// WasSkipped reports whether an up has skipped a read because a dependency failed, and so answered with its old outputs.
+// That needs asking only behind an upstream that is known by URN alone: there, an update that failed halfway looks like a success.
+func (l *Ledger) WasSkipped(read resource.URN, upstreams []Upstream) (bool, error) {
+	if l.ctx.DryRun() {
+		return false, nil
+	}
+	for _, u := range upstreams {
+		_, replied := l.replies.Load(resource.URN(u.URN))
+		_, ours := l.reads.find(resource.URN(u.URN))
+		if !replied && !ours {
+			record, err := l.engine.DescribeNow(read)
+			return !record.Found, err
+		}
+	}
+	return false, nil
 }

@@ -1,47 +1,43 @@
 package upstream
 
 import (
-	"cmp"
+	"context"
+	"errors"
 	"slices"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 )
 
 // Survey finds the upstreams of one read.
 type Survey struct {
-	Ctx      *pulumi.Context
-	Judge    Judge
-	Expander *Expander
-	// Reader names the read in messages.
-	Reader string
-	// Parent may be nil.
-	Parent pulumi.Resource
+	Ctx       *pulumi.Context
+	Inspector Inspector
+	Reads     *Reads
+	Declared  *Declarations
+	// Read stands for the read itself, and has its parent.
+	Read *sdk.Origin
+	// AwaitMembers must call wait, which blocks until the members of a local component are registered or
+	// its context ends. If a member waits for the read, that is never, so the caller may want to say so.
+	AwaitMembers func(component string, wait func(context.Context) error) error
 }
 
-// Run waits for the resources that the read inherits or names, and returns them
-// ordered by URN, with each local component replaced by its descendants.
+// Run waits for the resources that the read's inputs derive from, and those that its options name. It
+// returns them ordered by URN, with each local component replaced by its members.
 //
-// An inherited component is dropped if it encloses the read: to depend on it is to
-// depend on the siblings that use the read. Beyond the parent, one that the user
-// named is kept, as the stock getter keeps it.
+// The read's parent is dropped if it is a component, and so is any other ancestor that was only inherited:
+// to depend on one is to depend on the siblings that use the read. A named ancestor is kept, as a stock getter keeps it.
 func (s Survey) Run(inherited, named []pulumi.Resource) ([]Upstream, error) {
-	var (
-		parent resource.URN
-		found  []Upstream
-		err    error
-	)
-	if !sdk.IsNil(s.Parent) && !sdk.IsZero(s.Parent.URN()) {
-		if parent, err = s.parentURN(); err != nil {
-			return nil, err
-		}
+	s.Read.WaitsFor(nil, slices.Concat(inherited, named)...)
+	parent, err := ParentURN(s.Ctx.Context(), s.Read.Parent)
+	if err != nil {
+		return nil, err
 	}
+	var found []Upstream
 	for i, r := range slices.Concat(inherited, named) {
-		more, err := s.resource(r, parent, i >= len(inherited))
+		more, err := s.upstreamsOf(r, parent, i >= len(inherited))
 		if err != nil {
 			return nil, err
 		}
@@ -50,73 +46,65 @@ func (s Survey) Run(inherited, named []pulumi.Resource) ([]Upstream, error) {
 	return Merge(found), nil
 }
 
-// Merge orders upstreams by URN. Where one is there twice, it keeps the worse news.
-func Merge(lists ...[]Upstream) []Upstream {
-	all := slices.Concat(lists...)
-	slices.SortFunc(all, func(a, b Upstream) int { return cmp.Or(cmp.Compare(a.URN, b.URN), cmp.Compare(b.State, a.State)) })
-	return slices.CompactFunc(all, func(a, b Upstream) bool { return a.URN == b.URN })
-}
-
-// parentURN is "" under a read that was left out.
-func (s Survey) parentURN() (resource.URN, error) {
-	if view, covered, err := sdk.PublishedOutputsOf(s.Parent); covered && view.URN == "" {
-		return "", err
+// ParentURN waits for the parent of a read. It returns "" for none, and for one of our reads that was never registered.
+func ParentURN(ctx context.Context, parent pulumi.Resource) (resource.URN, error) {
+	if sdk.IsNil(parent) || sdk.IsZero(parent.URN()) {
+		return "", nil
 	}
-	return sdk.URN(s.Ctx.Context(), s.Parent)
+	if published, ours, err := sdk.PublishedOutputsOf(parent); ours {
+		return published.URN, err
+	}
+	return sdk.URN(ctx, parent)
 }
 
-func (s Survey) resource(r pulumi.Resource, parent resource.URN, named bool) ([]Upstream, error) {
-	if j, ok := r.(*judged); ok {
-		return []Upstream{j.upstream}, nil
+func (s Survey) upstreamsOf(r pulumi.Resource, parent resource.URN, named bool) ([]Upstream, error) {
+	if known, ok := r.(*edge); ok {
+		return []Upstream{known.upstream}, nil
 	}
 	custom, isCustom := r.(pulumi.CustomResource)
 	if isCustom && !sdk.IsNil(r) && !sdk.IsZero(custom.ID()) {
-		return s.Judge.Custom(custom)
+		return s.Inspector.Custom(custom)
 	}
 	urn, err := sdk.URN(s.Ctx.Context(), r)
 	if err != nil {
 		return nil, err
 	}
-	// A URN has the types of its ancestors but not their names, so an ancestor looks like any other instance of its type.
-	mayEnclose := !named && isUnder(parent, urn)
-	if _, bare := sdk.BareURN(r); !bare && !isCustom {
-		if urn == parent {
-			return nil, nil
+	mayEnclose := !named && mayBeUnder(parent, urn)
+	if _, bare := sdk.BareURN(r); bare || isCustom {
+		found, err := s.Inspector.ByURN(urn, mayEnclose)
+		if urn == parent && len(found) == 1 && found[0].Component {
+			return nil, err
 		}
-		return s.component(r, urn, parent, named, mayEnclose)
+		return found, err
 	}
-	found, err := s.Judge.ByURN(urn)
-	switch {
-	case err != nil || len(found) != 1 || !found[0].Component:
-	case urn == parent:
+	if urn == parent || !named && s.Declared.encloses(r, s.Read.Parent) {
 		return nil, nil
-	case mayEnclose:
-		found[0].State = rule.Settled // An ancestor is incomplete for as long as the read is.
 	}
-	return found, err
-}
-
-func isUnder(urn, component resource.URN) bool {
-	return urn != "" && strings.HasPrefix(string(urn.QualifiedType()), string(component.QualifiedType())+"$")
-}
-
-func (s Survey) component(r pulumi.Resource, urn, parent resource.URN, named, mayEnclose bool) ([]Upstream, error) {
-	s.Judge.EnsureBuiltinProvider() // Whether it has members to ask about yet may be a race.
-	members, whole, err := s.Expander.members(s.Reader, r, New(urn, rule.Settled).Label, named)
-	switch {
-	case err != nil, mayEnclose && (!whole || s.shares(members, parent)):
+	// Whether a component has members to ask about yet can be a race, and a saved plan must not depend on that.
+	if err := s.Inspector.EnsureBuiltinProvider(); err != nil {
 		return nil, err
-	case !whole:
-		// Something under it uses the read. All else has been registered, and the engine knows how that went.
-		return []Upstream{s.Judge.Component(urn, r)}, nil
 	}
-	var found []Upstream
-	for _, member := range members {
-		if member == urn {
-			found = append(found, s.Judge.Component(urn, r))
-			continue
-		}
-		more, err := s.Judge.ByURN(member)
+	switch remote, err := sdk.IsRemote(r); {
+	case err != nil:
+		return nil, err
+	case remote:
+		whole, err := s.Inspector.Remote(urn, r)
+		return []Upstream{whole}, err
+	case s.Declared.has(r):
+		return s.declaredMembers(r)
+	}
+	return s.expandedMembers(r, parent, mayEnclose)
+}
+
+// declaredMembers is for a tracked program. It leaves out the members that wait for the read.
+func (s Survey) declaredMembers(component pulumi.Resource) (found []Upstream, err error) {
+	members := slices.DeleteFunc(s.Declared.descendants(component), func(member pulumi.Resource) bool {
+		// The SDK makes a read its parent's child only once it has its ID, so a dependsOn would not wait for this one.
+		read, ours := s.Reads.find(member)
+		return ours && !read.sent.Load()
+	})
+	for _, member := range s.Declared.withoutUsers(members, s.Read) {
+		more, err := s.member(component, member)
 		if err != nil {
 			return nil, err
 		}
@@ -125,14 +113,58 @@ func (s Survey) component(r pulumi.Resource, urn, parent resource.URN, named, ma
 	return found, nil
 }
 
-// shares reports whether any of members is the read's parent or is under it.
-func (s Survey) shares(members []resource.URN, parent resource.URN) bool {
-	if slices.Contains(members, parent) {
-		return true
+func (s Survey) member(component, member pulumi.Resource) ([]Upstream, error) {
+	var urn resource.URN
+	err := s.AwaitMembers(labelOf(component), func(waiting context.Context) (err error) {
+		urn, err = sdk.URN(waiting, member)
+		return err
+	})
+	if errors.Is(err, sdk.ErrUnread) {
+		return nil, nil // A stock getter whose ID is unknown is no member.
 	}
-	if !slices.ContainsFunc(members, func(m resource.URN) bool { return isUnder(m, parent) }) {
-		return false
+	if err != nil {
+		return nil, err
 	}
-	own, _, _ := s.Expander.members(s.Reader, s.Parent, New(parent, rule.Settled).Label, false)
-	return slices.ContainsFunc(own, func(m resource.URN) bool { return slices.Contains(members, m) })
+	if custom, ok := member.(pulumi.CustomResource); ok {
+		return s.Inspector.Custom(custom)
+	}
+	if remote, err := sdk.IsRemote(member); err != nil || !remote {
+		return nil, err
+	}
+	whole, err := s.Inspector.Remote(urn, member)
+	return []Upstream{whole}, err
 }
+
+// expandedMembers waits for a component as a dependsOn does, so a member that uses the read is a cycle.
+func (s Survey) expandedMembers(component pulumi.Resource, parent resource.URN, mayEnclose bool) (found []Upstream, err error) {
+	var members []resource.URN
+	err = s.AwaitMembers(labelOf(component), func(waiting context.Context) (err error) {
+		members, err = sdk.Expand(waiting, s.Ctx, component)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if mayEnclose {
+		if encloses, err := s.overlapsParent(members, parent); encloses || err != nil {
+			return nil, err
+		}
+	}
+	for _, member := range members {
+		more, err := s.Inspector.ByURN(member, false)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, more...)
+	}
+	return found, nil
+}
+
+// overlapsParent reports whether one of the members of a component is the read's parent, or is under it.
+func (s Survey) overlapsParent(members []resource.URN, parent resource.URN) (bool, error) {
+	// The members are all registered. So if something under the parent is not, the component does not enclose the parent.
+	underParent, err := sdk.ExpandIfRegistered(s.Ctx, s.Read.Parent)
+	return slices.ContainsFunc(append(underParent, parent), func(urn resource.URN) bool { return slices.Contains(members, urn) }), err
+}
+
+func labelOf(r pulumi.Resource) string { return label(r.PulumiResourceName(), r.PulumiResourceType()) }

@@ -12,48 +12,50 @@ import (
 	"github.com/readafter/readafter/internal/sdk"
 )
 
-// Tracker learns what a preview does to each resource, and where that stands in the tree. In an up it learns nothing,
-// and so does a nil one.
+// Tracker learns what a preview does to each resource, and where each stands in the tree.
+// In an up it learns nothing, and neither does a nil one. It is safe for concurrent use.
 type Tracker struct {
-	ledger *Ledger
-	// listens is true in a preview on the engine.
-	listens bool
+	reads *Reads
 
-	mu     sync.Mutex // owns the rest
+	mu sync.Mutex // owns the entries of nodes, and warned
+	// nodes is nil if the engine does not tell of registrations.
 	nodes  map[resource.URN]*node
 	warned bool
 }
 
 type node struct {
 	engine.Registration
-	// state is that of a custom resource itself, and below the worst of what is under any resource.
+	// state is that of a custom resource itself, and below is the worst state of what is under any resource.
 	state, below rule.State
 }
 
-// Track returns the run's tracker. fail fails the run, as a transformation cannot.
-func (l *Ledger) Track(onEngine bool, fail func(error)) (*Tracker, error) {
-	return l.tracker.Get(func() (*Tracker, error) {
-		switch isProgram, err := sdk.IsProgram(l.ctx); {
-		case err != nil:
-			return nil, err
-		case !isProgram:
-			return nil, errors.New("it works in programs, not inside a provider: use read.OnlyOnUp there")
+// Track starts to record the program's declarations in declared, and returns a tracker. If watch is not nil, it is called
+// before the first resource, and must have the engine tell the tracker of registrations. fail must fail the run.
+func Track(ctx *pulumi.Context, reads *Reads, declared *Declarations, watch func(engine.Listener) error, fail func(error)) (*Tracker, error) {
+	isProgram, err := sdk.IsProgram(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !isProgram {
+		return nil, errors.New("it works in programs, not inside a provider: use read.OnlyOnUp there")
+	}
+	t := &Tracker{reads: reads}
+	start := func() error { return nil }
+	if watch != nil {
+		t.nodes = map[resource.URN]*node{}
+		// To start at the first resource is to come after the program's own transforms, which might drop our hooks.
+		start = sync.OnceValue(func() error { return watch(t) })
+	}
+	return t, ctx.RegisterStackTransformation(func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
+		if err := errors.Join(start(), declared.add(args)); err != nil {
+			fail(err)
 		}
-		t := &Tracker{ledger: l, listens: onEngine && l.ctx.DryRun(), nodes: map[resource.URN]*node{}}
-		if !t.listens {
-			return t, nil
-		}
-		// To start at the first resource is to come after the program's own transforms, which might drop the hooks.
-		var start sync.Once
-		return t, l.ctx.RegisterStackTransformation(func(*pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
-			var err error
-			if start.Do(func() { err = l.engine.WatchRegistrations(t) }); err != nil {
-				fail(err)
-			}
-			return nil
-		})
+		return nil
 	})
 }
+
+// listens reports whether the engine tells t of registrations.
+func (t *Tracker) listens() bool { return t != nil && t.nodes != nil }
 
 // Registered is called twice for a remote component: for the program's request, and for its provider's.
 func (t *Tracker) Registered(r engine.Registration) {
@@ -64,9 +66,9 @@ func (t *Tracker) Registered(r engine.Registration) {
 	}
 }
 
-// Read is Registered for one of our reads, which the engine does not tell of.
+// Read is Registered for one of our reads, of which the engine does not tell.
 func (t *Tracker) Read(urn, parent resource.URN) {
-	if t != nil && t.listens {
+	if t.listens() {
 		t.Registered(engine.Registration{URN: urn, Parent: parent, Custom: true})
 	}
 }
@@ -90,15 +92,16 @@ func (t *Tracker) change(urn resource.URN, state rule.State) {
 	}
 }
 
-// Mark sets the state of the upstreams that change although they have an ID. It returns one that it cannot see, once a run.
+// Mark corrects the state of the upstreams that change although they have an ID.
+// Once a run, it returns an upstream whose registration it has not seen.
 func (t *Tracker) Mark(upstreams []Upstream) (unseen *Upstream) {
-	if t == nil || !t.listens {
+	if !t.listens() {
 		return nil
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for i, u := range upstreams {
-		_, ours := t.ledger.promise(resource.URN(u.URN))
+		_, ours := t.reads.find(resource.URN(u.URN))
 		switch n := t.nodes[resource.URN(u.URN)]; {
 		case u.State != rule.Settled || ours:
 		case n == nil && !t.warned:
@@ -115,36 +118,45 @@ func (t *Tracker) Mark(upstreams []Upstream) (unseen *Upstream) {
 	return unseen
 }
 
-// PendingAncestorDeps returns what does not exist yet, and will by the time that an up gets to a child of parent: the
-// ancestors that are custom, and the dependencies of all.
-func (t *Tracker) PendingAncestorDeps(parent resource.URN) (ahead []Upstream) {
-	if t == nil || !t.listens {
-		return nil
+// PendingAncestorDeps returns what does not exist yet, but will by the time that an up gets to a child of
+// parent. Those are among the ancestors that are custom resources, and the dependencies of all ancestors.
+func (t *Tracker) PendingAncestorDeps(parent resource.URN) (pending []Upstream, err error) {
+	if !t.listens() {
+		return nil, nil
 	}
-	for _, urn := range t.before(parent) {
-		if p, ours := t.ledger.promise(urn); ours {
-			if read, _ := p.await(); len(read) == 1 && read[0].State == rule.Deferred {
-				ahead = append(ahead, read[0])
+	for _, urn := range t.ancestorDeps(parent) {
+		read, ours := t.reads.find(urn)
+		if !ours {
+			if state := t.creationState(urn); state != rule.Settled {
+				pending = append(pending, New(urn, state))
 			}
-		} else if state := t.unmade(urn); state != rule.Settled {
-			ahead = append(ahead, New(urn, state))
+			continue
+		}
+		result, err := read.await()
+		if err != nil {
+			return nil, err
+		}
+		if len(result.upstreams) == 1 && result.upstreams[0].State == rule.Deferred {
+			pending = append(pending, result.upstreams[0])
 		}
 	}
-	return Merge(ahead)
+	return Merge(pending), nil
 }
 
-func (t *Tracker) before(parent resource.URN) (urns []resource.URN) {
+func (t *Tracker) ancestorDeps(parent resource.URN) (urns []resource.URN) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for n := t.nodes[parent]; n != nil; n = t.nodes[n.Parent] {
-		if urns = append(urns, n.DependsOn...); n.Custom {
+		urns = append(urns, n.DependsOn...)
+		if n.Custom {
 			urns = append(urns, n.URN)
 		}
 	}
 	return urns
 }
 
-func (t *Tracker) unmade(urn resource.URN) rule.State {
+// creationState is Settled unless urn, or something under it, is being created.
+func (t *Tracker) creationState(urn resource.URN) rule.State {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch n := t.nodes[urn]; {

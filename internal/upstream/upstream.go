@@ -1,8 +1,13 @@
-// Package upstream finds out what this run does to the resources that a read follows.
+// Package upstream finds the resources that a read follows, and collects the
+// evidence from which package rule says what this run does to each. It has no clock.
 package upstream
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -17,63 +22,82 @@ type Upstream = rule.Upstream
 
 // New describes the resource at urn.
 func New(urn resource.URN, state rule.State) Upstream {
-	u := Upstream{URN: string(urn), Label: fmt.Sprintf("%s (%s)", redact.Quote(urn.Name()), urn.Type()), State: state}
+	u := Upstream{URN: string(urn), Label: label(urn.Name(), string(urn.Type())), State: state}
 	if state == rule.Pending {
 		u.Cause = u.URN
 	}
 	return u
 }
 
-// Judge says where a resource stands.
-type Judge interface {
-	// Custom waits for r. A read that was left out stands for the upstreams that it lacked.
-	Custom(r pulumi.CustomResource) ([]Upstream, error)
-	// ByURN judges a resource that is known by URN alone.
-	ByURN(urn resource.URN) ([]Upstream, error)
-	// Component judges a component as a whole. Its Go value may be nil.
-	Component(urn resource.URN, r pulumi.Resource) Upstream
-	// EnsureBuiltinProvider is as for engine.Engine.
-	EnsureBuiltinProvider()
+func label(name, token string) string { return fmt.Sprintf("%s (%s)", redact.Quote(name), token) }
+
+// Merge joins lists of upstreams, and orders them by URN. Of two with one URN, it keeps the one in the worse state.
+func Merge(lists ...[]Upstream) []Upstream {
+	all := slices.Concat(lists...)
+	slices.SortFunc(all, func(a, b Upstream) int { return cmp.Or(cmp.Compare(a.URN, b.URN), cmp.Compare(b.State, a.State)) })
+	return slices.CompactFunc(all, func(a, b Upstream) bool { return a.URN == b.URN })
 }
 
-// Trusting is the Judge of a run with no engine: whatever is registered exists.
-type Trusting struct{ Ctx *pulumi.Context }
-
-// Custom waits until r is registered.
-func (t Trusting) Custom(r pulumi.CustomResource) ([]Upstream, error) {
-	urn, err := sdk.URN(t.Ctx.Context(), r)
-	if err != nil {
-		return nil, err
-	}
-	return t.ByURN(urn)
-}
-
-// ByURN asks nothing.
-func (Trusting) ByURN(urn resource.URN) ([]Upstream, error) {
-	return []Upstream{New(urn, rule.Settled)}, nil
-}
-
-// Component asks nothing.
-func (Trusting) Component(urn resource.URN, _ pulumi.Resource) Upstream {
-	return New(urn, rule.Settled)
-}
-
-// EnsureBuiltinProvider does nothing.
-func (Trusting) EnsureBuiltinProvider() {}
-
-// judged serves as a dependency on an upstream, and spares a later read the work of judging it again.
-type judged struct {
-	pulumi.CustomResource
-	upstream Upstream
-}
-
-// Edges returns the upstreams as dependencies.
+// Edges returns the upstreams as dependencies that can be given to the SDK.
 func Edges(upstreams []Upstream) []pulumi.Resource {
 	edges := make([]pulumi.Resource, 0, len(upstreams))
 	for _, u := range upstreams {
 		if u.URN != "" {
-			edges = append(edges, &judged{sdk.ByURN(resource.URN(u.URN)), u})
+			edges = append(edges, &edge{sdk.ByURN(resource.URN(u.URN)), u})
 		}
 	}
 	return edges
 }
+
+// edge is a dependency on an upstream. It carries the upstream's state, so a later read that inherits it need not ask again.
+type edge struct {
+	pulumi.CustomResource
+	upstream Upstream
+}
+
+// mayBeUnder reports whether urn has the types of component and its ancestors before its own. A URN does not
+// have its ancestors' names, so this is also true of what is under any other component with the same types.
+func mayBeUnder(urn, component resource.URN) bool {
+	return urn != "" && strings.HasPrefix(string(urn.QualifiedType()), string(component.QualifiedType())+"$")
+}
+
+// Inspector says where a resource stands.
+type Inspector interface {
+	// Custom waits for r. If r is one of our reads and was never registered, the result is the upstreams of that read.
+	Custom(r pulumi.CustomResource) ([]Upstream, error)
+	// ByURN is Custom for a resource that is known by URN alone, and may be a component.
+	// mayEnclose is true if it would then look like an ancestor of the read.
+	ByURN(urn resource.URN, mayEnclose bool) ([]Upstream, error)
+	// Remote judges a remote component as a whole.
+	Remote(urn resource.URN, r pulumi.Resource) (Upstream, error)
+	// EnsureBuiltinProvider is as for engine.Engine.
+	EnsureBuiltinProvider() error
+}
+
+// Mocked is the Inspector of a run with no engine, in which whatever is registered exists.
+type Mocked struct{ Ctx *pulumi.Context }
+
+// Custom waits until r is registered. A read that was never sent is no upstream.
+func (m Mocked) Custom(r pulumi.CustomResource) ([]Upstream, error) {
+	urn, err := sdk.URN(m.Ctx.Context(), r)
+	if errors.Is(err, sdk.ErrUnread) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m.ByURN(urn, false)
+}
+
+// ByURN asks nothing.
+func (Mocked) ByURN(urn resource.URN, _ bool) ([]Upstream, error) {
+	return []Upstream{New(urn, rule.Settled)}, nil
+}
+
+// Remote asks nothing.
+func (Mocked) Remote(urn resource.URN, _ pulumi.Resource) (Upstream, error) {
+	return New(urn, rule.Settled), nil
+}
+
+// EnsureBuiltinProvider does nothing.
+func (Mocked) EnsureBuiltinProvider() error { return nil }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -52,10 +53,27 @@ func Elements(v any) ([]any, bool) {
 }
 
 // Outputs finds the outputs in v, through pointers, exported fields, slices and
-// maps. A resource is represented by its URN.
+// maps. A resource is represented by its URN. A zero output is an error.
 func Outputs(v any) ([]pulumi.Output, error) {
+	found, err := findOutputs(v)
+	if err == nil && slices.ContainsFunc(found, sdk.IsZero) {
+		err = sdk.ErrZero
+	}
+	if err != nil {
+		return nil, err
+	}
+	return found, nil
+}
+
+// OutputsSoFar is Outputs for values that are not ours to refuse. It keeps
+// zero outputs, and of a value that is too large it gives those that it got to.
+func OutputsSoFar(values ...any) []pulumi.Output {
+	found, _ := findOutputs(values)
+	return found
+}
+
+func findOutputs(v any) (found []pulumi.Output, err error) {
 	var (
-		found  []pulumi.Output
 		budget Budget
 		walk   func(v any, depth int) error
 	)
@@ -67,9 +85,6 @@ func Outputs(v any) ([]pulumi.Output, error) {
 			v = r.URN()
 		}
 		if o, ok := v.(pulumi.Output); ok {
-			if sdk.IsZero(o) {
-				return sdk.ErrZero
-			}
 			found = append(found, o)
 			return nil
 		}
@@ -80,10 +95,8 @@ func Outputs(v any) ([]pulumi.Output, error) {
 		}
 		return nil
 	}
-	if err := walk(v, 0); err != nil {
-		return nil, err
-	}
-	return found, nil
+	err = walk(v, 0)
+	return found, err
 }
 
 func parts(v any) []any {

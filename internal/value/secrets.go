@@ -1,12 +1,17 @@
 package value
 
 import (
+	"reflect"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
 // Reveal returns outputs as plain Go data, secrets included.
 func Reveal(outputs resource.PropertyMap) map[string]any { return outputs.MapRepl(nil, reveal) }
+
+// Same reports whether two sets of outputs hold the same data, whichever parts are secret.
+func Same(a, b resource.PropertyMap) bool { return reflect.DeepEqual(Reveal(a), Reveal(b)) }
 
 func reveal(v resource.PropertyValue) (any, bool) {
 	if v.IsSecret() {

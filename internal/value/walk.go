@@ -152,7 +152,9 @@ func (w *walk) resource(r pulumi.Resource) (any, error) {
 	case name == "id" && isCustom:
 		return custom.ID(), nil
 	}
-	w.unborn = !covered && isCustom && raw["id"].IsComputed() || covered && raw == nil
+	if w.unborn, err = sdk.IsUncreated(w.ctx, r); err != nil {
+		return nil, err
+	}
 
 	field, declared := Field(r, name)
 	declared = declared && name != remainder

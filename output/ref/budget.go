@@ -3,7 +3,6 @@ package ref
 import (
 	"fmt"
 	"reflect"
-	"strings"
 	"sync"
 
 	"github.com/readafter/readafter/internal/value"
@@ -27,50 +26,13 @@ func (b *budget) spend(depth, bytes int) error {
 	if b.err == nil {
 		b.err = b.parts.Spend(depth)
 	}
-	if b.bytes += bytes; b.err == nil && b.bytes > maxTreeBytes {
+	return b.spendBytes(bytes)
+}
+
+func (b *budget) spendBytes(bytes int) error {
+	b.bytes += bytes
+	if b.err == nil && b.bytes > maxTreeBytes {
 		b.err = errTreeBytes
-	}
-	return b.err
-}
-
-// count accounts for a tree before anything is built, with the plain values that it refers to. Those have no scope.
-func (b *budget) count(v reflect.Value, s Scope, depth int) error {
-	if v.Kind() == reflect.Interface {
-		v = v.Elem()
-	}
-	if err := b.spend(depth, 0); err != nil {
-		return err
-	}
-	switch v.Kind() {
-	case reflect.String:
-		return b.countText(v.String(), s, depth)
-	case reflect.Pointer:
-		return b.count(v.Elem(), s, depth+1)
-	case reflect.Map, reflect.Slice, reflect.Array:
-		for key, e := range v.Seq2() {
-			if b.measure(key, depth); b.count(e, s, depth+1) != nil {
-				break
-			}
-		}
-	}
-	return b.err
-}
-
-func (b *budget) countText(text string, s Scope, depth int) error {
-	if b.measure(reflect.ValueOf(text), depth); b.err != nil || s == nil || !strings.Contains(text, opening) {
-		return b.err
-	}
-	pieces, _ := parse(text) // A bad one fails only its leaf.
-	for _, p := range pieces {
-		if p.path == nil {
-			continue
-		}
-		root, _, _ := value.Descend(s, p.path, false)
-		if len(pieces) > 1 {
-			b.measure(reflect.ValueOf(root), depth)
-		} else if b.count(reflect.ValueOf(root), nil, depth) != nil {
-			break
-		}
 	}
 	return b.err
 }
@@ -90,25 +52,26 @@ func (b *budget) take(get func() (any, error)) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.measure(reflect.ValueOf(v), 0)
+	b.measure(reflect.ValueOf(v), 0, nil)
 	return v, b.err
 }
 
-// measure spends on what is under v. Its own part is paid for, by the reference.
-func (b *budget) measure(v reflect.Value, depth int) {
+// measure spends on what is under v, whose own part is paid for. If v is yet to be built into inputs, onText is
+// called with each string that is not a key. It is nil for a value that is passed on whole, whose bytes are then no parts.
+func (b *budget) measure(v reflect.Value, depth int, onText func(text string, depth int)) {
 	switch v.Kind() {
 	case reflect.Interface:
-		b.measure(v.Elem(), depth)
+		b.measure(v.Elem(), depth, onText)
 	case reflect.Pointer:
-		if v.Elem().Kind() == reflect.String {
-			b.measure(v.Elem(), depth)
+		if b.spend(depth+1, 0) == nil {
+			b.measure(v.Elem(), depth+1, onText)
 		}
 	case reflect.String:
-		if b.bytes += v.Len(); b.bytes > maxTreeBytes {
-			b.err = errTreeBytes
+		if b.spendBytes(v.Len()) == nil && onText != nil {
+			onText(v.String(), depth)
 		}
 	case reflect.Map, reflect.Slice, reflect.Array:
-		if v.Type().Elem().Kind() == reflect.Uint8 {
+		if onText == nil && v.Type().Elem().Kind() == reflect.Uint8 {
 			_ = b.spend(depth, v.Len())
 			return
 		}
@@ -116,8 +79,8 @@ func (b *budget) measure(v reflect.Value, depth int) {
 			if b.spend(depth+1, 0) != nil {
 				return
 			}
-			b.measure(key, depth+1)
-			b.measure(e, depth+1)
+			b.measure(key, depth+1, nil)
+			b.measure(e, depth+1, onText)
 		}
 	}
 }

@@ -24,8 +24,12 @@ import (
 // A bad reference fails its leaf. A cyclic value, or one past the limits, fails the whole;
 // if it passes them only with values that arrive later, the leaves that come too late fail.
 func Tree(v any, s Scope) pulumi.Input {
-	b := builder{scope: s, budget: new(budget)}
-	if err := b.budget.count(reflect.ValueOf(v), s, 0); err != nil {
+	b := builder{scope: s, budget: new(budget), parsed: map[string]parsedText{}}
+	// The whole tree is measured before anything is built.
+	if b.budget.spend(0, 0) == nil {
+		b.budget.measure(reflect.ValueOf(v), 0, b.measureReferences)
+	}
+	if err := b.budget.err; err != nil {
 		return sdk.Rejected[pulumi.AnyOutput](fmt.Errorf("ref.Tree: %w", err))
 	}
 	if in := b.build(v, true); in != nil {
@@ -39,6 +43,44 @@ type builder struct {
 	scope  Scope
 	budget *budget
 	at     resource.PropertyPath
+	// parsed has each text that has been parsed.
+	parsed map[string]parsedText
+}
+
+type parsedText struct {
+	pieces []piece
+	err    error
+}
+
+// parse parses each text that has a reference once, although it is both measured and built.
+func (b *builder) parse(text string) ([]piece, error) {
+	if !strings.Contains(text, opening) {
+		return parse(text)
+	}
+	p, ok := b.parsed[text]
+	if !ok {
+		p.pieces, p.err = parse(text)
+		b.parsed[text] = p
+	}
+	return p.pieces, p.err
+}
+
+// measureReferences spends on the plain values that text refers to. References in those are not expanded.
+func (b *builder) measureReferences(text string, depth int) {
+	if b.scope == nil || !strings.Contains(text, opening) {
+		return
+	}
+	pieces, _ := b.parse(text) // A bad text fails only its leaf.
+	var onText func(string, int)
+	if len(pieces) == 1 {
+		onText = func(string, int) {} // What a whole leaf refers to is built in its place.
+	}
+	for _, p := range pieces {
+		if p.path != nil && b.budget.err == nil {
+			root, _, _ := value.Descend(b.scope, p.path, false)
+			b.budget.measure(reflect.ValueOf(root), depth, onText)
+		}
+	}
 }
 
 // build converts v. Strings that a reference brought in are not expanded.
@@ -120,7 +162,7 @@ func (b *builder) object(rv reflect.Value, expand bool) pulumi.Input {
 }
 
 func (b *builder) text(text string) pulumi.Input {
-	pieces, err := parse(text)
+	pieces, err := b.parse(text)
 	switch {
 	case err != nil:
 		return b.bad(err)

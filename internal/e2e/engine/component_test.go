@@ -68,11 +68,24 @@ func TestIDThatDependsOnAnAncestor(t *testing.T) {
 		id := output.From[string](api.Name).DependOn(deps.Of(outer, inner))
 		thing(ctx, "sibling", get(ctx, "live", id, pulumi.Parent(inner)).Value, pulumi.Parent(inner))
 	}
+	program = tracked(program)
 	w := newWorld(t)
 	w.preview(program)
 	w.up(program)
 	assert.Equal(t, []string{"api"}, w.Edges("live"))
 	w.clean(program)
+}
+
+func TestAnUntrackedReadDropsTheAncestorsThatItsIDDependsOn(t *testing.T) {
+	w := newWorld(t)
+	w.up(func(ctx *pulumi.Context) {
+		outer := must(standin.NewGroup(ctx, "outer"))
+		thing(ctx, "cousin", nil, pulumi.Parent(outer))
+		inner := must(standin.NewGroup(ctx, "inner", pulumi.Parent(outer)))
+		api := thing(ctx, "api", str("v1"), pulumi.Parent(inner))
+		get(ctx, "live", output.From[string](api.Name).DependOn(deps.Of(outer, inner)), pulumi.Parent(inner))
+	})
+	assert.Equal(t, []string{"api"}, w.Edges("live"))
 }
 
 func TestDependsOnAnAncestorByName(t *testing.T) {

@@ -24,9 +24,18 @@ func TestUntilIsAskedAfterALookThatOutlastsTheTimeout(t *testing.T) {
 		time.Sleep(100 * time.Millisecond)
 		return nil
 	}
-	w.up(func(ctx *pulumi.Context) {
-		get(ctx, "live", str("there"), read.Wait(time.Millisecond), read.Until(func(context.Context, read.Target) error { return nil }))
-	})
+	var asked atomic.Int32
+	program := func(answer error) body {
+		return func(ctx *pulumi.Context) {
+			get(ctx, "live", str("there"), read.Wait(time.Millisecond), read.Until(func(context.Context, read.Target) error {
+				asked.Add(1)
+				return answer
+			}))
+		}
+	}
+	w.up(program(nil))
+	assert.Positive(t, asked.Load())
+	w.fails(w.Up(program(read.NotYet("still warming up")).run), "still warming up")
 }
 
 func TestTheLookAtTheDeadlineHasTheLastWord(t *testing.T) {
@@ -74,13 +83,13 @@ func TestAFailureThatTheSDKHoldsBackEndsTheWaits(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			w := newWorld(t)
-			w.fails(w.Up(body(func(ctx *pulumi.Context) {
+			w.fails(w.Up(read.Program(body(func(ctx *pulumi.Context) {
 				value := get(ctx, "polling", str("never"), read.Wait(time.Hour)).Value
 				for i := range 20 {
 					ctx.Export(fmt.Sprint(i), value)
 				}
 				failure(ctx)
-			}).run), want)
+			}).run)), want)
 		})
 	}
 }

@@ -6,12 +6,14 @@ import (
 	"path/filepath"
 	"runtime/pprof"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/readafter/readafter/deps"
 	"github.com/readafter/readafter/internal/bench"
 	"github.com/readafter/readafter/internal/e2e/standin"
 	"github.com/readafter/readafter/read"
@@ -42,8 +44,40 @@ func TestReadsAskAboutASharedUpstreamOnce(t *testing.T) {
 	assert.Equal(t, one, questions(30))
 }
 
-// Assumption: the SDK never stops the server of its hooks, which is one reason why tracking has its own.
-func TestOnlyTheSDKsHooksLeaveAServerRunning(t *testing.T) {
+func TestRequestsGrowWithTheReadsAndTheirUpstreams(t *testing.T) {
+	const children = 8
+	requests := func(components int) int {
+		program := func(ctx *pulumi.Context) {
+			// Each component follows the one before, so that most children are still to come when a read asks.
+			var previous []pulumi.Resource
+			for c := range components {
+				var names pulumi.StringArray
+				for i := range children {
+					names = append(names, str(fmt.Sprintf("chart%d:object%d", c, i)))
+				}
+				maker := newRemote(ctx, "Maker", fmt.Sprint("chart", c), pulumi.Map{"names": names}, pulumi.DependsOn(previous))
+				previous = []pulumi.Resource{get(ctx, fmt.Sprint("live", c), maker.Result, deps.On(maker))}
+			}
+		}
+		w := remoteWorld(t)
+		var loads atomic.Int32
+		w.BeforeLoad = func() error {
+			loads.Add(1)
+			return nil
+		}
+		w.up(program)
+		log := filepath.Join(t.TempDir(), "rpc.json")
+		t.Setenv("PULUMI_DEBUG_GRPC", log)
+		w.up(program)
+		assert.EqualValues(t, 2, loads.Load(), "each up loads the stack once")
+		return strings.Count(string(must(os.ReadFile(log))), `"/pulumirpc.ResourceMonitor/Invoke"`)
+	}
+	few, many := requests(3), requests(12)
+	assert.Greater(t, few, 3*children)
+	assert.LessOrEqual(t, many, 4*few)
+}
+
+func TestNoServerOfOursOutlivesItsRun(t *testing.T) {
 	const runs = 20
 	servers := func() int {
 		var stacks strings.Builder
@@ -62,10 +96,6 @@ func TestOnlyTheSDKsHooksLeaveAServerRunning(t *testing.T) {
 		must(read.TrackUpdates(ctx))
 		thing(ctx, "api", str("v1"))
 		thing(ctx, "db", str("v1"))
-	}))
-	assert.Equal(t, 1, leftByEach(func(ctx *pulumi.Context) {
-		hook := must(ctx.RegisterResourceHook("stock", func(*pulumi.ResourceHookArgs) error { return nil }, nil))
-		thing(ctx, "api", str("v1"), pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: []*pulumi.ResourceHook{hook}}))
 	}))
 }
 

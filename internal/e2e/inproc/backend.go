@@ -15,13 +15,14 @@ import (
 // backend answers for the stack as the file backend does: with the last run's resources, and those that this one has saved.
 type backend struct {
 	*engine.TestJournal
+	stack *Stack
 
 	mu        sync.Mutex // owns resources
 	resources map[string]property.Value
 }
 
-func newBackend(base *deploy.Snapshot) *backend {
-	b := &backend{resources: map[string]property.Value{}}
+func newBackend(stack *Stack, base *deploy.Snapshot) *backend {
+	b := &backend{stack: stack, resources: map[string]property.Value{}}
 	if base != nil {
 		for _, r := range base.Resources {
 			b.put(r)
@@ -45,6 +46,11 @@ func (*backend) GetStackOutputs(context.Context, string, func(error) error) (pro
 }
 
 func (b *backend) GetStackResourceOutputs(context.Context, string) (property.Map, error) {
+	if b.stack.BeforeLoad != nil {
+		if err := b.stack.BeforeLoad(); err != nil {
+			return property.Map{}, err
+		}
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return property.NewMap(b.resources), nil
@@ -61,7 +67,7 @@ type mutation struct {
 }
 
 func (m mutation) End(step deploy.Step, successful bool) error {
-	if same, ok := step.(*deploy.SameStep); successful && step.New() != nil && (!ok || !same.IsSkippedCreate()) {
+	if same, ok := step.(*deploy.SameStep); successful && !m.backend.stack.SkipCheckpoints && step.New() != nil && (!ok || !same.IsSkippedCreate()) {
 		m.backend.put(step.New())
 	}
 	return m.journal.End(step, successful)

@@ -39,7 +39,12 @@ type Stack struct {
 	Config config.Map
 	// Patience is how long a run may take before it counts as hung.
 	Patience time.Duration
-	loaders  []*deploytest.ProviderLoader
+	// BeforeLoad is called when a program asks the backend for the stack, and can refuse.
+	BeforeLoad func() error
+	// SkipCheckpoints hides a run's own writes from it, as PULUMI_SKIP_CHECKPOINTS does.
+	SkipCheckpoints bool
+
+	loaders []*deploytest.ProviderLoader
 }
 
 // New returns an empty stack.
@@ -70,6 +75,17 @@ func Exclude(names ...string) Option {
 
 // ContinueOnError is --continue-on-error.
 func ContinueOnError() Option { return func(o *engine.UpdateOptions) { o.ContinueOnError = true } }
+
+// Replace is --replace, by resource name.
+func Replace(names ...string) Option {
+	return func(o *engine.UpdateOptions) { o.ReplaceTargets = named(names) }
+}
+
+// TargetDependents is --target-dependents.
+func TargetDependents() Option { return func(o *engine.UpdateOptions) { o.TargetDependents = true } }
+
+// WithRefresh is --refresh.
+func WithRefresh() Option { return func(o *engine.UpdateOptions) { o.Refresh = true } }
 
 // SavePlan is --save-plan.
 func SavePlan() Option { return func(o *engine.UpdateOptions) { o.GeneratePlan = true } }
@@ -120,7 +136,7 @@ func (s *Stack) run(op operation, preview bool, program pulumi.RunFunc, opts []O
 	signals, source := cancel.NewContext(context.Background())
 	defer source.Terminate()
 	events := make(chan engine.Event)
-	journal := newBackend(base)
+	journal := newBackend(s, base)
 	ctx := &engine.Context{Cancel: signals, Events: events, PluginManager: lifecycle.NopPluginManager{}, BackendClient: journal}
 	if !preview {
 		journal.TestJournal = engine.NewTestJournal()

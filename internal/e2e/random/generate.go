@@ -77,6 +77,9 @@ func (g *generator) add(p Program) Program {
 	tellsMisses := g.ways.Miss != standin.Zero
 	if n.Kind == Resource {
 		n.Secret, n.Fixed, n.Late = g.oneIn(3), g.oneIn(4), tellsMisses && g.oneIn(3)
+		if n.ByID = g.oneIn(3); g.oneIn(4) {
+			n.Follows = g.pick(p, func(o Node) bool { return o.Kind == Read })
+		}
 		return append(p, n)
 	}
 	n.Copy, n.Absent = g.oneIn(2), n.Kind == Find && tellsMisses && g.oneIn(3)

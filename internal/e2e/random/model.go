@@ -40,6 +40,10 @@ type Node struct {
 	// From gives a resource its value and token, a read its ID, and a provider a configuration
 	// that is unknown until that node exists. A read without it reads an object that was always there.
 	From string `json:",omitempty"`
+	// ByID has a resource take the ID of From, if that is a read, in place of its value.
+	ByID bool `json:",omitempty"`
+	// Follows names a read that a resource has in its dependsOn.
+	Follows string `json:",omitempty"`
 	// Via chooses the function that carries From.
 	Via int `json:",omitempty"`
 	// Copy makes a read look at the object that a controller makes from a resource, which is missing at first if that is Late.
@@ -136,6 +140,16 @@ func (p Program) source(n Node) Node {
 	return Node{}
 }
 
+// canFollowGroup reports whether the ID of n can depend on the group in its From without closing a cycle. A later member
+// may use the read. Only a tracked program allows that, and only if no use is hidden by pulumi.All or a transformation.
+func (p Program) canFollowGroup(n Node, tracked bool) bool {
+	rest := p[p.index(n.Name):]
+	if n.Parent == n.From || !slices.ContainsFunc(rest[1:], func(o Node) bool { return p.under(o.Parent, n.From) }) {
+		return true
+	}
+	return tracked && !slices.ContainsFunc(rest, func(o Node) bool { return o.hasObject() && o.Via == 0 || o.Transform || o.is(Lookup, Func) })
+}
+
 // maker returns the node that makes the very object of n, or none.
 func (p Program) maker(n Node) Node {
 	switch {
@@ -190,6 +204,9 @@ func (p Program) without(name string) Program {
 		}
 		if n.DependsOn == name {
 			n.DependsOn = ""
+		}
+		if n.Follows == name {
+			n.Follows = ""
 		}
 		if n.Provider == name {
 			n.Provider = ""

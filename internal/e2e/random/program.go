@@ -106,7 +106,7 @@ func (e *execution) declare(ctx *pulumi.Context, n Node) (err error) {
 		return err
 	case Provider:
 		where := text(region)
-		if from, ok := e.holders[n.From].(*standin.Thing); ok {
+		if from, ok := e.holders[n.From].(*standin.Thing); ok && e.program.node(n.From).Kind == Resource {
 			where = from.Metadata.ApplyT(func(map[string]string) string { return region }).(pulumi.StringOutput)
 		}
 		e.holders[n.Name], err = standin.NewProvider(ctx, n.Name, where)
@@ -146,6 +146,13 @@ func (e *execution) resource(ctx *pulumi.Context, n Node, opts []pulumi.Resource
 	}
 	if from, ok := e.nodes[e.program.source(n).Name]; ok {
 		args.Value, args.Token = e.carry(ctx, n.Via, from.value, value), e.carry(ctx, n.Via, from.token, "+")
+	}
+	if source := e.program.source(n); n.ByID && source.Kind == Read {
+		args.Value = e.carry(ctx, n.Via, e.holders[source.Name].(*standin.Thing).ID().ToStringOutput(), value)
+	}
+	// A stock read whose ID is unknown has no URN, for which the engine refuses the whole preview.
+	if n.Follows != "" && e.style.ours() {
+		opts = append(opts, pulumi.DependsOn([]pulumi.Resource{e.holders[n.Follows]}))
 	}
 	if n.Secret {
 		args.Token = pulumi.ToSecret(pulumi.String(password + value)).(pulumi.StringOutput)

@@ -23,7 +23,7 @@ func (e *execution) id(ctx *pulumi.Context, n Node) (pulumi.StringOutput, pulumi
 	if !ok {
 		from = fields{name: text(outside), resource: pulumi.ResourceArray{}}
 	}
-	if group, ok := e.holders[n.From].(*standin.Group); ok && n.is(Read, Find, Func) {
+	if group, ok := e.holders[n.From].(*standin.Group); ok && n.is(Read, Find, Func) && e.program.canFollowGroup(n, e.style == Tracked) {
 		from.name = pulumi.OutputWithDependencies(ctx.Context(), from.name, group).(pulumi.StringOutput)
 	}
 	if source.Kind == Remote && slices.ContainsFunc(e.program, func(o Node) bool { return o.Parent == source.Name }) {
@@ -73,10 +73,7 @@ func (e *execution) read(ctx *pulumi.Context, n Node, opts []pulumi.ResourceOpti
 		}, n.Name, id, opts...))), nil
 	}
 	t, err := read.Get(ctx, standin.GetThing, n.Name, id, opts...)
-	if err != nil {
-		return fields{}, err
-	}
-	return fieldsOf(t), nil
+	return e.got(n, t, err)
 }
 
 func (p Program) region(n Node) string {
@@ -105,8 +102,16 @@ func (e *execution) stockRead(ctx *pulumi.Context, n Node, id pulumi.StringOutpu
 		return f, nil
 	}
 	t, err := standin.GetThing(ctx, n.Name, standin.ID(id), nil, opts...)
+	return e.got(n, t, err)
+}
+
+// got takes the result of a getter.
+func (e *execution) got(n Node, t *standin.Thing, err error) (fields, error) {
 	if err != nil {
 		return fields{}, err
+	}
+	if n.Kind == Read {
+		e.holders[n.Name] = t
 	}
 	return fieldsOf(t), nil
 }

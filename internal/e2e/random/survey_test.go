@@ -18,8 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// batchSize is how many programs one process runs. The SDK keeps a port open for each run
-// that registers a hook, as some failing ones do, so thousands in one process use up the machine's.
+// batchSize is how many programs one process runs. A process that a panic of the engine ends loses only these.
 const batchSize = 250
 
 var (

@@ -18,65 +18,80 @@ import (
 	"github.com/readafter/readafter/internal/wait"
 )
 
-// step is one thing that must hold before the read. A request's steps are tried in order.
+// step is one check that must pass before the read. A request's steps are tried in order.
 type step struct {
 	// what completes "waiting for".
 	what string
-	try  func(ctx context.Context, block bool) error
+	// try returns nil, a *wait.NotYet or a final error. If it is told to, it may block until the object changes.
+	try func(ctx context.Context, block bool) error
 	// patience is set on a step that runs a user's code, which cannot be told not
 	// to block. An up runs it only inside the wait, and a preview for this long.
 	patience time.Duration
 }
 
-// userStep runs f, one call at a time even if one outlives its context.
+// userStep is the step that runs a user's code. It makes one call at a time, even if one outlives its context.
 func userStep(what string, patience time.Duration, f func(context.Context) error) step {
 	turn := make(chan struct{}, 1)
 	return step{what, func(ctx context.Context, _ bool) error {
 		select {
 		case turn <- struct{}{}:
 			defer func() { <-turn }()
-			return f(ctx)
+			return redact.Usable(f(ctx))
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}, patience}
 }
 
-// search is the looking and waiting of one request.
+// search is the checking and waiting of one request.
 type search struct {
 	request
 	facts  rule.Facts
+	checks rule.Checks
 	target option.Target
 	// found is the ID of the object that last passed a check.
 	found *atomic.Value
 	// row is where the CLI shows the read, or nil.
 	row pulumi.Resource
-	// secrets are values that no message may show, and opaque is true if the user's code may hold one.
+	// secrets are the values that no message may show.
 	secrets []any
-	opaque  bool
+	// secretInput is true if the user's code may hold a secret, so that the text of its panic is withheld.
+	secretInput bool
 	// retries, if set, names the errors that mean "not yet" when the user has named none.
 	retries func(error) rule.Sighting
 }
 
-func (r request) search(s situation, id string) search {
-	q := search{
-		request: r, facts: s.facts, secrets: slices.Clip(s.secrets), opaque: len(s.secrets) > 0,
+// search returns the search for the object with the given ID, which is "" if there is none.
+func (r request) search(s situation, id string) (q search, err error) {
+	q = search{
+		request: r, facts: s.facts, checks: rule.PlanChecks(s.facts), secretInput: len(s.secrets) > 0, found: new(atomic.Value),
 		target: option.Target{Type: r.token, ID: id, Provider: s.provider.Resource, Pulumi: r.ctx},
 	}
-	q.found = new(atomic.Value)
 	q.target.Found = func(id string) { q.found.Store(id) }
 	q.target.Warn = func(text string) { q.world.warn(fmt.Sprintf("%s: %s", q, q.line(text)), nil) }
-	// A check quotes the object, and a controller's message may quote what it was given.
-	if len(r.settings.Ready)+len(r.settings.Guards) > 0 {
-		for _, u := range s.facts.Upstreams {
-			for _, secret := range value.Secrets(r.world.outputs(u)) {
-				if len(secret) >= shortestSecret {
-					q.secrets = append(q.secrets, secret)
-				}
+	q.secrets, err = r.secretsOf(s)
+	return q, err
+}
+
+// secretsOf returns the values that the request's messages must not show. Those of its upstreams
+// count if it has a check that quotes the object: a controller's message may quote what it was given.
+func (r request) secretsOf(s situation) ([]any, error) {
+	secrets := slices.Clip(s.secrets)
+	if len(r.settings.Ready)+len(r.settings.Guards) == 0 {
+		return secrets, nil
+	}
+	for _, u := range s.facts.Upstreams {
+		outputs, err := r.world.Outputs(u)
+		if err != nil {
+			return secrets, err
+		}
+		for _, secret := range value.Secrets(outputs) {
+			if len(secret) >= shortestSecret {
+				secrets = append(secrets, secret)
 			}
 		}
 	}
-	return q
+	return secrets, nil
 }
 
 // shortestSecret is the least that is masked of an upstream's secrets. To mask "1" everywhere would give it away.
@@ -92,7 +107,7 @@ func (q search) id() string {
 
 // sources are the steps that let what makes the object catch up. That may change it, so each tries the earlier steps again.
 func (q search) sources(earlier []step) (steps []step) {
-	if q.facts.Preview || !q.world.real() {
+	if !q.checks.Producers {
 		return nil
 	}
 	for _, source := range q.settings.Sources {
@@ -114,53 +129,55 @@ func (q search) sources(earlier []step) (steps []step) {
 	return steps
 }
 
-// conditions are the user's own steps. Mocks have no world for them to look at.
+// conditions are the steps that the user gave in read.Until.
 func (q search) conditions() (steps []step) {
+	if !q.checks.Conditions {
+		return nil
+	}
 	for _, condition := range q.settings.Conditions {
-		if q.world.real() {
-			steps = append(steps, userStep("its read.Until condition", min(userTime, q.limit.timeout),
-				func(ctx context.Context) error {
-					t := q.target
-					t.ID = q.id()
-					return condition(ctx, t)
-				}))
-		}
+		steps = append(steps, userStep("its read.Until condition", min(userTime, q.limit.timeout), func(ctx context.Context) error {
+			t := q.target
+			t.ID = q.id()
+			return condition(ctx, t)
+		}))
 	}
 	return steps
 }
 
-// resolve takes the request to rule.Read, rule.Defer, rule.UseFallback or rule.Omit, looking and waiting on the way.
-func (q search) resolve(steps []step) (rule.Verdict, rule.Observation, error) {
+// resolve checks and waits for as long as package rule says so. It returns the verdict that follows, and the facts behind that.
+func (q search) resolve(steps []step) (rule.Verdict, rule.Facts, error) {
 	f, since := q.facts, time.Now()
-	f.Looks = len(steps) > 0
-	v, err := decide(q.world, q.String(), f)
-	if err == nil && v.Action == rule.Look {
-		if f.Object, steps, err = q.look(steps); err == nil {
-			v, err = decide(q.world, q.String(), f)
+	f.HasChecks = len(steps) > 0
+	for {
+		v, err := q.decide(q.String(), &f)
+		switch {
+		case err == nil && v.Action == rule.Check:
+			f.Object, steps, err = q.checkOnce(steps)
+		case err == nil && v.Action == rule.Wait:
+			f.Object, err = q.wait(since, steps, f.Object)
+		default:
+			q.world.decided(q.name, v.Action)
+			return v, f, err
+		}
+		if err != nil {
+			return rule.Verdict{}, f, err
 		}
 	}
-	if err == nil && v.Action == rule.Wait {
-		if f.Object, err = q.wait(since, steps, f.Object); err == nil {
-			v, err = decide(q.world, q.String(), f)
-		}
-	}
-	q.world.decided(q.name, v.Action)
-	return v, f.Object, err
 }
 
-// secondThoughts are the pauses before a look that met a fault is made again, where no wait will do that.
-var secondThoughts = []time.Duration{200 * time.Millisecond, time.Second}
+// faultPauses come before a check that met a fault is made again, where no wait will repeat it.
+var faultPauses = []time.Duration{200 * time.Millisecond, time.Second}
 
-// look tries each step once, and returns what it saw and the steps that have not passed.
-func (q search) look(steps []step) (rule.Observation, []step, error) {
-	waitFollows := q.facts.Waits && !q.facts.Preview
+// checkOnce tries the steps until one does not pass. It returns what that one saw, and the steps from it on.
+func (q search) checkOnce(steps []step) (rule.Observation, []step, error) {
+	waitFollows := q.checks.WaitFollows
 	for i, s := range steps {
 		if s.patience > 0 && waitFollows {
 			return rule.Observation{Sighting: rule.Unready}, steps[i:], nil
 		}
 		start, patience := time.Now(), q.limit.first(s, waitFollows)
 		seen, err := wait.Observe(q.once(q.run.Waits, s, patience))
-		for _, pause := range secondThoughts {
+		for _, pause := range faultPauses {
 			if seen.Sighting == rule.Unsure && !waitFollows && time.Since(start) < leastTime {
 				time.Sleep(pause)
 				seen, err = wait.Observe(q.once(q.run.Waits, s, patience))
@@ -173,7 +190,8 @@ func (q search) look(steps []step) (rule.Observation, []step, error) {
 	return rule.Observation{Sighting: rule.Ready}, nil, nil
 }
 
-// once tries a step without blocking. A user's code that does not answer is taken to be watching.
+// once tries a step without blocking, for at most patience. A user's code that does not answer by then
+// is taken to be watching for a change. If any other step does not, the request cannot tell.
 func (q search) once(ctx context.Context, s step, patience time.Duration) error {
 	err := wait.Look(ctx, patience, func(ctx context.Context) error { return q.try(ctx, s, false) })
 	switch {
@@ -187,13 +205,14 @@ func (q search) once(ctx context.Context, s step, patience time.Duration) error 
 
 // try runs one step, sorts its error into "not yet" and final, and keeps secrets out of it.
 func (q search) try(ctx context.Context, s step, block bool) error {
-	return redact.Call(q.opaque, func() error {
+	return redact.Call(q.secretInput, func() error {
 		err := s.try(ctx, block)
 		seen, final := wait.Observe(err)
 		if final != nil {
 			seen.Reason = final.Error()
 		}
-		switch named := func(retry func(error) bool) bool { return retry(cmp.Or(final, errors.New(seen.Reason))) }; {
+		named := func(retry func(error) bool) bool { return retry(cmp.Or(final, errors.New(seen.Reason))) }
+		switch {
 		case (final != nil || seen.Sighting == rule.Unsure) && slices.ContainsFunc(q.settings.RetryIf, named):
 			seen.Sighting = rule.Unready
 		case final != nil && q.retries != nil:
@@ -203,17 +222,10 @@ func (q search) try(ctx context.Context, s step, block bool) error {
 		case rule.Ready:
 			return nil
 		case rule.Unseen:
-			return q.mask(final)
+			return mask(final, q.secrets)
 		}
 		return &wait.NotYet{Reason: cmp.Or(q.line(seen.Reason), "not ready"), Saw: seen.Sighting}
 	})
-}
-
-func (q search) mask(err error) error {
-	if len(q.secrets) == 0 {
-		return err
-	}
-	return redact.Error(err, q.secrets)
 }
 
 // line makes a reason fit to print.

@@ -4,25 +4,27 @@ import (
 	"context"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/readafter/readafter/internal/sdk"
 )
 
-// ExistenceCheckVersion is the first Pulumi CLI that can say whether an object exists.
-// It also skips, in a preview, a read that depends on what is being created or replaced.
-const ExistenceCheckVersion = "3.274"
-
-// CanCheckExistence reports whether the engine has ExistsResource.
+// CanCheckExistence reports whether the engine has ExistsResource. An engine that has it also
+// skips, in a preview, a read that depends on something that is being created or replaced.
 func (e *Engine) CanCheckExistence() (bool, error) {
-	return e.canProbe.Get(func() (bool, error) {
-		// With a provider's type and an unknown ID, the engine answers without loading anything.
-		_, err := sdk.Await(e.ctx.Context(), e.ctx.ExistsResource(builtinProvider, pulumi.String(UnknownID), nil, ""))
+	return e.canCheckExistence.Get(func() (bool, error) {
+		monitor, err := e.monitor()
+		if err != nil {
+			return false, err
+		}
+		// Given a provider's type and an unknown ID, the engine answers without loading anything.
+		_, err = monitor.ExistsResource(e.ctx.Context(), &pulumirpc.ExistsResourceRequest{Type: "pulumi:providers:pulumi", Id: UnknownID})
 		if status.Code(err) == codes.Unimplemented {
 			return false, nil
 		}
-		return err == nil, plain(err)
+		return err == nil, withoutCode(err)
 	})
 }
 
@@ -33,14 +35,14 @@ type Answer int
 const (
 	// Nothing is the protocol's own way to report a miss.
 	Nothing Answer = iota
-	// Empty is an object with no outputs, which is the Terraform bridge's way.
+	// Empty is an object with no outputs, which is how the Terraform bridge reports a miss.
 	Empty
 	// Something has outputs, which may all be zero.
 	Something
 )
 
-// AskProvider has a provider read an object, and leaves no trace in state. Unlike a read, it
-// sends props as inputs only, and not as state too.
+// AskProvider has a provider read an object, and leaves no trace in the state. A read sends props both as
+// inputs and as state, and this sends them as inputs only. It goes through the SDK, which alone can encode props.
 func (e *Engine) AskProvider(ctx context.Context, p Provider, token, id string, props pulumi.Input) (Answer, error) {
 	var opts []pulumi.ResourceOption
 	if p.Resource != nil {
@@ -49,7 +51,7 @@ func (e *Engine) AskProvider(ctx context.Context, p Provider, token, id string, 
 	v, err := sdk.Await(ctx, e.ctx.ExistsResource(token, pulumi.String(id), props, p.PackageRef, opts...))
 	switch {
 	case err != nil:
-		return Nothing, plain(err)
+		return Nothing, withoutCode(err)
 	case !v.Known:
 		return Empty, nil
 	case v.V == true:

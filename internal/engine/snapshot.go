@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/readafter/readafter/internal/memo"
+)
+
+// Snapshot is the stack's resources, as the backend had them when a run first asked.
+//
+// It has everything that the last up left. In an up, some backends also show what that up has written so far
+// and others do not, so nothing may depend on either. It has no parents, dependencies or IDs.
+type Snapshot struct {
+	encoded map[resource.URN]*structpb.Struct
+	byType  map[tokens.Type][]resource.URN
+	urns    []resource.URN
+	decoded memo.Map[resource.URN, resource.PropertyMap]
+}
+
+// snapshotPauses are those between the tries to load the stack.
+var snapshotPauses = []time.Duration{200 * time.Millisecond, 2 * time.Second}
+
+// Snapshot loads the stack, once a run. A backend that keeps failing is an error, and never an empty stack.
+func (e *Engine) Snapshot() (*Snapshot, error) {
+	return e.snapshot.Get(func() (*Snapshot, error) {
+		load := question{
+			token: "pulumi:pulumi:readStackResourceOutputs", argument: "stackName", echo: "name",
+			value: e.ctx.Organization() + "/" + e.ctx.Project() + "/" + e.ctx.Stack(),
+		}
+		reply, err := e.ask(load)
+		for _, pause := range snapshotPauses {
+			if err == nil {
+				break
+			}
+			select {
+			case <-time.After(pause):
+			case <-e.ctx.Context().Done():
+				return nil, context.Cause(e.ctx.Context())
+			}
+			reply, err = e.ask(load)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot load the stack %s from its backend: %w\n  check the backend and your access to it, and run again", load.value, err)
+		}
+		return newSnapshot(reply.GetFields()["outputs"].GetStructValue()), nil
+	})
+}
+
+func newSnapshot(resources *structpb.Struct) *Snapshot {
+	s := &Snapshot{encoded: map[resource.URN]*structpb.Struct{}, byType: map[tokens.Type][]resource.URN{}}
+	for urn, stored := range resources.GetFields() {
+		s.urns = append(s.urns, resource.URN(urn))
+		s.encoded[resource.URN(urn)] = stored.GetStructValue().GetFields()["outputs"].GetStructValue()
+	}
+	slices.Sort(s.urns)
+	for _, urn := range s.urns {
+		s.byType[urn.Type()] = append(s.byType[urn.Type()], urn)
+	}
+	return s
+}
+
+// Has reports whether the stack holds urn.
+func (s *Snapshot) Has(urn resource.URN) bool {
+	_, ok := s.encoded[urn]
+	return ok
+}
+
+// URNs returns those of all resources, sorted. The caller must not change the slice.
+func (s *Snapshot) URNs() []resource.URN { return s.urns }
+
+// OfType is URNs for the resources of one type.
+func (s *Snapshot) OfType(token tokens.Type) []resource.URN { return s.byType[token] }
+
+// Outputs returns the stored outputs of urn, which are empty if the stack does not hold it. The caller must not change them.
+func (s *Snapshot) Outputs(urn resource.URN) (resource.PropertyMap, error) {
+	return s.decoded.Get(urn, func() (resource.PropertyMap, error) {
+		outputs, err := properties(s.encoded[urn])
+		if err != nil {
+			return nil, fmt.Errorf("cannot decode the stored outputs of %s: %w", urn, err)
+		}
+		return outputs, nil
+	})
+}

@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"crypto/rand"
+	"sync/atomic"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+
+	"github.com/readafter/readafter/internal/sdk"
+)
+
+// StashType is the built-in resource that holds a value in the state.
+const StashType = "pulumi:index:Stash"
+
+// Stash is a request to register one.
+type Stash struct {
+	Name string
+	// Parent is "" for a child of the stack.
+	Parent                 resource.URN
+	Input                  resource.PropertyValue
+	DependsOn, ReplaceWith []string
+	IgnoreChanges          []string
+	Aliases                []*pulumirpc.Alias
+
+	hooks *pulumirpc.RegisterResourceRequest_ResourceHooksBinding
+}
+
+// RegisterStash registers s, and waits for the engine to finish with it. The record has no ID if the
+// Stash was not created, as in a preview or under --target. The program's transformations do not run on it.
+func (e *Engine) RegisterStash(s Stash) (Record, error) {
+	monitor, err := e.monitor()
+	if err != nil {
+		return Record{}, err
+	}
+	parent, err := e.orStack(s.Parent)
+	if err != nil {
+		return Record{}, err
+	}
+	inputs, err := plugin.MarshalProperties(resource.PropertyMap{"input": s.Input}, keepAll)
+	if err != nil {
+		return Record{}, err
+	}
+	reply, err := monitor.RegisterResource(e.ctx.Context(), &pulumirpc.RegisterResourceRequest{
+		Type: StashType, Name: s.Name, Parent: string(parent), Custom: true, Object: inputs,
+		Dependencies: s.DependsOn, ReplaceWith: s.ReplaceWith, IgnoreChanges: s.IgnoreChanges, Aliases: s.Aliases, Hooks: s.hooks,
+		// Without this entry, the engine takes the input to depend on every dependency.
+		PropertyDependencies: map[string]*pulumirpc.RegisterResourceRequest_PropertyDependencies{"input": {}},
+		AcceptSecrets:        true, AcceptResources: true, AliasSpecs: true, SupportsPartialValues: true, SupportsResultReporting: true,
+	})
+	if err != nil || reply.GetResult() != pulumirpc.Result_SUCCESS {
+		return Record{}, withoutCode(err)
+	}
+	outputs, err := properties(reply.GetObject())
+	return Record{Found: true, ID: reply.GetId(), Outputs: outputs}, err
+}
+
+// orStack returns parent. In place of "" it waits for the parent that the SDK would choose.
+func (e *Engine) orStack(parent resource.URN) (resource.URN, error) {
+	isProgram, err := sdk.IsProgram(e.ctx)
+	if parent != "" || !isProgram {
+		return parent, err
+	}
+	return e.URN("", string(resource.RootStackType), e.ctx.Project()+"-"+e.ctx.Stack()), sdk.AwaitStack(e.ctx)
+}
+
+// IsTargetedRun reports whether this up leaves alone what it was not told to touch, as it does with --target,
+// and as refresh and destroy do with --run-program. If so, it also returns a resource that the run has left uncreated.
+//
+// A program is not told its flags, so this registers a trial resource. A targeted run skips it. Any other run
+// reaches a hook that refuses to create it, and fails with refusal. So call this only where "no" must fail the run.
+func (e *Engine) IsTargetedRun(refusal error) (targeted bool, uncreated resource.URN, err error) {
+	uncreated, err = e.trial.Get(func() (resource.URN, error) {
+		var refused atomic.Bool
+		hook, err := e.registerHook(func(resource.URN) error {
+			refused.Store(true)
+			return refusal
+		})
+		if err != nil {
+			return "", err
+		}
+		name := "readafter-left-out-" + rand.Text()[:8]
+		trial, err := e.RegisterStash(Stash{
+			Name: name, Input: resource.NewProperty(""),
+			hooks: &pulumirpc.RegisterResourceRequest_ResourceHooksBinding{BeforeCreate: []string{hook}},
+		})
+		switch {
+		case refused.Load():
+			return "", nil
+		case err != nil || trial.ID != "":
+			return "", err
+		}
+		return e.URN("", StashType, name), nil
+	})
+	return uncreated != "", uncreated, err
+}

@@ -1,0 +1,69 @@
+package rule
+
+// Checker is who says whether an object exists and is ready.
+type Checker int
+
+// The checkers.
+const (
+	// Nobody leaves it to the read to fail on a miss.
+	Nobody Checker = iota
+	// Provider is asked through the engine.
+	Provider
+	// OwnCheck is that of the request's options or selector.
+	OwnCheck
+	// Scripted is the request's script, in a unit test.
+	Scripted
+	// Unanswerable is for a check that an old engine cannot make. Its result is always Inconclusive.
+	Unanswerable
+)
+
+// Checks is what must be checked before a read, and how.
+type Checks struct {
+	Object Checker
+	// ConfirmMiss is true if a miss will be acted on, and not just waited out or failed.
+	ConfirmMiss bool
+	// WaitFollows is true if a check that does not pass the first time will be repeated.
+	WaitFollows bool
+	// MayWatch is true if a check in a wait may block until the object changes. A watch would go on through a miss.
+	MayWatch bool
+	// Producers is true if those that the options name must be checked too.
+	Producers bool
+	// Conditions is true if the user's own are run. A unit test has no world for them to look at.
+	Conditions bool
+	// VirtualTime is true if the pauses of a wait take no real time.
+	VirtualTime bool
+}
+
+// PlanChecks says what to check before a request is decided.
+func PlanChecks(f Facts) Checks {
+	onEngine := f.Mode == Engine
+	return Checks{
+		Object: checker(f), ConfirmMiss: f.OnMiss != MissIsError, MayWatch: f.OnMiss != MissIsStored,
+		WaitFollows: f.Waits && !f.Preview && f.Mode != Mocks,
+		Producers:   onEngine && !f.Preview, Conditions: onEngine, VirtualTime: !onEngine,
+	}
+}
+
+func checker(f Facts) Checker {
+	switch {
+	case f.HasScript:
+		return Scripted
+	case f.Mode != Engine, f.Kind == Lookup, f.Kind == Value:
+		return Nobody
+	case f.HasOwnCheck:
+		return OwnCheck
+	case needsExistenceCheck(f):
+		return Provider
+	// A miss would fail the preview, although the object may come with what an ancestor depends on.
+	case f.PendingAncestorDeps != nil && f.OldEngine:
+		return Unanswerable
+	case f.PendingAncestorDeps != nil:
+		return Provider
+	}
+	return Nobody
+}
+
+// needsExistenceCheck reports whether only the provider can say that the object is missing without failing the run.
+func needsExistenceCheck(f Facts) bool {
+	return !f.HasOwnCheck && (f.Kind == Find || f.Kind == Keep || f.Kind == Get && f.Waits)
+}

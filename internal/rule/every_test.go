@@ -1,0 +1,225 @@
+package rule
+
+import (
+	"iter"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// dimension is one fact, and every value that it can have.
+type dimension[T any] []func(*T)
+
+func oneOf[T, V any](set func(*T, V), values ...V) (d dimension[T]) {
+	for _, v := range values {
+		d = append(d, func(t *T) { set(t, v) })
+	}
+	return d
+}
+
+func flag[T any](field func(*T) *bool) dimension[T] {
+	return oneOf(func(t *T, v bool) { *field(t) = v }, false, true)
+}
+
+func upTo[V ~int](last V) (all []V) {
+	for v := range last + 1 {
+		all = append(all, v)
+	}
+	return all
+}
+
+// every yields each combination of the dimensions' values.
+func every[T any](dimensions ...dimension[T]) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		var t T
+		var fill func(rest []dimension[T]) bool
+		fill = func(rest []dimension[T]) bool {
+			if len(rest) == 0 {
+				return yield(t)
+			}
+			return !slices.ContainsFunc(rest[0], func(set func(*T)) bool {
+				set(&t)
+				return !fill(rest[1:])
+			})
+		}
+		fill(dimensions)
+	}
+}
+
+// law stops the test if a premise holds and its conclusion does not.
+func law[T any](t *testing.T, facts T, text string, premise, conclusion bool) {
+	if premise && !conclusion {
+		t.Helper()
+		t.Fatalf("%s, but not for %+v", text, facts)
+	}
+}
+
+var (
+	modes     = oneOf(func(f *Facts, v Mode) { f.Mode = v }, upTo(Script)...)
+	kinds     = oneOf(func(f *Facts, v Kind) { f.Kind = v }, upTo(Value)...)
+	misses    = oneOf(func(f *Facts, v Miss) { f.OnMiss = v }, upTo(lastMiss)...)
+	scopes    = oneOf(func(f *Facts, v Scope) { f.Scope = v }, upTo(NotTargeted)...)
+	sightings = oneOf(func(f *Facts, v Sighting) { f.Object = Observation{v, "why"} }, upTo(lastSighting)...)
+	states    = oneOf(func(f *Facts, v State) { f.Upstreams = behind(v) }, upTo(Failed)...)
+	unknowns  = oneOf(func(f *Facts, v string) { f.Unknown = v }, "", "its ID")
+	ancestors = oneOf(func(f *Facts, v []Upstream) { f.PendingAncestorDeps = v }, nil, behind(Pending))
+	previews  = flag(func(f *Facts) *bool { return &f.Preview })
+	waiting   = flag(func(f *Facts) *bool { return &f.Waits })
+	engines   = flag(func(f *Facts) *bool { return &f.OldEngine })
+	offline   = flag(func(f *Facts) *bool { return &f.Offline })
+	onlyOnUp  = flag(func(f *Facts) *bool { return &f.OnlyOnUp })
+	providers = flag(func(f *Facts) *bool { return &f.ProviderUnknown })
+)
+
+const (
+	lastMiss     = MissIsStored
+	lastSighting = Lagging
+)
+
+func TestEveryDecisionByInputs(t *testing.T) {
+	for f := range every(modes, kinds, previews, scopes, states, unknowns, providers, offline, onlyOnUp,
+		flag(func(f *Facts) *bool { return &f.IDSecret }), flag(func(f *Facts) *bool { return &f.IDEmpty })) {
+		got, u := Decide(f).Action, f.Upstreams[0]
+		law(t, f, "only a preview defers", got == Defer, f.Preview)
+		law(t, f, "a secret ID fails", f.IDSecret, got == Fail)
+		law(t, f, "an up fails behind a failure", !f.Preview && u.State == Failed, got == Fail)
+		law(t, f, "nothing is read behind what is lost", u.Lost(), got != Read)
+		law(t, f, "a preview reads only behind what is settled", f.Preview && got == Read, u.State == Settled)
+		law(t, f, "nothing is read with an unknown input", f.Unknown != "" || f.ProviderUnknown, got != Read)
+		law(t, f, "the engine omits only in a targeted up", got == Omit && f.Mode == Engine, f.Scope == Targeted && !f.Preview)
+		law(t, f, "the scope is asked once, of the engine, in an up", got == AskScope, f.Scope == ScopeNotAsked && f.Mode == Engine && !f.Preview)
+		if got == AskScope {
+			f.Scope = NotTargeted
+			law(t, f, "the scope is asked only where a no fails the run", true, Decide(f).Action == Fail)
+		}
+	}
+}
+
+func TestEveryDecisionByObject(t *testing.T) {
+	for f := range every(modes, previews, misses, sightings, waiting, ancestors, flag(func(f *Facts) *bool { return &f.HasChecks })) {
+		got, seen := Decide(f).Action, f.Object.Sighting
+		law(t, f, "only a preview defers", got == Defer, f.Preview)
+		law(t, f, "only an up waits, if it is told to", got == Wait, !f.Preview && f.Waits && f.Mode != Mocks)
+		law(t, f, "a fallback needs a miss that means one", got == UseFallback, seen == Missing && f.OnMiss != MissIsError)
+		law(t, f, "a fault is no news of the object", seen == Unsure, got == Fail || got == Wait)
+		law(t, f, "what is not ready is not read", seen == Unready || seen == Missing, got != Read)
+		law(t, f, "checks come first", f.HasChecks && seen == Unseen, got == Check)
+		law(t, f, "what is ready is read", seen == Ready, got == Read)
+	}
+}
+
+func TestEveryTimeout(t *testing.T) {
+	for f := range every(misses, sightings) {
+		for _, onlyCheck := range []bool{false, true} {
+			want := Fail
+			switch seen := f.Object.Sighting; {
+			case seen == Missing && f.OnMiss == MissIsStored:
+				want = UseFallback
+			case seen == Inconclusive && onlyCheck, seen == Lagging:
+				want = Read
+			}
+			assert.Equal(t, want, AtTimeout(f, onlyCheck), "%+v", f)
+		}
+	}
+}
+
+func TestEveryPlanOfChecks(t *testing.T) {
+	for f := range every(modes, kinds, previews, waiting, engines, offline, ancestors, misses,
+		flag(func(f *Facts) *bool { return &f.HasOwnCheck }), flag(func(f *Facts) *bool { return &f.HasScript })) {
+		plan, admitted := PlanChecks(f), Admit(f) == ""
+		law(t, f, "a unit test is always admitted", f.Mode != Engine, admitted)
+		law(t, f, "an up is never offline", f.Mode == Engine && f.Offline && !f.Preview, !admitted)
+		law(t, f, "a unit test asks no provider or cluster", f.Mode != Engine, plan.Object == Nobody || plan.Object == Scripted)
+		law(t, f, "only a unit test has virtual time", true, plan.VirtualTime == (f.Mode != Engine))
+		law(t, f, "an old engine is not asked what it cannot answer", admitted && f.OldEngine, plan.Object != Provider)
+		law(t, f, "a miss that is acted on is checked for", f.Mode == Engine && (f.Kind == Find || f.Kind == Keep), plan.Object != Nobody)
+		law(t, f, "and it is confirmed", f.OnMiss != MissIsError, plan.ConfirmMiss)
+	}
+}
+
+func TestEverySending(t *testing.T) {
+	causes := oneOf(func(f *Facts, v string) { f.Upstreams = []Upstream{{Cause: v}} }, "", "urn")
+	for f := range every(modes, engines, unknowns, providers, offline, onlyOnUp, sightings, causes, flag(func(f *Facts) *bool { return &f.HasID })) {
+		for _, action := range upTo(AskScope) {
+			got := ToSend(f, action)
+			law(t, f, "a read has its own ID", action == Read, got == SendID)
+			law(t, f, "nothing else is sent but a deferral", action != Read && action != Defer, got == SendNothing)
+			law(t, f, "a deferral is registered", action == Defer && f.Mode != Mocks, got != SendNothing)
+			law(t, f, "a deferral has its ID only if no provider is asked", action == Defer && got == SendID,
+				f.HasID && (f.ProviderUnknown || !f.OldEngine && CauseOf(f.Upstreams) != ""))
+			law(t, f, "an offline preview asks nothing", f.Offline || f.OnlyOnUp, got != SendIDIfFound)
+		}
+	}
+}
+
+func TestEveryReply(t *testing.T) {
+	for f := range every(modes, previews, misses, ancestors) {
+		for _, reply := range upTo(ZeroOutputs) {
+			got, deferred := AfterReply(f, Verdict{Action: Read}, reply), AfterReply(f, Verdict{Defer, "why"}, reply)
+			law(t, f, "only an object reaches the program", f.Mode == Engine, (got.Action == Read) == (reply == Object))
+			law(t, f, "a mock's reply counts unless it is an error", f.Mode != Engine, (got.Action == Read) == (reply != Refused))
+			law(t, f, "a refusal fails", reply == Refused, got.Action == Fail && deferred.Action == Fail)
+			law(t, f, "a deferral stays one, or fails", true, deferred.Action == Defer || deferred.Action == Fail)
+			law(t, f, "Find gives nil only for a certain miss", got.Action == UseFallback && f.OnMiss == MissIsNil, reply == NoOutputs)
+			law(t, f, "a Get has no fallback", f.OnMiss == MissIsError, got.Action != UseFallback)
+			law(t, f, "an up does not defer", !f.Preview && reply != NotAsked, got.Action != Defer)
+			law(t, f, "the engine's failures say why", f.Mode == Engine && got.Action == Fail, got.Reason != "")
+		}
+	}
+}
+
+func TestEveryChoiceOfDependencies(t *testing.T) {
+	follow := oneOf(func(f *Facts, v []Upstream) { f.Upstreams = v }, nil, behind(Settled))
+	for f := range every(misses, follow, onlyOnUp, flag(func(f *Facts) *bool { return &f.NewToStack }),
+		flag(func(f *Facts) *bool { return &f.ExplicitProvider }), flag(func(f *Facts) *bool { return &f.TrackedParent })) {
+		got := UsersFollowUpstreams(f)
+		law(t, f, "only a new Find is passed over", got, f.OnMiss == MissIsNil && f.NewToStack)
+		law(t, f, "a new Find is passed over unless nothing can defer it", f.OnMiss == MissIsNil && f.NewToStack,
+			got == (f.Upstreams != nil || f.OnlyOnUp || f.ExplicitProvider || f.TrackedParent))
+	}
+}
+
+func TestEveryStateOfACustomResource(t *testing.T) {
+	type E = CustomEvidence
+	for e := range every(flag(func(e *E) *bool { return &e.Preview }), flag(func(e *E) *bool { return &e.Skipped }),
+		flag(func(e *E) *bool { return &e.HasID }), flag(func(e *E) *bool { return &e.HasOutputs }),
+		flag(func(e *E) *bool { return &e.ProviderUnknown }), flag(func(e *E) *bool { return &e.LostOutputs })) {
+		got := StateOfCustom(e)
+		law(t, e, "an up sees nothing that is still changing", !e.Preview, got == Settled || got == Absent || got == Failed)
+		law(t, e, "only what has an ID is settled", got == Settled, e.HasID && !e.Skipped)
+		law(t, e, "an ID and outputs are enough", e.HasID && e.HasOutputs && !e.Skipped, got == Settled)
+		law(t, e, "lost outputs are a failure", !e.Preview && e.HasID && !e.HasOutputs && e.LostOutputs, got == Failed)
+	}
+}
+
+func TestEveryStateOfAComponent(t *testing.T) {
+	type E = ComponentEvidence
+	for e := range every(flag(func(e *E) *bool { return &e.Preview }), flag(func(e *E) *bool { return &e.Complete }),
+		flag(func(e *E) *bool { return &e.FailedChild }), flag(func(e *E) *bool { return &e.OutputsUnknown })) {
+		got := StateOfComponent(e)
+		law(t, e, "an up sees nothing that is still changing", !e.Preview, got != Incomplete)
+		law(t, e, "it is settled if it is complete and nothing is against it", true,
+			(got == Settled) == (e.Complete && (e.Preview && !e.OutputsUnknown || !e.Preview && !e.FailedChild)))
+	}
+}
+
+func TestEveryPreviewID(t *testing.T) {
+	type E = PreviewIDEvidence
+	for e := range every(flag(func(e *E) *bool { return &e.InStack }), flag(func(e *E) *bool { return &e.SameID }),
+		flag(func(e *E) *bool { return &e.OutputsKnown }), flag(func(e *E) *bool { return &e.SameOutputsElsewhere })) {
+		got := StateOfPreviewID(e)
+		law(t, e, "what the stack lacks is not settled", !e.InStack && !e.SameOutputsElsewhere, got == Unsaved)
+		law(t, e, "what the stack has, with known outputs, is settled", e.InStack && e.OutputsKnown, got == Settled)
+	}
+}
+
+func TestEveryEdge(t *testing.T) {
+	type E = EdgeEvidence
+	for e := range every(oneOf(func(e *E, v State) { e.Upstream.State = v }, upTo(Failed)...), flag(func(e *E) *bool { return &e.Upstream.Component }),
+		flag(func(e *E) *bool { return &e.Preview }), flag(func(e *E) *bool { return &e.InStack }),
+		flag(func(e *E) *bool { return &e.HasOutputs }), flag(func(e *E) *bool { return &e.HasChild })) {
+		proven := e.Preview || !e.Upstream.Component || e.InStack || e.HasOutputs || e.HasChild
+		assert.Equal(t, !e.Upstream.Lost() && proven, MayStoreEdge(e), "%+v", e)
+	}
+}

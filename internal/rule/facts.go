@@ -1,0 +1,185 @@
+// Package rule holds every decision about a read, as pure functions from facts to a verdict.
+//
+// Each function is a table, in which the first row that fits decides. In the order of a read's life:
+//
+//	Admit           whether the request can be served at all
+//	StateOf...      where each upstream stands
+//	PlanChecks      what must be checked before the read
+//	Decide          whether to check, wait, read, defer or fail
+//	AtTimeout       what a wait that has run out of time comes to
+//	ToSend          which ID the engine gets
+//	AfterReply      what the engine's reply means
+//	UsersFollowUpstreams
+//	                what the users of the result depend on
+package rule
+
+// Mode is what a read runs against.
+type Mode int
+
+// The modes.
+const (
+	// Engine is a real run, with providers and a stack.
+	Engine Mode = iota
+	// Mocks is a unit test under pulumi.WithMocks. A read goes straight to the mock.
+	Mocks
+	// Script is a unit test under readtest. A read can wait and defer, and no real time passes.
+	Script
+)
+
+// Kind is the function that the program called.
+type Kind int
+
+// The kinds.
+const (
+	Get Kind = iota
+	Find
+	Keep
+	// Lookup is also Func: the last check gives the value, and the engine registers nothing.
+	Lookup
+	// Value is After and Settled, which only pass on a value that they were given.
+	Value
+)
+
+// Miss is what it means to a request that its object does not exist.
+type Miss int
+
+// The meanings of a miss.
+const (
+	// MissIsError fails the run, after any wait.
+	MissIsError Miss = iota
+	// MissIsNil makes Find give nil.
+	MissIsNil
+	// MissIsStored makes Keep give the value that the stack holds.
+	MissIsStored
+)
+
+// MeaningOfMiss says what a miss means to a request. stored is true if the stack holds a value that counts.
+func MeaningOfMiss(kind Kind, waits, stored bool) Miss {
+	switch {
+	case kind == Keep && stored:
+		return MissIsStored
+	case kind == Find && !waits:
+		return MissIsNil
+	}
+	return MissIsError
+}
+
+// Scope is whether an up leaves alone what it was not told to touch, as it does under --target.
+type Scope int
+
+// The scopes. To find out fails an up that is not targeted, so it is asked only when Decide says so.
+const (
+	ScopeNotAsked Scope = iota
+	Targeted
+	NotTargeted
+)
+
+// Facts are everything that decides what happens to a request. They are filled in as they are learnt.
+type Facts struct {
+	// Of the run:
+
+	Mode    Mode
+	Preview bool
+	Scope   Scope
+	// Offline is true if READAFTER_OFFLINE is set.
+	Offline bool
+	// OldEngine is true if the engine cannot check whether an object exists. Such an engine
+	// also asks the provider for a read that depends on something that is being created.
+	OldEngine bool
+
+	// Of the request and its options:
+
+	Kind     Kind
+	OnMiss   Miss
+	OnlyOnUp bool
+	Waits    bool
+	// HasOwnCheck is true if an option or a selector checks the object without its provider.
+	HasOwnCheck bool
+	// HasScript is true if readtest has a script under the request's name.
+	HasScript bool
+
+	// Of its inputs:
+
+	IDSecret, IDEmpty bool
+	// IDMalformed says why no object can have the ID, or is "".
+	IDMalformed string
+	// HasID is true if there is an ID to send.
+	HasID bool
+	// Unknown names the first input that is unknown, or is "".
+	Unknown string
+	// ProviderUnknown is true if the configuration of the provider is.
+	ProviderUnknown  bool
+	ExplicitProvider bool
+
+	// Of its place in the stack:
+
+	Upstreams []Upstream
+	// PendingAncestorDeps are resources that a preview has yet to create, and that an up creates
+	// before the read because one of its ancestors depends on them. The read has no edge to them.
+	PendingAncestorDeps []Upstream
+	// TrackedParent is true if the read has a parent, and such resources would be seen.
+	TrackedParent bool
+	// NewToStack is true if the stack is known not to hold the read. It is learnt only for a Find.
+	NewToStack bool
+
+	// Of its object:
+
+	// HasChecks is true if something must be checked before the read.
+	HasChecks bool
+	Object    Observation
+}
+
+// Observation is the result of a check.
+type Observation struct {
+	Sighting Sighting
+	// Reason is why the object is not known to be ready.
+	Reason string
+}
+
+// Sighting is what a check found.
+type Sighting int
+
+// The sightings.
+const (
+	// Unseen means that nothing has been checked.
+	Unseen Sighting = iota
+	Ready
+	Unready
+	Missing
+	// Inconclusive looks missing, but a read is sent more than a check is, and may find the object.
+	Inconclusive
+	// Unsure met a fault, and says nothing about the object.
+	Unsure
+	// Lagging is ready, by a status that may be from before the last change.
+	Lagging
+)
+
+// Passes reports whether nothing is left to wait for. Only an up has the time to let a controller catch up.
+func (s Sighting) Passes(preview bool) bool { return s == Ready || s == Lagging && preview }
+
+// Action is what to do next.
+type Action int
+
+// The actions.
+const (
+	Fail Action = iota
+	// Defer registers the read without making it, so that its outputs are unknown. Only a preview can.
+	Defer
+	// Check is to try each check once, and then decide again.
+	Check
+	// Wait is to repeat the checks until they pass, and then decide again.
+	Wait
+	Read
+	// UseFallback gives what a miss stands for: nil for Find, and the stored value for Keep.
+	UseFallback
+	// Omit leaves the read out of this run, and its result is unknown.
+	Omit
+	// AskScope is to find out whether the run is targeted, and then decide again. The reason is the error if it is not.
+	AskScope
+)
+
+// Verdict is an action and, where a message needs one, its reason.
+type Verdict struct {
+	Action Action
+	Reason string
+}

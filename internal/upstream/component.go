@@ -1,0 +1,150 @@
+package upstream
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/memo"
+	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/value"
+)
+
+// Remote judges a remote component as a whole. It does not wait for anything that the program has put under it.
+func (l *Ledger) Remote(urn resource.URN, r pulumi.Resource) (Upstream, error) {
+	raw, err := sdk.RawOutputs(l.ctx.Context(), r)
+	if err != nil {
+		return Upstream{}, err
+	}
+	for _, output := range value.Declared(r) {
+		if slices.ContainsFunc(sdk.BareDependencies(l.ctx.Context(), output), func(dep resource.URN) bool { return mayBeUnder(dep, urn) }) {
+			l.withChild.Store(urn, true)
+		}
+	}
+	return l.component(urn, rule.ComponentEvidence{OutputsUnknown: sdk.Own(raw).ContainsUnknowns()})
+}
+
+// component adds what the engine knows to the caller's evidence.
+func (l *Ledger) component(urn resource.URN, e rule.ComponentEvidence) (u Upstream, err error) {
+	e.Preview = l.ctx.DryRun()
+	e.Complete, err = l.engine.IsComplete(urn)
+	if err == nil && e.Complete && !e.Preview {
+		e.FailedChild, err = l.hasFailedChild(urn)
+	}
+	u = New(urn, rule.StateOfComponent(e))
+	u.Component = true
+	return u, err
+}
+
+// childFailures remembers which stored resources this up has failed to update.
+type childFailures struct {
+	ofComponent memo.Map[resource.URN, bool]
+
+	// mu owns finished. It is held for a whole search, so that the next one need not repeat it.
+	mu sync.Mutex
+	// finished says of each resource that the engine has finished with whether it failed.
+	finished map[resource.URN]bool
+}
+
+// hasFailedChild looks for an update that failed under --continue-on-error, which leaves its component complete.
+// It may take the child of another instance for one of component's own, but then the run has failed anyway.
+func (l *Ledger) hasFailedChild(component resource.URN) (bool, error) {
+	c := &l.children
+	return c.ofComponent.Get(component, func() (bool, error) {
+		snapshot, err := l.engine.Snapshot()
+		if err != nil {
+			return false, err
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.finished == nil {
+			c.finished = map[resource.URN]bool{}
+		}
+		for _, child := range storedChildren(snapshot, component) {
+			if _, known := c.finished[child]; !known {
+				if err := l.noteIfFinished(child); err != nil {
+					return false, err
+				}
+			}
+			if c.finished[child] {
+				return true, nil
+			}
+		}
+		return false, nil
+	})
+}
+
+// noteIfFinished must be called with l.children.mu held.
+func (l *Ledger) noteIfFinished(urn resource.URN) error {
+	record, err := l.engine.DescribeNow(urn)
+	if err != nil || !record.Found {
+		return err
+	}
+	evidence, err := l.evidenceInRecord(urn, record)
+	l.children.finished[urn] = rule.StateOfCustom(evidence) == rule.Failed
+	return err
+}
+
+// storedChildren returns the stored resources that may be under component. Only the stack lists a remote component's
+// children, and it does not say which instance of a type they belong to. But Pulumi has components name their
+// children after themselves, so this leaves out those that are named after another instance, and not after this one.
+func storedChildren(snapshot *engine.Snapshot, component resource.URN) (children []resource.URN) {
+	instances := map[string]bool{}
+	for _, instance := range snapshot.OfType(component.Type()) {
+		instances[instance.Name()] = instance.QualifiedType() == component.QualifiedType()
+	}
+	for _, urn := range snapshot.URNs() {
+		if !mayBeUnder(urn, component) {
+			continue
+		}
+		var namedAfterThis, namedAfterAnother bool
+		for end, c := range urn.Name() {
+			if prefix := urn.Name()[:end]; strings.ContainsRune(":-/._", c) {
+				namedAfterThis = namedAfterThis || prefix == component.Name()
+				namedAfterAnother = namedAfterAnother || instances[prefix]
+			}
+		}
+		if namedAfterThis || !namedAfterAnother {
+			children = append(children, urn)
+		}
+	}
+	return children
+}
+
+// Storable returns the upstreams to which the state of a read may have an edge.
+func (l *Ledger) Storable(upstreams []Upstream) (storable []Upstream, err error) {
+	for _, u := range upstreams {
+		e := rule.EdgeEvidence{Preview: l.ctx.DryRun(), Upstream: u}
+		if u.Component && !e.Preview {
+			if e, err = l.edgeEvidence(u); err != nil {
+				return nil, err
+			}
+		}
+		if rule.MayStoreEdge(e) {
+			storable = append(storable, u)
+		}
+	}
+	return storable, nil
+}
+
+// edgeEvidence is for a component in an up.
+func (l *Ledger) edgeEvidence(component Upstream) (rule.EdgeEvidence, error) {
+	urn := resource.URN(component.URN)
+	snapshot, err := l.engine.Snapshot()
+	if err != nil {
+		return rule.EdgeEvidence{}, err
+	}
+	e := rule.EdgeEvidence{Upstream: component, InStack: snapshot.Has(urn)}
+	if e.InStack {
+		return e, nil
+	}
+	_, e.HasChild = l.withChild.Load(urn)
+	record, err := l.engine.Describe(urn)
+	e.HasOutputs = len(record.Outputs) > 0
+	return e, err
+}

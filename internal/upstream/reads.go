@@ -1,0 +1,69 @@
+package upstream
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/readafter/readafter/internal/sdk"
+)
+
+// Reads are our own reads in a run. The zero value has none, and is safe for concurrent use.
+//
+// A read tells those that follow it where it stands, because the engine's reply
+// cannot: a read that was deferred or left out looks like one that found nothing.
+type Reads struct {
+	// byKey has each *Read under its pulumi.Resource and, once it is sent, under its resource.URN.
+	byKey sync.Map
+}
+
+// Read is one of our reads, as those that follow it see it.
+type Read struct {
+	reads  *Reads
+	sent   atomic.Bool
+	result pulumi.AnyOutput
+	settle func(sdk.Value, error)
+}
+
+// readResult is what Finish was given.
+type readResult struct {
+	upstreams []Upstream
+	outputs   resource.PropertyMap
+}
+
+// Add records that r is one of our reads. The run does not end until Finish is called.
+func (rs *Reads) Add(ctx *pulumi.Context, r pulumi.Resource) *Read {
+	read := &Read{reads: rs}
+	read.result, read.settle = sdk.Pending[pulumi.AnyOutput](ctx)
+	rs.byKey.Store(r, read)
+	return read
+}
+
+// find takes a pulumi.Resource or a resource.URN.
+func (rs *Reads) find(key any) (*Read, bool) {
+	read, ok := rs.byKey.Load(key)
+	if !ok {
+		return nil, false
+	}
+	return read.(*Read), true
+}
+
+// Sending gives the read's URN. Call it before the read is registered.
+func (r *Read) Sending(urn resource.URN) {
+	r.sent.Store(true)
+	r.reads.byKey.Store(urn, r)
+}
+
+// Finish gives the upstreams that another read has because it follows this one, and this one's outputs if it has any.
+func (r *Read) Finish(upstreams []Upstream, outputs resource.PropertyMap, err error) {
+	r.settle(sdk.Known(readResult{upstreams, outputs}), err)
+}
+
+func (r *Read) await() (readResult, error) {
+	v, err := sdk.Await(context.Background(), r.result)
+	result, _ := v.V.(readResult)
+	return result, err
+}
