@@ -7,13 +7,17 @@ export PATH := $(if $(KUBEBUILDER_ASSETS),$(KUBEBUILDER_ASSETS):)$(PATH):$(TOOLS
 
 INSTALL := internal/e2e/tools/install.sh $(TOOLS)
 E2E := go -C internal/e2e
-MODULES := . internal/e2e examples internal/e2e/tools/provider internal/e2e/tools/bridge
+MODULES := . internal/e2e examples internal/e2e/tools/provider internal/e2e/tools/bridge internal/e2e/tools/controllers
+
+# The newest versions that CI tests. The go.mod files have the oldest.
+NEWEST_SDK ?= v3.282.0
+NEWEST_CLIENT_GO ?= v0.37.4
 
 # TESTFLAGS go to go test, and PROGRAMS is the size of make random.
 TESTFLAGS ?=
 PROGRAMS ?= 10000
 
-.PHONY: demo test test-cluster test-old-cli bench random health fuzz lint tools
+.PHONY: demo test test-cluster test-old-cli test-newest try-latest bench random health fuzz lint tools
 
 demo:
 	@echo "The first compile of Pulumi's engine takes a few minutes."
@@ -24,11 +28,20 @@ test:
 	$(E2E) test -timeout 30m $(TESTFLAGS) ./engine ./random
 
 test-cluster: tools
-	$(E2E) test -count 1 -timeout 30m -parallel 4 $(TESTFLAGS) ./manual ./cluster
+	$(E2E) test -count 1 -timeout 45m -parallel 4 $(TESTFLAGS) ./manual ./cluster
 
 test-old-cli: tools
 	@$(INSTALL) old-cli
 	PATH="$(TOOLS)/old/bin:$$PATH" $(E2E) test -count 1 -timeout 30m -parallel 4 -run TestCore $(TESTFLAGS) ./cluster
+
+test-newest: tools
+	internal/e2e/tools/modfile.sh . $(TOOLS)/newest/library.mod $(NEWEST_SDK) $(NEWEST_CLIENT_GO)
+	GOFLAGS="$$GOFLAGS -modfile=$(TOOLS)/newest/library.mod" go test $(TESTFLAGS) $$(go list ./... | grep -v readvet)
+	internal/e2e/tools/modfile.sh examples $(TOOLS)/newest/examples.mod $(NEWEST_SDK) $(NEWEST_CLIENT_GO)
+	$(E2E) test -count 1 -timeout 30m -parallel 4 -run TestCore $(TESTFLAGS) ./cluster -examples-modfile $(TOOLS)/newest/examples.mod
+
+try-latest:
+	$(MAKE) test-newest NEWEST_SDK=latest NEWEST_CLIENT_GO=latest
 
 bench: tools
 	go test -run '^$$' -bench 'Apply|All|Union' -benchtime 101x ./output
@@ -49,7 +62,6 @@ health:
 fuzz:
 	go test -run '^$$' -fuzz FuzzExpand -fuzztime 1m -fuzzminimizetime 20x ./output/ref
 	go test -run '^$$' -fuzz FuzzExpr -fuzztime 1m -fuzzminimizetime 20x ./internal/k8s
-	go test -run '^$$' -fuzz FuzzParse -fuzztime 1m -fuzzminimizetime 20x ./internal/idle
 
 lint:
 	@$(INSTALL) golangci-lint
@@ -57,4 +69,5 @@ lint:
 
 tools:
 	@$(INSTALL) etcd kube-apiserver kube-controller-manager kubectl pulumi pulumi-resource-kubernetes \
-		initdb postgres psql terraform-provider-postgresql pulumi-resource-terraform-provider pulumi-resource-notes
+		initdb postgres psql terraform-provider-postgresql pulumi-resource-terraform-provider pulumi-resource-notes \
+		cert-manager sealed-secrets kubeseal terraform-provider-aws moto_server

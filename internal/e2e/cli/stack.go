@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
@@ -19,6 +21,13 @@ import (
 
 // patience is how long a command may take before it is killed.
 const patience = 3 * time.Minute
+
+// Leftovers is a file in a stack's folder, and LeftoversVariable has its path in each command's environment. A plugin that
+// the CLI would leave running adds its process ID to the file, and is killed when the command ends.
+const (
+	Leftovers         = "leftovers.txt"
+	LeftoversVariable = "READAFTER_TEST_LEFTOVERS"
+)
 
 // Stack is the stack "dev" of the project "app".
 type Stack struct {
@@ -32,7 +41,7 @@ func New(dir string, config map[string]string) (*Stack, error) {
 	s := &Stack{Dir: dir, Env: []string{
 		"PULUMI_BACKEND_URL=file://" + dir, "PULUMI_HOME=" + filepath.Join(dir, "home"), "PULUMI_CONFIG_PASSPHRASE=test",
 		"PULUMI_SKIP_UPDATE_CHECK=true", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true",
-		"PULUMI_IGNORE_AMBIENT_PLUGINS=false", "PULUMI_DEBUG_COMMANDS=true",
+		"PULUMI_IGNORE_AMBIENT_PLUGINS=false", "PULUMI_DEBUG_COMMANDS=true", LeftoversVariable + "=" + filepath.Join(dir, Leftovers),
 	}}
 	settings, err := json.Marshal(map[string]any{"config": config})
 	if err != nil {
@@ -92,6 +101,7 @@ func (s *Stack) Start(program Program, args ...string) Command {
 		return failed(err)
 	}
 	return Command{Process: cmd.Process, Wait: func() *Result {
+		defer s.KillLeftovers()
 		defer cancel()
 		r := &Result{Err: cmd.Wait(), Text: s.Screen(), Hung: ctx.Err() != nil}
 		if program != nil {
@@ -99,6 +109,20 @@ func (s *Stack) Start(program Program, args ...string) Command {
 		}
 		return r
 	}}
+}
+
+// KillLeftovers ends the processes that are listed in Leftovers.
+func (s *Stack) KillLeftovers() {
+	path := filepath.Join(s.Dir, Leftovers)
+	list, _ := os.ReadFile(path) // With no file, there are none.
+	for _, word := range strings.Fields(string(list)) {
+		if pid, err := strconv.Atoi(word); err == nil {
+			if p, err := os.FindProcess(pid); err == nil {
+				_ = p.Kill() // It may have ended by itself.
+			}
+		}
+	}
+	_ = os.Remove(path)
 }
 
 func after(first, second func()) func() {

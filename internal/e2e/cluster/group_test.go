@@ -137,3 +137,12 @@ func TestMemberThatFailsItsUpdate(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEdgeToANewGroupNeedsNoCheckpoint(t *testing.T) {
+	w := parallel(t)
+	w.Env = append(w.Env, "PULUMI_EXPERIMENTAL=true", "PULUMI_SKIP_CHECKPOINTS=true")
+	w.up(inline(func(ctx *pulumi.Context) {
+		getConfigMap(ctx, "live", w.id("made"), deps.On(newConfigGroup(ctx, configMapText("made", "v"))))
+	}))
+	assert.Equal(t, []string{"group"}, w.Edges("live"))
+}

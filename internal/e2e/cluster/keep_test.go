@@ -68,14 +68,15 @@ func TestKeepAJobThatItsTimeToLiveRemoves(t *testing.T) {
 		ctx.Export("finished", status.CompletionTime())
 	})
 	// A refresh finds the Job gone, so the next up runs it again, and must not give the old result.
-	for _, finished := range []string{"2020-01-01T00:00:00Z", "2020-01-02T00:00:00Z"} {
+	var results []any
+	for range 2 {
 		up := w.waiting(program)
-		w.setStatus(jobs, "migrate", object{"startTime": finished, "active": int64(1)})
 		w.sees("it is not complete")
-		w.setStatus(jobs, "migrate", object{"startTime": finished, "completionTime": finished, "succeeded": int64(1), "conditions": []any{
-			object{"type": "SuccessCriteriaMet", "status": "True"}, object{"type": "Complete", "status": "True", "lastTransitionTime": finished},
-		}})
-		assert.Equal(t, finished, w.ok(up.Wait()).Outputs()["finished"])
+		w.playKubelet(object{"phase": "Succeeded"})
+		finished := w.ok(up.Wait()).Outputs()["finished"]
+		assert.Equal(t, w.list(jobs)[0].Object["status"].(object)["completionTime"], finished)
+		assert.NotContains(t, results, finished)
+		results = append(results, finished)
 
 		w.apply(jobs, object{"name": "migrate"}, object{"spec": object{"ttlSecondsAfterFinished": int64(0)}})
 		w.eventually("the Job was removed", func() bool { return len(w.names(jobs)) == 0 })

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,16 +14,18 @@ import (
 	"github.com/blang/semver"
 	"github.com/stretchr/testify/require"
 
+	"github.com/readafter/readafter/internal/e2e/aws"
 	"github.com/readafter/readafter/internal/e2e/cli"
 	"github.com/readafter/readafter/internal/e2e/kubernetes"
 	"github.com/readafter/readafter/internal/e2e/postgres"
-	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/golden"
+	"github.com/readafter/readafter/internal/rule"
 )
 
 var (
 	server   *kubernetes.Server
 	database *postgres.Server
+	emulator *aws.Server
 	// bin comes first on PATH.
 	bin string
 	// modernCLI is whether the CLI can say that an object exists.
@@ -40,6 +43,7 @@ func withCluster(m *testing.M) error {
 	for _, name := range []string{
 		"pulumi", "pulumi-resource-kubernetes", "etcd", "kube-apiserver", "kube-controller-manager", "kubectl",
 		"postgres", "psql", "terraform-provider-postgresql", "pulumi-resource-terraform-provider", "pulumi-resource-notes",
+		"cert-manager", "sealed-secrets", "kubeseal", "unshare", "terraform-provider-aws", "moto_server",
 	} {
 		if _, err := exec.LookPath(name); err != nil {
 			return fmt.Errorf("%s is not on PATH: run these tests with make test-cluster, which gets it", name)
@@ -61,19 +65,31 @@ func withCluster(m *testing.M) error {
 		return err
 	}
 	defer database.Stop()
+	if emulator, err = aws.Start(dir); err != nil {
+		return err
+	}
+	defer emulator.Stop()
 	m.Run()
+	if certManager.process != nil {
+		certManager.process.Stop(os.Kill)
+	}
 	return nil
 }
 
 func prepare(dir string) error {
 	bin = filepath.Join(dir, "bin")
-	// The wrapper notes each provider's process ID in the project's folder, for the tests that kill one.
-	wrapper := fmt.Sprintf("#!/bin/sh\necho $$ > provider.pid\nexec '%s' \"$@\"\n", must(exec.LookPath("pulumi-resource-kubernetes")))
 	if err := os.Mkdir(bin, 0o700); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(bin, "pulumi-resource-kubernetes"), []byte(wrapper), 0o700); err != nil { //nolint:gosec // It is a program.
-		return err
+	// These programs note their process IDs: the first for the tests that kill it, and the others because the bridge leaves them running.
+	leftovers := `>> "$` + cli.LeftoversVariable + `"`
+	for name, file := range map[string]string{
+		"pulumi-resource-kubernetes": "> provider.pid", "terraform-provider-postgresql": leftovers, "terraform-provider-aws": leftovers,
+	} {
+		wrapper := fmt.Sprintf("#!/bin/sh\necho $$ %s\nexec '%s' \"$@\"\n", file, must(exec.LookPath(name)))
+		if err := os.WriteFile(filepath.Join(bin, name), []byte(wrapper), 0o700); err != nil { //nolint:gosec // It is a program.
+			return err
+		}
 	}
 	for key, value := range map[string]string{
 		"PATH": bin + string(os.PathListSeparator) + os.Getenv("PATH"),
@@ -88,11 +104,14 @@ func prepare(dir string) error {
 	if err != nil {
 		return fmt.Errorf("pulumi version: %w", err)
 	}
-	modernCLI = must(semver.ParseTolerant(strings.TrimSpace(string(version)))).GTE(must(semver.ParseTolerant(engine.ProbeVersion)))
+	modernCLI = must(semver.ParseTolerant(strings.TrimSpace(string(version)))).GTE(must(semver.ParseTolerant(rule.OldestEngineWithChecks)))
 	return nil
 }
 
-var building sync.Mutex
+var (
+	building        sync.Mutex
+	examplesModFile = flag.String("examples-modfile", "go.mod", "the go.mod with which to build the examples")
+)
 
 // build compiles a folder of examples/ to a file in bin, once.
 func build(t testing.TB, example, file string) string {
@@ -100,7 +119,7 @@ func build(t testing.TB, example, file string) string {
 	defer building.Unlock()
 	path := filepath.Join(bin, file)
 	if _, err := os.Stat(path); err != nil {
-		command(t, filepath.Join(golden.Root(), "examples"), nil, "go", "build", "-ldflags=-s -w", "-o", path, "./"+example)
+		command(t, filepath.Join(golden.Root(), "examples"), nil, "go", "build", "-modfile="+*examplesModFile, "-ldflags=-s -w", "-o", path, "./"+example)
 	}
 	return path
 }

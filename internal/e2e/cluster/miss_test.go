@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/apiextensions"
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
@@ -18,6 +19,7 @@ import (
 	"github.com/readafter/readafter/internal/e2e/cli"
 	"github.com/readafter/readafter/internal/e2e/kubernetes"
 	"github.com/readafter/readafter/internal/e2e/manual"
+	"github.com/readafter/readafter/internal/e2e/providers"
 	"github.com/readafter/readafter/output"
 	"github.com/readafter/readafter/read"
 	"github.com/readafter/readafter/read/kube"
@@ -122,4 +124,18 @@ func TestSiblingOfANamespaceIsInsideIt(t *testing.T) {
 		made := must(corev1.NewNamespace(ctx, "made", &corev1.NamespaceArgs{Metadata: metav1.ObjectMetaArgs{Name: str(w.ns + "-made")}}))
 		ctx.Export("in", must(read.Get(ctx, corev1.GetServiceAccount, "account", kube.Sibling(made, "default"), kube.Until("create"))).Metadata.Namespace())
 	})).Outputs()["in"])
+}
+
+func TestFindWaitsForASlowAPIServer(t *testing.T) {
+	w := parallel(t)
+	w.put("there", "v")
+	w.proxy(w.as(kubernetes.Admin), func(_ http.ResponseWriter, r *http.Request) bool {
+		if kubernetes.IsOurs(r) && strings.HasSuffix(r.URL.Path, "/there") {
+			time.Sleep(11 * time.Second)
+		}
+		return false
+	})
+	assert.Equal(t, object{"found": "v"}, w.preview(inline(func(ctx *pulumi.Context) {
+		ctx.Export("found", providers.ReaderOf(corev1.GetConfigMap, valueOf).Find(ctx, w.id("there")))
+	})).Outputs())
 }

@@ -25,20 +25,19 @@ type kind struct {
 }
 
 var (
-	namespaces    = kind{"v1", "Namespace", true}
-	configMaps    = kind{"v1", "ConfigMap", false}
-	secrets       = kind{"v1", "Secret", false}
-	services      = kind{"v1", "Service", false}
-	deployments   = kind{"apps/v1", "Deployment", false}
-	claims        = kind{"v1", "PersistentVolumeClaim", false}
-	nodes         = kind{"v1", "Node", true}
-	jobs          = kind{"batch/v1", "Job", false}
-	roles         = kind{"rbac.authorization.k8s.io/v1", "Role", false}
-	roleBindings  = kind{"rbac.authorization.k8s.io/v1", "RoleBinding", false}
-	crds          = kind{"apiextensions.k8s.io/v1", "CustomResourceDefinition", true}
-	webhooks      = kind{"admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", true}
-	widgets       = kind{"example.com/v1", "Widget", false}
-	sealedSecrets = kind{"bitnami.com/v1alpha1", "SealedSecret", false}
+	namespaces   = kind{"v1", "Namespace", true}
+	configMaps   = kind{"v1", "ConfigMap", false}
+	secrets      = kind{"v1", "Secret", false}
+	services     = kind{"v1", "Service", false}
+	deployments  = kind{"apps/v1", "Deployment", false}
+	claims       = kind{"v1", "PersistentVolumeClaim", false}
+	nodes        = kind{"v1", "Node", true}
+	jobs         = kind{"batch/v1", "Job", false}
+	roles        = kind{"rbac.authorization.k8s.io/v1", "Role", false}
+	roleBindings = kind{"rbac.authorization.k8s.io/v1", "RoleBinding", false}
+	crds         = kind{"apiextensions.k8s.io/v1", "CustomResourceDefinition", true}
+	webhooks     = kind{"admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", true}
+	widgets      = kind{"example.com/v1", "Widget", false}
 )
 
 func (k kind) resource() schema.GroupVersionResource {

@@ -88,25 +88,6 @@ func TestPathThatHoldsOnAnOldStatus(t *testing.T) {
 	w.clean(widget("huge", healthy))
 }
 
-func TestSealedSecretIsRotated(t *testing.T) {
-	w := parallel(t, map[string]string{"app:sealed": "first"})
-	w.serve(sealedSecrets)
-	program := example(t, "sealedsecret")
-	for generation, key := range []string{"first", "second"} {
-		w.ok(w.Run(nil, "config", "set", "sealed", key))
-		up := w.waiting(program)
-		w.apply(secrets, object{"name": "dev-tls"}, object{"stringData": object{"key": key}})
-		w.setStatus(sealedSecrets, "dev-tls", condition("Synced", "True", "", generation+1))
-		w.ok(up.Wait())
-		assert.Equal(t, key, w.reveal("key"))
-	}
-	w.ok(w.Run(nil, "config", "set", "sealed", "garbage"))
-	up := w.waiting(program)
-	w.setStatus(sealedSecrets, "dev-tls", condition("Synced", "False", "no key could decrypt secret", 3))
-	w.fails(up.Wait(), "no key could decrypt secret")
-	assert.Contains(t, w.up(program).Text, "what is read may be old, because SealedSecret")
-}
-
 // Assumption: managedFields dates a status.
 func TestFailureWithNoGenerationDoesNotFailTheUpThatMendsIt(t *testing.T) {
 	w := parallel(t)

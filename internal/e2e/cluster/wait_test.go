@@ -10,6 +10,7 @@ import (
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
+	"k8s.io/client-go/util/cert"
 
 	"github.com/readafter/readafter/internal/e2e/cli"
 	"github.com/readafter/readafter/internal/e2e/manual"
@@ -19,33 +20,30 @@ import (
 	"github.com/readafter/readafter/read/kube"
 )
 
-// In these tests the test itself is the controller. It acts once the CLI shows that the read waits.
+// Where a test has no real controller, it plays that part itself. It acts once the CLI shows that the read waits.
 
 func TestCoreSealedSecret(t *testing.T) {
-	w := parallel(t, map[string]string{"app:sealed": "AgBy3i4O"})
-	w.serve(sealedSecrets)
+	w := parallel(t).withSealedSecrets()
 	program := example(t, "sealedsecret")
+	w.configure(w.sealWrongly(secret))
 	assert.Contains(t, w.preview(program).Text, `is deferred: it follows "sealed"`)
+	golden.Message(t, "controller-failed", w.said(w.fails(w.tryUp(program), "no key could decrypt secret")))
+	assert.NotContains(t, w.names(secrets), "dev-tls")
 
-	up := w.waiting(program)
-	w.setStatus(sealedSecrets, "dev-tls", condition("Synced", "False", "no key could decrypt secret", 1))
-	r := w.fails(up.Wait(), `SealedSecret "`+w.ns+`/dev-tls" has failed: Synced=False: no key could decrypt secret`)
-	golden.Message(t, "controller-failed", w.said(r))
-	assert.Empty(t, w.names(secrets))
-
-	// The fix is a new generation, to which the old verdict does not apply.
-	w.ok(w.Run(nil, "config", "set", "sealed", "AgCx9t2P"))
-	assert.Contains(t, w.preview(program).Text, "which is being updated")
-	up = w.waiting(program)
-	w.eventually("the wait went on", func() bool { return strings.Count(w.Screen(), ": waiting, ") > 1 })
-	w.apply(secrets, object{"name": "dev-tls"}, object{"stringData": object{"key": secret}})
-	r = w.ok(up.Wait())
-	assert.Equal(t, secret, w.reveal("key"))
-	for _, form := range []string{secret, base64.StdEncoding.EncodeToString([]byte(secret))} {
-		assert.NotContains(t, r.Text+w.State(), form)
+	// The fix is a new generation, to which the old verdict does not apply. So is a rotation.
+	for _, key := range []string{secret, "rotated-" + secret} {
+		w.configure(w.seal(key))
+		assert.Contains(t, w.preview(program).Text, "which is being updated")
+		r := w.up(program)
+		assert.Equal(t, key, w.reveal("key"))
+		for _, form := range []string{key, base64.StdEncoding.EncodeToString([]byte(key))} {
+			assert.NotContains(t, r.Text+w.State(), form)
+		}
+		assert.Equal(t, []string{"sealed"}, w.Edges("tls"))
+		w.clean(program)
 	}
-	assert.Equal(t, []string{"sealed"}, w.Edges("tls"))
-	w.clean(program)
+	w.ok(w.refresh())
+	w.destroy()
 }
 
 // said is the library's last error in a run, with the namespace made constant.
@@ -78,22 +76,23 @@ func TestCoreLoadBalancerAddress(t *testing.T) {
 }
 
 func TestCertificate(t *testing.T) {
-	w := parallel(t)
-	certificates := kind{"cert-manager.io/v1", "Certificate", false}
-	w.serve(certificates)
-	program := cli.Inline(func(ctx *pulumi.Context) error {
-		return manual.Certificate(ctx, newCustom(ctx, certificates, "web", object{"secretName": "web-tls"}))
-	})
-	w.preview(program)
-	up := w.waiting(program)
-	w.apply(secrets, object{"name": "web-tls"}, object{"stringData": object{"tls.crt": "temporary"}})
-	w.setStatus(certificates, "web", condition("Ready", "False", "Issuing certificate", 1))
-	w.sees("Ready=False: Issuing certificate")
-	w.apply(secrets, object{"name": "web-tls"}, object{"stringData": object{"tls.crt": "issued"}})
-	w.setStatus(certificates, "web", condition("Ready", "True", "", 1))
-	w.ok(up.Wait())
-	assert.Equal(t, "issued", w.reveal("crt"))
-	w.clean(program)
+	w := parallel(t).withCertManager()
+	w.apply(issuers, object{"name": "self"}, object{"spec": object{"selfSigned": object{}}})
+	for _, host := range []string{"one.example.com", "two.example.com"} {
+		program := cli.Inline(read.Tracked(func(ctx *pulumi.Context) error {
+			return manual.Certificate(ctx, newCertificate(ctx, "self", host))
+		}))
+		assert.Contains(t, w.preview(program).Text, "is deferred")
+		w.up(program)
+		assert.Equal(t, []string{host}, must(cert.ParseCertsPEM([]byte(w.reveal("crt"))))[0].DNSNames)
+		w.clean(program)
+	}
+	w.ok(w.refresh())
+	w.destroy()
+}
+
+func newCertificate(ctx *pulumi.Context, issuer, host string) pulumi.Resource {
+	return newCustom(ctx, certificates, "web", object{"secretName": "web-tls", "dnsNames": []any{host}, "issuerRef": object{"name": issuer}})
 }
 
 func TestOperatorPassword(t *testing.T) {

@@ -36,6 +36,7 @@ func newWorld(t testing.TB, config ...map[string]string) *world {
 	w.use(w.as(kubernetes.Admin))
 	w.apply(namespaces, object{"name": w.ns}, nil)
 	w.Stack = must(cli.New(dir, settings))
+	t.Cleanup(w.KillLeftovers) // A test that fails may not wait for its command.
 	return w
 }
 

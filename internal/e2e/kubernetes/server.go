@@ -1,4 +1,4 @@
-// Package kubernetes runs a real control plane on loopback: etcd, the API server and the controller manager.
+// Package kubernetes runs a real control plane on loopback: etcd, the API server, the controller manager and some operators.
 package kubernetes
 
 import (
@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/readafter/readafter/internal/e2e/process"
+	"github.com/readafter/readafter/internal/memo"
 )
 
 // The users. Only Admin has permissions until a test grants some.
@@ -38,6 +39,7 @@ type Server struct {
 	// salt makes tokens that other users of this machine cannot guess.
 	salt      string
 	processes map[string]*process.Process
+	installed memo.Map[string, struct{}]
 }
 
 // Start starts a control plane that keeps its files in dir.
@@ -71,9 +73,9 @@ func (s *Server) start() error {
 	if err != nil {
 		return err
 	}
-	// Without the first two controllers a destroy hangs. The last fills in token Secrets.
+	// Without the first two controllers a destroy hangs. There is no kubelet, so a test sets the status of Pods.
 	return s.run("kube-controller-manager", "--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0",
-		"--controllers=garbagecollector,namespace,ttl-after-finished,serviceaccount,serviceaccount-token",
+		"--controllers=garbagecollector,namespace,ttl-after-finished,serviceaccount,serviceaccount-token,job,deployment,replicaset",
 		"--service-account-private-key-file=accounts.key", "--root-ca-file=server.crt")
 }
 

@@ -1,15 +1,16 @@
 #!/bin/sh
 # Usage: install.sh DIR PROGRAM...
 #
-# Puts each program that is not on PATH into DIR: Pulumi's are built from the
-# versions that the go.mod files pin, the others come from conda-forge.
+# Puts each program that is not on PATH into DIR: Pulumi's and the controllers are built
+# from the versions that the go.mod files pin, the others come from conda-forge.
 set -eu
 
 dir=$1
 shift
 here=$(cd "$(dirname "$0")" && pwd)
+sealed=github.com/bitnami/sealed-secrets
 
-conda() { # program, package, folder
+conda() { # program, packages, folder
 	prefix=${3:-$dir/conda}
 	if ! command -v micromamba >/dev/null; then
 		echo "$1 is not on PATH or in KUBEBUILDER_ASSETS, and micromamba is not there to install it." >&2
@@ -19,7 +20,8 @@ conda() { # program, package, folder
 	echo "Installing $2 from conda-forge"
 	verb=create
 	[ -d "$prefix/conda-meta" ] && verb=install
-	micromamba "$verb" -y -q -p "$prefix" --override-channels -c conda-forge "$2"
+	# shellcheck disable=SC2086 # It is a list of words.
+	micromamba "$verb" -y -q -p "$prefix" --override-channels -c conda-forge $2
 }
 
 postgresql() { # program
@@ -56,15 +58,37 @@ bridge() { # output file
 	go -C "$here/bridge" build -ldflags "-s -w -X $package/version.version=v1.0.0" -o "$1" "$package"
 }
 
+controller() { # package, output file, then a module and the folder of its CRDs, which go beside the program
+	echo "Building $(basename "$2"): up to 5 minutes the first time"
+	go -C "$here/controllers" build -ldflags '-s -w' -o "$2" "$1"
+	[ $# = 4 ] || return 0
+	source=$(go -C "$here/controllers" list -m -f '{{.Dir}}' "$3")
+	mkdir -p "$2.crds"
+	install -m 644 "$source/$4"/*.yaml "$2.crds"
+}
+
+terraform() { # program
+	conda "$1" "$1"
+	mkdir -p "$dir/bin"
+	find "$dir/conda/plugins" -type f -name "${1}_v*" -exec ln -f {} "$dir/bin/$1" \;
+}
+
+moto() {
+	# Its Python and its own programs stay off PATH.
+	conda moto_server "moto flask flask-cors" "$dir/moto"
+	mkdir -p "$dir/bin"
+	ln -sf "$dir/moto/bin/moto_server" "$dir/bin"
+}
+
 for program; do
 	command -v "$program" >/dev/null && continue
 	case $program in
 	etcd | golangci-lint) conda "$program" "$program" ;;
-	terraform-provider-postgresql)
-		conda "$program" "$program"
-		mkdir -p "$dir/bin"
-		find "$dir/conda/plugins" -type f -name "${program}_v*" -exec ln -f {} "$dir/bin/$program" \;
-		;;
+	terraform-provider-postgresql | terraform-provider-aws) terraform "$program" ;;
+	moto_server) moto ;;
+	cert-manager) controller ./certmanager "$dir/bin/$program" github.com/cert-manager/cert-manager deploy/crds ;;
+	sealed-secrets) controller "$sealed/cmd/controller" "$dir/bin/$program" "$sealed" helm/sealed-secrets/crds ;;
+	kubeseal) controller "$sealed/cmd/kubeseal" "$dir/bin/$program" ;;
 	initdb | postgres | psql) postgresql "$program" ;;
 	kube-apiserver | kube-controller-manager) conda "$program" kubernetes-server=1.34 ;;
 	kubectl) conda "$program" kubernetes-client=1.34 ;;

@@ -1,0 +1,125 @@
+package cluster
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/readafter/readafter/internal/e2e/aws"
+	"github.com/readafter/readafter/internal/e2e/cli"
+	"github.com/readafter/readafter/internal/e2e/postgres"
+	"github.com/readafter/readafter/internal/e2e/providers"
+	"github.com/readafter/readafter/output"
+	"github.com/readafter/readafter/read"
+)
+
+// A run of the AWS provider takes seconds to start, so each test here puts many cases into one program.
+
+const parameter = aws.Type("SsmParameter")
+
+// awsWorld is a world whose default AWS provider reaches the emulator.
+type awsWorld struct {
+	*world
+	endpoint string
+}
+
+// onAWS is as parallel. fault is as for aws.Server.Endpoint.
+func onAWS(t *testing.T, fault func(http.ResponseWriter, *http.Request) bool) *awsWorld {
+	t.Parallel()
+	return newAWSWorld(t, fault)
+}
+
+func newAWSWorld(t testing.TB, fault func(http.ResponseWriter, *http.Request) bool) *awsWorld {
+	endpoint := emulator.Endpoint(fault)
+	t.Cleanup(endpoint.Close)
+	w := &awsWorld{newWorld(t, defaults(false, "aws", aws.Settings())), endpoint.URL}
+	w.Env = append(w.Env, aws.Env(endpoint.URL)...)
+	return w
+}
+
+// name makes one that no other test uses.
+func (w *awsWorld) name(name string) string { return w.ns + "-" + name }
+
+// ssm calls an action of the Systems Manager behind Pulumi's back.
+func (w *awsWorld) ssm(action string, args object) {
+	request := must(http.NewRequestWithContext(w.t.Context(), http.MethodPost, w.endpoint, bytes.NewReader(must(json.Marshal(args)))))
+	request.Header = http.Header{
+		"X-Amz-Target": {"AmazonSSM." + action}, "Content-Type": {"application/x-amz-json-1.1"},
+		"Authorization": {"AWS4-HMAC-SHA256 Credential=test/20000101/" + aws.Region + "/ssm/aws4_request, SignedHeaders=host, Signature=0"},
+	}
+	reply, err := http.DefaultClient.Do(request)
+	require.NoError(w.t, err)
+	defer func() { _ = reply.Body.Close() }()
+	require.Equal(w.t, http.StatusOK, reply.StatusCode, string(must(io.ReadAll(reply.Body))))
+}
+
+func (w *awsWorld) putParameter(name, value string) {
+	w.ssm("PutParameter", object{"Name": w.name(name), "Type": "String", "Value": value, "Overwrite": true})
+}
+
+func (w *awsWorld) removeParameter(name string) {
+	w.ssm("DeleteParameter", object{"Name": w.name(name)})
+}
+
+func plainValue(p *aws.Resource) pulumi.StringOutput {
+	return pulumi.Unsecret(p.Value).(pulumi.StringOutput)
+}
+
+func TestAWSThroughAStacksLife(t *testing.T) {
+	w := onAWS(t, nil)
+	w.putParameter("brief", "kept")
+	reader := providers.ReaderOf(parameter.Get, plainValue)
+	program := func(value string) cli.Program {
+		return cli.Inline(read.Tracked(func(ctx *pulumi.Context) error {
+			explicit := pulumi.Provider(must(aws.NewProvider(ctx, "explicit", aws.Settings())))
+			made := must(parameter.New(ctx, "made", pulumi.Map{"name": str(w.name("made")), "type": str("String"), "value": str(value)}))
+			ctx.Export("got", reader.Get(ctx, made.Name))
+			ctx.Export("looked", pulumi.Unsecret(read.Lookup(ctx, parameter.Lookup, "looked", pulumi.Map{"name": made.Name}, explicit).MapIndex(str("value"))))
+			ctx.Export("found", reader.Find(ctx, str(w.name("never")), explicit))
+			ctx.Export("kept", reader.Keep(ctx, str(w.name("brief"))))
+			ctx.Export("late", plainValue(must(read.Get(ctx, parameter.Get, "late", str(w.name("late")), read.Wait(time.Minute)))))
+			return nil
+		}))
+	}
+	want := object{"got": cli.Unknown, "looked": cli.Unknown, "found": "absent", "kept": "kept", "late": cli.Unknown}
+	assert.Equal(t, want, w.preview(program("one")).Outputs())
+
+	up := w.startUp(program("one"))
+	w.sees(`-late"): waiting, `)
+	w.putParameter("late", "here")
+	want["got"], want["looked"], want["late"] = "one", "one", "here"
+	assert.Equal(t, want, w.ok(up.Wait()).Outputs())
+
+	w.removeParameter("brief")
+	want["got"], want["looked"] = "two", "two"
+	assert.Equal(t, want, w.up(program("two"), "--refresh").Outputs())
+	w.clean(program("two"))
+	w.destroy()
+}
+
+func TestNoTerraformProviderOutlivesItsCommand(t *testing.T) {
+	w := parallel(t, defaults(false, "postgresql", postgresSettings()))
+	var pids []string
+	w.fails(w.tryUp(inline(func(ctx *pulumi.Context) {
+		role := must(read.Get(ctx, postgres.GetRole, "role", str("absent")))
+		_, err := output.From[string](role.Name).Await(ctx.Context())
+		assert.Error(t, err)
+		pids = strings.Fields(string(must(os.ReadFile(filepath.Join(w.Dir, cli.Leftovers)))))
+	})))
+	require.NotEmpty(t, pids)
+	for _, pid := range pids {
+		w.eventually("the provider ended", func() bool { return must(os.FindProcess(must(strconv.Atoi(pid)))).Signal(syscall.Signal(0)) != nil })
+	}
+}
