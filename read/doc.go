@@ -14,6 +14,7 @@
 //	upstream created, replaced or deferred   deferred         read after it
 //	upstream updated, under Tracked          deferred         read after it
 //	object exists and is ready               read             read
+//	its controller has given up              deferred         error
 //	a fault hides whether it exists          error            error; with Wait, waits
 //	missing, under Tracked, while what an    deferred         as below
 //	  ancestor depends on is being created

@@ -3,8 +3,6 @@
 package main
 
 import (
-	"time"
-
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/apiextensions"
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
@@ -29,8 +27,7 @@ func main() {
 		if err != nil {
 			return err
 		}
-		tls, err := read.Get(ctx, corev1.GetSecret, "tls", kube.ID(sealed),
-			read.Wait(2*time.Minute), kube.FailIf(sealed, "condition=Synced=False"))
+		tls, err := read.Get(ctx, corev1.GetSecret, "tls", kube.ID(sealed), kube.FailIf(sealed, "condition=Synced=False"))
 		if err != nil {
 			return err
 		}

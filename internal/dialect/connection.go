@@ -10,19 +10,16 @@ import (
 
 // Connection reaches a cluster without its provider.
 type Connection interface {
-	// Observe gets an object and, if told to block, watches it until judge has a result.
-	Observe(ctx context.Context, at Object, block bool, judge func(map[string]any) error) error
-	// CheckExists gets an object once. The text says what went wrong.
+	// CheckExists gets an object once. The text is its UID if it is present, and else says what went wrong.
 	CheckExists(ctx context.Context, at Object) (Existence, string)
-	// Certain reports whether the provider's settings alone choose the cluster. If they leave
-	// that to the environment, the provider's process may have another.
+	// Certain reports whether the connection is known to reach the provider's cluster.
 	Certain() bool
 }
 
-// Existence is what a CheckExists saw.
+// Existence is what a connection found of an object.
 type Existence int
 
-// The glimpses.
+// The answers.
 const (
 	// CannotAsk was refused, or could not ask.
 	CannotAsk Existence = iota
@@ -36,9 +33,9 @@ const (
 )
 
 // Connect makes a connection. Package k8s sets it, so it is nil in a program that does not import read/kube.
-var Connect func(ctx *pulumi.Context, settings engine.Config) (Connection, error)
+var Connect func(ctx *pulumi.Context, p engine.Provider) (Connection, error)
 
 // Connection returns the run's connection through the settings of p. Connect must be set.
 func (x *Session) Connection(p engine.Provider) (Connection, error) {
-	return x.connections.Get(p.Key, func() (Connection, error) { return Connect(x.ctx, p.Config) })
+	return x.connections.Get(p.Key, func() (Connection, error) { return Connect(x.ctx, p) })
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 
 	"github.com/readafter/readafter/internal/engine"
@@ -20,16 +21,22 @@ func (kubernetes) CheckExists(ctx context.Context, x *Session, at Address, confi
 	if err != nil {
 		return err
 	}
-	seen, trouble, certain := CannotAsk, "", false
+	seen, text, certain := CannotAsk, "", false
 	if Connect != nil && !echoes(at.Provider.Config) {
 		if c, err := x.Connection(at.Provider); err == nil {
-			seen, trouble = c.CheckExists(ctx, o)
+			seen, text = c.CheckExists(ctx, o)
 			certain = c.Certain()
+		}
+	}
+	if seen == Present && !certain {
+		// If this is the very object that the last up read through the provider, there is no need to ask that.
+		if certain, err = x.wasReadBefore(at.URN, text); err != nil {
+			return err
 		}
 	}
 	switch {
 	case seen == Silent, certain && seen == Faulty:
-		return wait.Unsuref("%s", trouble)
+		return wait.Unsuref("%s", text)
 	case certain && seen == Present:
 		return nil
 	case certain && seen == Absent && !confirm:
@@ -50,6 +57,17 @@ func (kubernetes) CheckExists(ctx context.Context, x *Session, at Address, confi
 	return x.confirmByProvider(ctx, at, o)
 }
 
+// wasReadBefore reports whether the stack has the read with an object of the given UID.
+func (x *Session) wasReadBefore(read resource.URN, uid string) (bool, error) {
+	snapshot, err := x.engine.Snapshot()
+	if err != nil {
+		return false, err
+	}
+	stored, err := snapshot.Outputs(read)
+	return uid != "" && kubernetes{}.UID(value.Reveal(stored)) == uid, err
+}
+
+// ask has the provider check whether the object exists.
 func (x *Session) ask(ctx context.Context, at Address) error {
 	props := at.State
 	if at.Hints != nil {
@@ -62,7 +80,8 @@ func (x *Session) ask(ctx context.Context, at Address) error {
 	return err
 }
 
-func (x *Session) askFor(ctx context.Context, p engine.Provider, token string, o Object) (engine.Answer, error) {
+// AskFor has a provider check whether an object of the type token exists.
+func (x *Session) AskFor(ctx context.Context, p engine.Provider, token string, o Object) (engine.Answer, error) {
 	return x.probe(ctx, p, token, o.ID(), o.hints())
 }
 
@@ -73,7 +92,7 @@ func (x *Session) checkReachable(ctx context.Context, p engine.Provider) error {
 		return nil
 	}
 	reachable, _ := x.reachable.Get(p.Key, func() (bool, error) {
-		answer, err := x.askFor(context.WithoutCancel(ctx), p, "kubernetes:core/v1:Namespace", Object{APIVersion: "v1", Kind: "Namespace", Name: "default"})
+		answer, err := x.AskFor(context.WithoutCancel(ctx), p, "kubernetes:core/v1:Namespace", Object{APIVersion: "v1", Kind: "Namespace", Name: "default"})
 		return answer != engine.Nothing || err != nil, nil // A denial is an answer too.
 	})
 	if !reachable {
@@ -86,9 +105,9 @@ func (x *Session) checkReachable(ctx context.Context, p engine.Provider) error {
 func (x *Session) confirmByProvider(ctx context.Context, at Address, o Object) error {
 	// The provider's client refuses this name, but only once it has found where the kind is served.
 	control := Object{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: "%"}
-	if _, refused := x.askFor(ctx, at.Provider, at.Type, control); refused == nil {
+	if _, refused := x.AskFor(ctx, at.Provider, at.Type, control); refused == nil {
 		service := Object{APIVersion: "apiregistration.k8s.io/v1", Kind: "APIService", Name: strings.TrimPrefix(o.APIVersion, o.group()+"/") + "." + o.group()}
-		answer, err := x.askFor(ctx, at.Provider, "kubernetes:apiregistration.k8s.io/v1:APIService", service)
+		answer, err := x.AskFor(ctx, at.Provider, "kubernetes:apiregistration.k8s.io/v1:APIService", service)
 		if err != nil || answer != engine.Nothing {
 			return wait.Unsuref("the provider finds no kind %s in %s, which may be a fault of discovery", o.Kind, o.APIVersion)
 		}

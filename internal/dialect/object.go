@@ -20,6 +20,9 @@ const (
 	HelmRelease = "kubernetes:helm.sh/v3:Release"
 )
 
+// AnyChild is the one member of a group that readtest has no mock for. Such a group has whatever is asked of it.
+const AnyChild = "readtest: any child"
+
 // Object names a Kubernetes API object.
 type Object struct{ APIVersion, Kind, Namespace, Name string }
 
@@ -40,6 +43,14 @@ func ParseObject(token, id string) (Object, error) {
 		return o, errors.New(`the ID is not "namespace/name" or "name": build it with kube.ID`)
 	}
 	return o, nil
+}
+
+// Token returns the Pulumi type of the object.
+func (o Object) Token() string {
+	if o.group() == "" {
+		return Kubernetes + ":core/" + o.APIVersion + ":" + o.Kind
+	}
+	return Kubernetes + ":" + o.APIVersion + ":" + o.Kind
 }
 
 // ID is the inverse of ParseObject.
@@ -108,18 +119,30 @@ func impossible(kind, name, rule string) error {
 	return fmt.Errorf("no %s can be named %s: such names have %s\n  correct the ID", kind, redact.Quote(name), rule)
 }
 
-// hints are what to send with a read of o.
+// Hints are what to send with a read of o.
 //
 // Given only a type, the provider parses its 7 MB schema for every read. Given
 // apiVersion and kind, it takes the namespace from metadata and not from the ID,
 // and waits for readiness unless the annotation is there.
-func (o Object) hints() pulumi.Map {
-	metadata := pulumi.Map{
-		"name":        pulumi.String(o.Name),
-		"annotations": pulumi.Map{"pulumi.com/skipAwait": pulumi.String("true")},
-	}
+func (o Object) Hints() map[string]any {
+	metadata := map[string]any{"name": o.Name, "annotations": map[string]any{"pulumi.com/skipAwait": "true"}}
 	if o.Namespace != "" {
-		metadata["namespace"] = pulumi.String(o.Namespace)
+		metadata["namespace"] = o.Namespace
 	}
-	return pulumi.Map{"apiVersion": pulumi.String(o.APIVersion), "kind": pulumi.String(o.Kind), "metadata": metadata}
+	return map[string]any{"apiVersion": o.APIVersion, "kind": o.Kind, "metadata": metadata}
+}
+
+// hints is Hints as an input, in which each map can still be changed.
+func (o Object) hints() pulumi.Map { return toInput(o.Hints()) }
+
+func toInput(fields map[string]any) pulumi.Map {
+	in := pulumi.Map{}
+	for key, v := range fields {
+		if inner, ok := v.(map[string]any); ok {
+			in[key] = toInput(inner)
+		} else {
+			in[key] = pulumi.String(v.(string))
+		}
+	}
+	return in
 }

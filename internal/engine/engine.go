@@ -48,6 +48,7 @@ type Engine struct {
 	trial             memo.Value[resource.URN]
 	records           memo.Map[resource.URN, Record]
 	complete          memo.Map[resource.URN, bool]
+	saved             memo.Map[resource.URN, bool]
 	configs           memo.Map[pulumi.ProviderResource, Config]
 }
 

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/json"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -35,6 +37,35 @@ type Provider struct {
 	Config     Config
 	// Key is equal for two uses of one provider.
 	Key ProviderKey
+}
+
+// IsDefault reports whether p is known to be its package's default provider.
+func (p Provider) IsDefault() bool {
+	return p.Resource == nil && (p.Key.urn == "" || isDefault(p.Key.urn))
+}
+
+func isDefault(provider resource.URN) bool {
+	return provider.Name() == "default" || strings.HasPrefix(provider.Name(), "default_")
+}
+
+// Reference returns the URN of a provider that is not the default one, and how a request refers to it. Both are "" for the default one.
+func (e *Engine) Reference(p Provider) (urn resource.URN, reference string, err error) {
+	if p.IsDefault() {
+		return "", "", nil
+	}
+	if urn = p.Key.urn; urn == "" {
+		if urn, err = sdk.URN(e.ctx.Context(), p.Resource); err != nil {
+			return "", "", err
+		}
+	}
+	record, err := e.Describe(urn)
+	return urn, string(urn) + "::" + cmp.Or(record.ID, UnknownID), err
+}
+
+// Serves reports whether p is the provider of a record.
+func (e *Engine) Serves(p Provider, r Record) (bool, error) {
+	urn, _, err := e.Reference(p)
+	return r.Provider != "" && (r.Provider == urn || urn == "" && isDefault(r.Provider)), err
 }
 
 // ProviderKey identifies a provider within a run.

@@ -28,29 +28,38 @@ type Snapshot struct {
 var snapshotPauses = []time.Duration{200 * time.Millisecond, 2 * time.Second}
 
 // Snapshot loads the stack, once a run. A backend that keeps failing is an error, and never an empty stack.
-func (e *Engine) Snapshot() (*Snapshot, error) {
-	return e.snapshot.Get(func() (*Snapshot, error) {
-		load := question{
-			token: "pulumi:pulumi:readStackResourceOutputs", argument: "stackName", echo: "name",
-			value: e.ctx.Organization() + "/" + e.ctx.Project() + "/" + e.ctx.Stack(),
-		}
-		reply, err := e.ask(load)
-		for _, pause := range snapshotPauses {
-			if err == nil {
-				break
-			}
-			select {
-			case <-time.After(pause):
-			case <-e.ctx.Context().Done():
-				return nil, context.Cause(e.ctx.Context())
-			}
-			reply, err = e.ask(load)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("cannot load the stack %s from its backend: %w\n  check the backend and your access to it, and run again", load.value, err)
-		}
-		return newSnapshot(reply.GetFields()["outputs"].GetStructValue()), nil
+func (e *Engine) Snapshot() (*Snapshot, error) { return e.snapshot.Get(e.load) }
+
+// IsSavedByNow loads the stack again, and reports whether it holds urn. A backend need not show what this
+// up has written, so "no" proves nothing. This is the last resort for a new component that gives no other sign of itself.
+func (e *Engine) IsSavedByNow(urn resource.URN) (bool, error) {
+	return e.saved.Get(urn, func() (bool, error) {
+		now, err := e.load()
+		return err == nil && now.Has(urn), err
 	})
+}
+
+func (e *Engine) load() (*Snapshot, error) {
+	q := question{
+		token: "pulumi:pulumi:readStackResourceOutputs", argument: "stackName", echo: "name",
+		value: e.ctx.Organization() + "/" + e.ctx.Project() + "/" + e.ctx.Stack(),
+	}
+	reply, err := e.ask(q)
+	for _, pause := range snapshotPauses {
+		if err == nil {
+			break
+		}
+		select {
+		case <-time.After(pause):
+		case <-e.ctx.Context().Done():
+			return nil, context.Cause(e.ctx.Context())
+		}
+		reply, err = e.ask(q)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot load the stack %s from its backend: %w\n  check the backend and your access to it, and run again", q.value, err)
+	}
+	return newSnapshot(reply.GetFields()["outputs"].GetStructValue()), nil
 }
 
 func newSnapshot(resources *structpb.Struct) *Snapshot {

@@ -38,6 +38,9 @@ func Child[R pulumi.Resource](group pulumi.Resource, wanted dialect.Object) (sdk
 	if err != nil || !list.Known {
 		return list, err
 	}
+	if hasAnyChild(list.V) {
+		return standIn[R](wanted)
+	}
 	view := roster{of: reflect.TypeFor[R]()}
 	if v := reflect.ValueOf(list.V); v.Kind() == reflect.Map || v.Kind() == reflect.Slice {
 		view.length = v.Len()

@@ -16,6 +16,7 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // The provider takes such a kubeconfig.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
@@ -39,8 +40,11 @@ const (
 // cluster is a run's connection through one provider's configuration.
 type cluster struct {
 	// running ends with the run.
-	running   context.Context
+	running context.Context
+	// certain is true if the settings alone show that this is the provider's cluster. Else identity finds out.
 	certain   bool
+	identity  identity
+	metadata  metadata.Interface
 	objects   dynamic.Interface
 	discovery discovery.DiscoveryInterface
 	budget    flowcontrol.RateLimiter
@@ -59,17 +63,18 @@ type cluster struct {
 
 func init() { dialect.Connect = open }
 
-func open(ctx *pulumi.Context, settings engine.Config) (dialect.Connection, error) {
-	config, err := configOf(ctx, settings)
+// open is dialect.Connect.
+func open(ctx *pulumi.Context, p engine.Provider) (dialect.Connection, error) {
+	config, err := configOf(ctx, p.Config)
 	if err != nil {
 		return nil, err
 	}
-	c, err := connect(ctx.Context(), config, rateOf(settings))
+	c, err := connect(ctx.Context(), config, rateOf(p.Config))
 	if err != nil {
 		return nil, fmt.Errorf("the provider's kubeconfig has unusable credentials: %w", err)
 	}
-	c.certain = isCertain(settings)
-	return c, nil
+	c.certain, err = isCertain(ctx, p)
+	return c, err
 }
 
 // rateOf returns our rate of requests, which is higher where the user has raised the provider's above it.
@@ -79,7 +84,8 @@ func rateOf(settings engine.Config) float32 {
 	return min(max(requestRate, own.QPS), topRate)
 }
 
-func (c *cluster) Certain() bool { return c.certain }
+// Certain is for dialect.Connection.
+func (c *cluster) Certain() bool { return c.certain || c.identity.proven.Load() }
 
 // connect makes the clients. Their connection closes when the run ends.
 func connect(running context.Context, config *rest.Config, rate float32) (*cluster, error) {
@@ -93,6 +99,9 @@ func connect(running context.Context, config *rest.Config, rate float32) (*clust
 	c := &cluster{running: running, budget: flowcontrol.NewTokenBucketRateLimiter(rate, requestBurst)}
 	c.feeds.open, c.feeds.narrowOnly = map[collection]map[filter]*feed{}, map[collection]bool{}
 	if c.objects, err = dynamic.NewForConfigAndClient(config, &http.Client{Transport: transport}); err != nil {
+		return nil, err
+	}
+	if c.metadata, err = metadata.NewForConfigAndClient(config, &http.Client{Transport: transport}); err != nil {
 		return nil, err
 	}
 	c.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(config, &http.Client{Transport: transport, Timeout: requestTimeout})

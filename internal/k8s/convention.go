@@ -46,6 +46,12 @@ var (
 // summaries are the types of condition that speak for a whole object.
 var summaries = []string{"Ready", "Available", "Healthy", "Succeeded", "Reconciled", "Synced", "Programmed"}
 
+// A controller has given up if one of finalConditions is true, or if Ready, or some work such as Issuing, is false for one of finalReasons.
+var (
+	finalConditions = []string{"Stalled", "Failed", "InvalidSpec", "InvalidRequest", "Denied"}
+	finalReasons    = []string{"Failed", "Denied"}
+)
+
 // sign is what one part of a status says.
 type sign struct {
 	state State
@@ -128,6 +134,7 @@ func nestedSigns(obj *unstructured.Unstructured, status record, depth int) (sign
 }
 
 func conditionSigns(obj *unstructured.Unstructured, status record) (signs []sign) {
+	isReady := slices.ContainsFunc(conditionsOf(status), func(c record) bool { return c.text("type") == "Ready" && c.text("status") == "True" })
 	for _, c := range conditionsOf(status) {
 		kind, reason := c.text("type"), c.text("reason")
 		yes, no := strings.EqualFold(c.text("status"), "True"), strings.EqualFold(c.text("status"), "False")
@@ -135,7 +142,9 @@ func conditionSigns(obj *unstructured.Unstructured, status record) (signs []sign
 		switch old := lag(obj, c); {
 		case old != "":
 			signs = append(signs, sign{Progressing, summary, kind + " is " + old})
-		case yes && (kind == "Stalled" || kind == "Failed" || kind == "InvalidSpec"),
+		// A renewal can fail while what was issued before still serves.
+		case no && busy.in(kind) && reason == "Failed" && isReady:
+		case yes && slices.Contains(finalConditions, kind), no && (busy.in(kind) || kind == "Ready") && slices.Contains(finalReasons, reason),
 			no && (kind == "Succeeded" && !busy.in(reason) || kind == "Progressing" && reason == "ProgressDeadlineExceeded"):
 			signs = append(signs, sign{Failed, true, describe(c)})
 		case summary:

@@ -26,6 +26,8 @@ type listing struct {
 type collection struct {
 	resource  schema.GroupVersionResource
 	namespace string
+	// hasStatus is true if the kind has a status that only its controller writes.
+	hasStatus bool
 }
 
 // errNotServed is for a kind whose CRD is not installed or not yet established.
@@ -42,6 +44,7 @@ func (c *cluster) collectionOf(at dialect.Object) (collection, error) {
 				continue
 			}
 			found := collection{resource: version.WithResource(r.Name)}
+			found.hasStatus = slices.ContainsFunc(l.resources, func(sub metav1.APIResource) bool { return sub.Name == r.Name+"/status" })
 			if r.Namespaced {
 				found.namespace = cmp.Or(at.Namespace, metav1.NamespaceDefault)
 			}

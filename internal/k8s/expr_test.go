@@ -2,6 +2,7 @@ package k8s
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -13,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/wait"
 )
@@ -36,7 +36,15 @@ func judged(judge judgement, obj *unstructured.Unstructured) string {
 	if err != nil {
 		return "error: " + err.Error()
 	}
-	return map[rule.Sighting]string{rule.Ready: "holds", rule.Lagging: "lags"}[seen.Sighting] + map[bool]string{true: seen.Reason}[seen.Sighting == rule.Unready]
+	switch {
+	case seen.Sighting == rule.Ready:
+		return "holds"
+	case seen.Sighting == rule.GivenUp:
+		return "error: " + seen.Reason
+	case strings.HasPrefix(seen.Reason, "its controller has not looked"):
+		return "lags"
+	}
+	return seen.Reason
 }
 
 func parse(t testing.TB, texts ...string) []expr {
@@ -100,7 +108,7 @@ func TestExpressions(t *testing.T) {
 // dated is an object whose status names no generation, and whose spec and status were written so long ago.
 func dated(t *testing.T, spec, status time.Duration) *unstructured.Unstructured {
 	ago := func(d time.Duration) string { return time.Now().Add(-d).Format(time.RFC3339) }
-	return decode(t, fmt.Sprintf(`{"metadata": {"generation": 2, "managedFields": [
+	return decode(t, fmt.Sprintf(`{"apiVersion": "example.com/v1", "metadata": {"generation": 2, "managedFields": [
 		{"time": %q, "fieldsV1": {"f:spec": {}}}, {"time": %q, "fieldsV1": {"f:status": {}}}, {"time": %q, "fieldsV1": {"f:metadata": {}}}]},
 		"status": {"phase": "Failed"}}`, ago(spec), ago(status), ago(0)))
 }
@@ -108,6 +116,14 @@ func dated(t *testing.T, spec, status time.Duration) *unstructured.Unstructured 
 func TestAgeOfAStatus(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := parse(t, "jsonpath={.status.phase}=Failed")
+		leftBehind := func(obj *unstructured.Unstructured) *unstructured.Unstructured {
+			statusOf(obj)["observedGeneration"] = int64(1)
+			return obj
+		}
+		builtIn := func(obj *unstructured.Unstructured) *unstructured.Unstructured {
+			obj.SetAPIVersion("networking.k8s.io/v1")
+			return obj
+		}
 		for _, c := range []struct {
 			obj           *unstructured.Unstructured
 			until, failIf string
@@ -116,12 +132,14 @@ func TestAgeOfAStatus(t *testing.T) {
 			{decode(t, `{"metadata": {"generation": 2}, "status": {"observedGeneration": "1", "phase": "Failed"}}`), "lags", "lags"},
 			{decode(t, `{"metadata": {"generation": 2}, "status": {"observedGeneration": "7bcd", "phase": "Failed"}}`), "holds", "error"},
 			{dated(t, time.Second, time.Hour), "lags", "lags"},
-			{dated(t, time.Hour, 2*time.Hour), "holds", "lags"},
+			{dated(t, time.Hour, 2*time.Hour), "lags", "lags"},
+			{leftBehind(dated(t, time.Minute, time.Second)), "holds", "error"},
+			{leftBehind(dated(t, time.Minute, time.Minute)), "lags", "lags"},
+			{builtIn(dated(t, time.Second, time.Hour)), "holds", "lags"},
 			{dated(t, time.Second, time.Second), "holds", "error"},
 		} {
 			assert.Equal(t, c.until, judged(allHold(e), c.obj), c.obj)
-			guard := func(obj *unstructured.Unstructured) error { return watched{failed: e[0]}.judge(dialect.Object{}, obj) }
-			assert.Contains(t, judged(guard, c.obj), c.failIf, c.obj)
+			assert.Contains(t, judged(e[0].isNoFailure, c.obj), c.failIf, c.obj)
 		}
 	})
 }
@@ -166,4 +184,21 @@ func FuzzExpr(f *testing.F) {
 		}
 		require.NotContains(t, fmt.Sprint(e.holds(secret)), "aHVz")
 	})
+}
+
+func TestAPathMustFindSomethingInEveryItem(t *testing.T) {
+	const programmed = `{"conditions": [{"type": "Accepted", "status": "True"}, {"type": "Programmed", "status": "True"}]}`
+	judge := allHold(parse(t, `jsonpath={.status.parents[*].conditions[?(@.type=="Programmed")].status}=True`))
+	for second, want := range map[string]string{
+		programmed: "holds", `{"conditions": [{"type": "Accepted", "status": "True"}]}`: "not set in every item", `{}`: "not set in every item",
+	} {
+		assert.Contains(t, judged(judge, decode(t, `{"status": {"parents": [`+programmed+`,`+second+`]}}`)), want, second)
+	}
+	nested := allHold(parse(t, "jsonpath={.a[*].b[*].c}=1"))
+	assert.Contains(t, judged(nested, decode(t, `{"a": [{"b": [{"c": 1}]}, {"b": []}]}`)), "not set in every item")
+}
+
+func TestEveryConditionIsAskedOfEachState(t *testing.T) {
+	fails := func(*unstructured.Unstructured) error { return errors.New("bad") }
+	assert.Equal(t, "error: bad", judged(allOf(allHold(parse(t, "condition=Ready")), fails), decode(t, `{}`)))
 }

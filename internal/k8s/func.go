@@ -1,6 +1,7 @@
 package k8s
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,10 +20,14 @@ import (
 func Func[A, B any](ctx *pulumi.Context, f func(context.Context, *rest.Config, A) (B, error),
 	name string, in pulumi.Input, opts ...pulumi.ResourceOption,
 ) output.Output[B] {
-	var call func(context.Context, engine.Provider, A) (B, error)
+	var call func(context.Context, reader.Call, A) (B, error)
 	if f != nil {
-		call = func(waiting context.Context, p engine.Provider, arg A) (B, error) {
-			config, err := configOf(ctx, p.Config)
+		call = func(waiting context.Context, in reader.Call, arg A) (B, error) {
+			config, err := configOf(ctx, in.Provider.Config)
+			// A mocked provider has no settings, and no cluster to compare ours with.
+			if err == nil && in.Provider.Config.Get != nil {
+				_, err = clusterOf(waiting, in.Target, in.Use, namespaceOf(in.Provider.Config), true)
+			}
 			if err != nil {
 				return *new(B), err
 			}
@@ -30,6 +35,16 @@ func Func[A, B any](ctx *pulumi.Context, f func(context.Context, *rest.Config, A
 		}
 	}
 	return reader.FuncOn(ctx, dialect.Kubernetes+":index:func", call, name, in, opts...)
+}
+
+// namespaceOf returns the namespace in which a provider puts what names none, or "".
+func namespaceOf(settings engine.Config) string {
+	config, err := clientConfig(settings)
+	if err != nil {
+		return "" // The connection reports that.
+	}
+	ofContext, _, _ := config.Namespace()
+	return cmp.Or(settings.Get("namespace"), ofContext)
 }
 
 // configOf returns the settings of a provider as client-go takes them.

@@ -2,8 +2,8 @@ package k8s
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -35,10 +35,15 @@ func HealthOf(obj *unstructured.Unstructured) (State, string) {
 	if old := lag(obj, nil); old != "" {
 		return Progressing, "its status is " + old
 	}
-	if group := obj.GroupVersionKind().Group; group == "apiextensions.k8s.io" || scheme.Scheme.IsGroupRegistered(group) {
+	if isBuiltIn(obj) {
 		return builtIn(obj)
 	}
 	return byConvention(obj)
+}
+
+func isBuiltIn(obj *unstructured.Unstructured) bool {
+	group := obj.GroupVersionKind().Group
+	return group == "apiextensions.k8s.io" || scheme.Scheme.IsGroupRegistered(group)
 }
 
 // builtIn is kstatus, except where that is early, or gives up on what Kubernetes goes on trying.
@@ -64,6 +69,10 @@ func builtIn(obj *unstructured.Unstructured) (State, string) {
 		return Failed, strings.TrimSuffix("its phase is Failed: "+status.text("message"), ": ")
 	case kind == "Job" && holds("Failed"):
 		return Failed, expr{subject: "Failed"}.condition(obj).saw
+	case kind == "CertificateSigningRequest" && holds("Failed"):
+		return Failed, expr{subject: "Failed"}.condition(obj).saw
+	case kind == "CertificateSigningRequest" && holds("Denied"):
+		return Failed, expr{subject: "Denied"}.condition(obj).saw
 	// A Pod that crashes is started again, and one that fits no node may be given a new one.
 	case result.Status == kstatus.FailedStatus && kind != "Pod":
 		return Failed, result.Message
@@ -99,16 +108,30 @@ func normal(obj map[string]any) (*unstructured.Unstructured, error) {
 	return exact, err
 }
 
-// healthy is HealthOf as a judgement.
-func healthy(obj *unstructured.Unstructured) error {
-	state, reason := HealthOf(obj)
-	switch _, old := predated(obj, nil); {
-	case state == Healthy:
-		return unlessLagging(obj, nil)
-	case state == Failed && old:
-		return wait.NotYetf("%s; that is %s", reason, olderThanSpec)
-	case state == Failed:
-		return fmt.Errorf("it has failed: %s\n  fix that, and run the up again", redact.Line(reason))
+// newHealthJudge returns HealthOf as the judgement of one wait.
+//
+// A Deployment that cannot make Pods, as for lack of a ServiceAccount, passes its deadline, and Kubernetes still goes on
+// trying. If it has failed so before the wait begins, this may be the up that mends it, and the wait goes on.
+func newHealthJudge() judgement {
+	var (
+		first      sync.Once
+		mayRecover bool
+	)
+	return func(obj *unstructured.Unstructured) error {
+		state, reason := HealthOf(obj)
+		first.Do(func() {
+			mayRecover = state == Failed && isBuiltIn(obj) && expr{subject: "ReplicaFailure", want: "True"}.condition(obj).matches
+		})
+		switch {
+		case state == Healthy:
+			return unlessStale(obj, nil, false)
+		case state == Failed && isPredated(obj, nil):
+			return wait.NotYetf("%s; that is %s", reason, olderThanSpec)
+		case state == Failed && !mayRecover:
+			return wait.GivenUpf("it has failed: %s", reason)
+		case lag(obj, nil) != "":
+			return unlessStale(obj, nil, false)
+		}
+		return &wait.NotYet{Reason: reason}
 	}
-	return &wait.NotYet{Reason: reason}
 }

@@ -15,6 +15,7 @@ func TestHealthOfBuiltInKinds(t *testing.T) {
 		balancer = `"apiVersion": "v1", "kind": "Service", "spec": {"type": "LoadBalancer", "clusterIP": "10.0.0.1"}`
 		ingress  = `"apiVersion": "networking.k8s.io/v1", "kind": "Ingress"`
 		address  = `, "status": {"loadBalancer": {"ingress": [{"hostname": "lb.example.com"}]}}`
+		request  = `"apiVersion": "certificates.k8s.io/v1", "kind": "CertificateSigningRequest", `
 		pod      = `"apiVersion": "v1", "kind": "Pod", `
 		workload = `"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"generation": 1}, "spec": {"replicas": 1}, "status": {"observedGeneration": 1, `
 	)
@@ -25,6 +26,9 @@ func TestHealthOfBuiltInKinds(t *testing.T) {
 		job + `"status": {"startTime": "2030-01-01T00:00:00Z", "active": 1}`:       Progressing,
 		job + `"status": {"conditions": [{"type": "Complete", "status": "True"}]}`: Healthy,
 		job + `"status": {"conditions": [{"type": "Failed", "status": "True"}]}`:   Failed,
+
+		request + `"status": {"conditions": [{"type": "Denied", "status": "True"}]}`: Failed,
+		request + `"status": {"conditions": [{"type": "Failed", "status": "True"}]}`: Failed,
 
 		balancer: Progressing, balancer + address: Healthy, ingress: Progressing, ingress + address: Healthy,
 
@@ -53,7 +57,7 @@ func TestHealthOfCustomResources(t *testing.T) {
 		Healthy: {
 			conditions("Ready=True"), conditions("Available=True", "Degraded=False", "Progressing=False"),
 			conditions("Available=True", "Progressing=True=NewReplicaSetAvailable"), conditions("Configured=True", "Deployed=True"),
-			conditions("Ready=True", "NoErrors=True"), `"phase": "Cluster in healthy state"`, `"state": "RUNNING"`, `"ready": true`,
+			conditions("Ready=True", "Issuing=False=Failed"), conditions("Ready=True", "NoErrors=True"), `"phase": "Cluster in healthy state"`, `"state": "RUNNING"`, `"ready": true`,
 			`"health": {"status": "Healthy"}`, `"parents": [{` + conditions("Accepted=True", "ResolvedRefs=True") + `}]`,
 			`"phase": "Bound", "history": [{"phase": "Failed"}]`, `"readyReplicas": 2`,
 		},
@@ -65,7 +69,10 @@ func TestHealthOfCustomResources(t *testing.T) {
 			`"phase": "Ready", "readyReplicas": 1`, `"desiredState": "Ready"`, `"state": "another one already exists here"`,
 			`"parents": [{` + conditions("Accepted=True", "ResolvedRefs=False") + `}]`, `"parts": [{"phase": "Failed"}]`,
 		},
-		Failed: {conditions("Ready=False", "Stalled=True"), conditions("Succeeded=False"), `"phase": "Failed"`},
+		Failed: {
+			conditions("Ready=False=DoesNotExist", "Issuing=False=Failed"), conditions("Ready=False=Denied"), conditions("Ready=False", "InvalidRequest=True"),
+			conditions("Ready=False", "Stalled=True"), conditions("Succeeded=False"), `"phase": "Failed"`,
+		},
 	} {
 		for _, status := range statuses {
 			got, reason := HealthOf(decode(t, `{"apiVersion": "example.com/v1", "kind": "Job", "metadata": {"generation": 2},
@@ -80,6 +87,6 @@ func TestAFailureOfAnOlderSpecDoesNotEndTheWait(t *testing.T) {
 	old, fresh := dated(t, time.Hour, 2*time.Hour), dated(t, time.Hour, time.Minute)
 	old.SetAPIVersion("example.com/v1")
 	fresh.SetAPIVersion("example.com/v1")
-	assert.Equal(t, "its phase is Failed; that is "+olderThanSpec, judged(healthy, old))
-	assert.Contains(t, judged(healthy, fresh), "error: it has failed")
+	assert.Equal(t, "its phase is Failed; that is "+olderThanSpec, judged(newHealthJudge(), old))
+	assert.Contains(t, judged(newHealthJudge(), fresh), "error: it has failed")
 }

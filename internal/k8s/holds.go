@@ -2,6 +2,7 @@ package k8s
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/readafter/readafter/internal/redact"
-	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -20,9 +20,10 @@ type finding struct {
 	matches bool
 	// saw never quotes what may be secret.
 	saw string
-	// condition is the one that was found, and ofStatus is true if the expression is about the status at all.
+	// condition is the one that the expression is about, if the object has it.
 	condition record
-	ofStatus  bool
+	// ofStatus is true if the expression is about the status at all.
+	ofStatus bool
 }
 
 // find evaluates e on obj, which is nil if it does not exist.
@@ -33,11 +34,22 @@ func (e expr) find(obj *unstructured.Unstructured) (finding, error) {
 	case e.form == formCondition:
 		return e.condition(obj), nil
 	case e.form == formJSONPath:
-		matches, saw, err := e.jsonPath(obj)
-		return finding{matches: matches, saw: saw, ofStatus: inStatus.MatchString(e.path)}, err
+		f := finding{ofStatus: inStatus.MatchString(e.path)}
+		if filter := conditionFilter.FindStringSubmatch(e.path); filter != nil {
+			f.condition = expr{subject: filter[1]}.condition(obj).condition
+		}
+		var err error
+		f.matches, f.saw, err = e.jsonPath(obj)
+		if message := f.condition.text("message"); message != "" && !strings.Contains(f.saw, message) {
+			f.saw += ": " + message
+		}
+		return f, err
 	}
 	return finding{matches: e.form == formCreate, saw: "it exists"}, nil
 }
+
+// conditionFilter matches a path that goes through one condition of the status, and gives its type.
+var conditionFilter = regexp.MustCompile(`^\{\.status\.conditions\[\?\(@\.type ?== ?["']([^"']+)["']\)\]`)
 
 // holds is e as a judgement of an object that exists.
 func (e expr) holds(obj *unstructured.Unstructured) error {
@@ -45,21 +57,14 @@ func (e expr) holds(obj *unstructured.Unstructured) error {
 	switch old := lag(obj, f.condition); {
 	case err != nil:
 		return err
-	case f.condition != nil && old != "":
+	case e.form == formCondition && f.condition != nil && old != "":
 		return wait.NotYetf("%s is %s", f.condition.text("type"), old)
 	case !f.matches:
 		return &wait.NotYet{Reason: f.saw}
 	case e.form == formCreate:
 		return nil
 	}
-	return unlessLagging(obj, f.condition)
-}
-
-func unlessLagging(obj *unstructured.Unstructured, condition record) error {
-	if old := mayLag(obj, condition); old != "" {
-		return &wait.NotYet{Reason: "its status is " + old, Saw: rule.Lagging}
-	}
-	return nil
+	return unlessStale(obj, f.condition, e.form == formJSONPath)
 }
 
 func (e expr) condition(obj *unstructured.Unstructured) finding {
@@ -88,7 +93,7 @@ func (e expr) jsonPath(obj *unstructured.Unstructured) (bool, string, error) {
 		return false, e.subject + " is not set" + whatIsThere(e.path, obj.Object), nil
 	case err != nil:
 		return false, "", fmt.Errorf("%s does not fit the object%s: correct the path", e.subject, misfit(err))
-	case e.want != "" && len(found) < e.items(obj):
+	case e.want != "" && !e.isSetInEveryItem(obj):
 		return false, e.subject + " is not set in every item", nil
 	}
 	var saw string
@@ -101,18 +106,27 @@ func (e expr) jsonPath(obj *unstructured.Unstructured) (bool, string, error) {
 	return true, e.subject + " is " + saw, nil
 }
 
-// items counts those that a path over a whole list visits. It finds nothing in one that lacks the rest of the path.
-func (e expr) items(obj *unstructured.Unstructured) int {
-	end := strings.LastIndex(e.path, "[*]")
-	if end < 0 || strings.Contains(e.path[end:], "[?") || strings.Contains(e.path, "..") {
-		return 0
+// isSetInEveryItem reports whether each item that the path visits with [*] has the rest of the path.
+// The evaluator passes over one that does not, so that the others would speak for it.
+func (e expr) isSetInEveryItem(obj *unstructured.Unstructured) bool {
+	return strings.Contains(e.path, "..") || findsInEveryItem(strings.TrimSuffix(e.path[1:], "}"), obj.Object)
+}
+
+// findsInEveryItem takes a path with no braces. One that cannot be evaluated finds nothing.
+func findsInEveryItem(path string, at any) bool {
+	head, rest, overList := strings.Cut(path, "[*]")
+	if overList {
+		head += "[*]"
 	}
-	template, err := expr{path: e.path[:end] + "[*]}"}.template()
+	template, err := expr{path: "{@" + head + "}"}.template()
 	if err != nil {
-		return 0
+		return false
 	}
-	results, _ := template.FindResults(obj.Object)
-	return len(slices.Concat(results...))
+	results, _ := template.FindResults(at)
+	found := slices.Concat(results...)
+	return len(found) > 0 && !slices.ContainsFunc(found, func(item reflect.Value) bool {
+		return rest != "" && !findsInEveryItem(rest, item.Interface())
+	})
 }
 
 func (e expr) fits(found any, secret bool) (fits bool, saw string, err error) {

@@ -29,11 +29,9 @@ func Locate(r pulumi.Resource) (namespace, name sdk.Value, err error) {
 		return namespace, name
 	}
 	_, bare := sdk.BareURN(r)
-	_, isCustom := r.(pulumi.CustomResource)
-	_, isGroup := value.Field(r, "resources")
 	_, hasMetadata := value.Field(r, "metadata")
 	switch view, _, _ := sdk.PublishedOutputsOf(r); {
-	case isGroup && !isCustom && !hasMetadata:
+	case isGroup(r) && !hasMetadata:
 		return namespace, name, errors.New("it is a chart or a group, which has no name in the cluster: get one of its objects with kube.Child")
 	case r.PulumiResourceType() == dialect.HelmRelease:
 		if name, namespace = text("name"), text("namespace"); namespace.Known && namespace.V == "" {

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,6 +15,7 @@ import (
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/option"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/run"
 	"github.com/readafter/readafter/internal/wait"
 )
@@ -26,18 +26,20 @@ const restartTime = 15 * time.Second
 // judgement turns an object, nil if it does not exist, into nil, a *wait.NotYet or a final error.
 type judgement func(*unstructured.Unstructured) error
 
-// clusterOf returns the connection of the provider of use.
-func clusterOf(pctx *pulumi.Context, use engine.Use) (*cluster, error) {
-	r := run.Of(pctx)
+// clusterOf returns the connection to the cluster of the provider of use. It is an error if our client reaches another.
+// namespace is one in which the user is likely to have permissions. See ensureSame for mustBeSure.
+func clusterOf(ctx context.Context, t option.Target, use engine.Use, namespace string, mustBeSure bool) (*cluster, error) {
+	r := run.Of(t.Pulumi)
 	provider, err := r.Engine.ProviderOf(use)
 	if err != nil {
 		return nil, err
 	}
-	c, err := r.Dialects.Connection(provider)
+	connection, err := r.Dialects.Connection(provider)
 	if err != nil {
 		return nil, err
 	}
-	return c.(*cluster), nil
+	c := connection.(*cluster)
+	return c, c.ensureSame(ctx, r, provider, t.Upstreams, namespace, mustBeSure)
 }
 
 // observe gets an object through the provider of use and, if told to block, watches it until judge has a result.
@@ -46,25 +48,14 @@ func observe(ctx context.Context, t option.Target, use engine.Use, at dialect.Ob
 	if t.Scripted != nil {
 		return judge(&unstructured.Unstructured{Object: t.Scripted})
 	}
-	c, err := clusterOf(t.Pulumi, use)
+	c, err := clusterOf(ctx, t, use, at.Namespace, t.MissHasMeaning)
 	if err != nil {
 		return err
 	}
-	return c.Observe(ctx, at, block, func(obj map[string]any) error {
-		if obj == nil {
-			return judge(nil)
-		}
-		return judge(&unstructured.Unstructured{Object: obj})
-	})
+	return c.observe(ctx, at, block, judge)
 }
 
-func (c *cluster) Observe(ctx context.Context, at dialect.Object, block bool, sees func(map[string]any) error) error {
-	judge := func(obj *unstructured.Unstructured) error {
-		if obj == nil {
-			return sees(nil)
-		}
-		return sees(obj.Object)
-	}
+func (c *cluster) observe(ctx context.Context, at dialect.Object, block bool, judge judgement) error {
 	where, obj, err := c.fetch(ctx, at)
 	if err != nil {
 		return err
@@ -101,6 +92,7 @@ func (c *cluster) fetch(ctx context.Context, at dialect.Object) (collection, *un
 	return where, obj, err
 }
 
+// CheckExists is for dialect.Connection.
 func (c *cluster) CheckExists(ctx context.Context, at dialect.Object) (dialect.Existence, string) {
 	if c.astray.Load() {
 		return dialect.CannotAsk, ""
@@ -108,7 +100,7 @@ func (c *cluster) CheckExists(ctx context.Context, at dialect.Object) (dialect.E
 	where, obj, err := c.get(ctx, at)
 	switch found := where.resource.Resource != ""; {
 	case obj != nil:
-		return dialect.Present, ""
+		return dialect.Present, string(obj.GetUID())
 	case err == nil || errors.Is(err, errNotServed):
 		return dialect.Absent, ""
 	case found && errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
@@ -126,13 +118,12 @@ func (c *cluster) CheckExists(ctx context.Context, at dialect.Object) (dialect.E
 }
 
 // pending reports whether err is a NotYet to watch out, and passes its reason to the status line.
-// A status that lags is not: the caller's loop keeps its clock.
 func pending(ctx context.Context, err error) bool {
 	notYet, ok := errors.AsType[*wait.NotYet](err)
 	if ok {
 		wait.Report(ctx, notYet.Reason)
 	}
-	return ok && !wait.IsLagging(err)
+	return ok && notYet.Saw != rule.GivenUp
 }
 
 // turn waits for the budget of requests.

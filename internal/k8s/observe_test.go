@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
 	"github.com/readafter/readafter/internal/dialect"
@@ -55,11 +56,11 @@ func serve(t *testing.T, get, watch http.HandlerFunc) *cluster {
 	return c
 }
 
-func isReady(obj map[string]any) error {
+func isReady(obj *unstructured.Unstructured) error {
 	if obj == nil {
 		return wait.ErrMissing
 	}
-	if value := obj["data"].(map[string]any)["value"]; value != "ready" {
+	if value := obj.Object["data"].(map[string]any)["value"]; value != "ready" {
 		return wait.NotYetf("%v", value)
 	}
 	return nil
@@ -88,7 +89,7 @@ func TestRepliesAreSorted(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			cluster := serve(t, reply(c.code, c.text), http.NotFound)
-			seen, err := wait.Observe(cluster.Observe(t.Context(), late, false, isReady))
+			seen, err := wait.Observe(cluster.observe(t.Context(), late, false, isReady))
 			assert.Equal(t, c.seen, seen.Sighting, seen.Reason)
 			assert.Equal(t, c.seen == final, err != nil, err)
 			glimpse, _ := cluster.CheckExists(t.Context(), late)
@@ -128,7 +129,7 @@ func TestWatchesEnd(t *testing.T) {
 				watched.Store(true)
 				reply(200, c.events)(w, r)
 			})
-			seen, err := wait.Observe(cluster.Observe(t.Context(), late, true, isReady))
+			seen, err := wait.Observe(cluster.observe(t.Context(), late, true, isReady))
 			require.NoError(t, err)
 			assert.Equal(t, c.reason, seen.Reason)
 		})
@@ -142,7 +143,7 @@ func TestADeniedWatchIsNotAskedForAgain(t *testing.T) {
 		w.WriteHeader(http.StatusForbidden)
 	})
 	for range 3 {
-		require.ErrorIs(t, c.Observe(t.Context(), late, true, isReady), wait.ErrMissing)
+		require.ErrorIs(t, c.observe(t.Context(), late, true, isReady), wait.ErrMissing)
 	}
 	assert.EqualValues(t, 1, watches.Load())
 }

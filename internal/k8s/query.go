@@ -45,7 +45,7 @@ func selector(name string, inputs []pulumi.Input, bind func(values []sdk.Value) 
 			return nil, option.Check{}, errors.New("what is read is not a Kubernetes API object: pass its ID")
 		}
 		q, err := bind(values)
-		return q, exists(), err
+		return q, *new(readiness).objectCheck(), err
 	})
 }
 
@@ -107,7 +107,7 @@ func (q query) observe(ctx context.Context, t option.Target, block bool, judge j
 		}
 		in.traits = []trait{{owner: uid}}
 	}
-	c, err := clusterOf(t.Pulumi, useOf(t))
+	c, err := clusterOf(ctx, t, useOf(t), q.namespace, t.MissHasMeaning)
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (q query) observe(ctx context.Context, t option.Target, block bool, judge j
 }
 
 func (q query) ownerUID(ctx context.Context, t option.Target) (uid types.UID, err error) {
-	at, use, err := producerOf(ctx, q.owner, sdk.TypeOf(q.owner))
+	at, use, err := locateManaged(ctx, t, q.owner)
 	if err != nil {
 		return "", err
 	}

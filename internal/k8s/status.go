@@ -86,42 +86,69 @@ func lag(obj *unstructured.Unstructured, condition record) string {
 	return fmt.Sprintf("from generation %d, and the object is at %d", observed, generation)
 }
 
-// predated returns when the spec last changed, if that was after the last change to a status that
-// names no generation. A write that changes nothing has no date, so the controller may have looked since.
-func predated(obj *unstructured.Unstructured, condition record) (specChanged time.Time, ok bool) {
-	named := func(r record) bool { return r["observedGeneration"] != nil }
-	if status := statusOf(obj); obj.GetGeneration() < 2 || named(status) || named(condition) ||
-		condition == nil && slices.ContainsFunc(conditionsOf(status), named) {
-		return specChanged, false
-	}
-	var statusChanged time.Time
+// dates are when an object's spec and its status last changed, by its managedFields. They have whole seconds,
+// and are zero if they are not known. A write that changes nothing moves neither.
+type dates struct{ spec, status time.Time }
+
+func datesOf(obj *unstructured.Unstructured) (d dates) {
 	for _, entry := range obj.GetManagedFields() {
 		var owned record
 		if entry.Time == nil || entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.Raw, &owned) != nil {
 			continue
 		}
 		for key := range owned {
-			switch last := &specChanged; {
-			case key == "f:metadata" || !strings.HasPrefix(key, "f:"):
-			case key == "f:status":
-				last = &statusChanged
-				fallthrough
-			default:
-				if entry.Time.After(*last) {
-					*last = entry.Time.Time
-				}
+			latest := &d.spec
+			if key == "f:status" {
+				latest = &d.status
+			}
+			if key != "f:metadata" && strings.HasPrefix(key, "f:") && entry.Time.After(*latest) {
+				*latest = entry.Time.Time
 			}
 		}
 	}
-	return specChanged, !statusChanged.IsZero() && statusChanged.Before(specChanged)
+	return d
 }
 
 const olderThanSpec = "older than the last change to the spec"
 
-// mayLag is lag, and also doubts a status that has no generation while the change to the spec is recent.
-func mayLag(obj *unstructured.Unstructured, condition record) string {
-	if changed, old := predated(obj, condition); old && time.Since(changed) < 2*wait.Grace {
+// isPredated reports whether a status that names no generation last changed before the spec did.
+func isPredated(obj *unstructured.Unstructured, condition record) bool {
+	named := func(r record) bool { return r["observedGeneration"] != nil }
+	status := statusOf(obj)
+	if obj.GetGeneration() < 2 || named(status) || named(condition) || condition == nil && slices.ContainsFunc(conditionsOf(status), named) {
+		return false
+	}
+	d := datesOf(obj)
+	return !d.status.IsZero() && d.status.Before(d.spec)
+}
+
+// staleness says how a condition, or else the status, is from before the object's spec. It is "" if nothing shows that.
+//
+// With trustDates, a status that was written after the last change to the spec counts although it
+// names an old generation. Some controllers never update that number, and a JSONPath is how users cope with them.
+func staleness(obj *unstructured.Unstructured, condition record, trustDates bool) string {
+	if old := lag(obj, condition); old != "" {
+		if d := datesOf(obj); trustDates && !d.spec.IsZero() && d.status.After(d.spec) {
+			return ""
+		}
+		return old
+	}
+	// A built-in status that names no generation, as an Ingress's, is not about one version of the spec.
+	if !isBuiltIn(obj) && isPredated(obj, condition) {
 		return olderThanSpec
 	}
-	return lag(obj, condition)
+	return ""
+}
+
+// unlessStale returns a NotYet if the status is from before the spec.
+func unlessStale(obj *unstructured.Unstructured, condition record, trustDates bool) error {
+	switch old := staleness(obj, condition, trustDates); old {
+	case "":
+		return nil
+	case olderThanSpec:
+		return wait.NotYetf("its controller has not looked at the current spec: its status is %s, and names no generation "+
+			"(if that controller leaves a status alone when nothing in it changes, use kube.When, which takes it as it is)", old)
+	default:
+		return wait.NotYetf("its controller has not looked at the current spec: its status is %s", old)
+	}
 }

@@ -2,11 +2,8 @@ package k8s
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
 	"strings"
-	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -45,97 +42,52 @@ func useOf(t option.Target) engine.Use {
 	return engine.Use{Token: t.Type, Given: []pulumi.ProviderResource{t.Provider}}
 }
 
-// allHold passes on the worst news.
-func allHold(exprs []expr) judgement {
-	return func(obj *unstructured.Unstructured) (lagging error) {
-		for _, e := range exprs {
-			if err := e.holds(obj); wait.IsLagging(err) {
-				lagging = err
-			} else if err != nil {
+// allOf returns the judgement that each of judges is asked, and must pass. A failure counts before any "not yet".
+func allOf(judges ...judgement) judgement {
+	return func(obj *unstructured.Unstructured) (first error) {
+		for _, judge := range judges {
+			err := judge(obj)
+			if saw := wait.Saw(err); saw == rule.Unseen || saw == rule.GivenUp {
 				return err
 			}
+			first = cmp.Or(first, err)
 		}
-		return lagging
+		return first
 	}
 }
 
-// anyHolds passes on the best news.
+func allHold(exprs []expr) judgement {
+	var judges []judgement
+	for _, e := range exprs {
+		judges = append(judges, e.holds)
+	}
+	return allOf(judges...)
+}
+
+// anyHolds passes if one of the expressions does.
 func anyHolds(exprs []expr) judgement {
 	return func(obj *unstructured.Unstructured) error {
 		var (
-			lagging, failed error
-			reasons         []string
+			failure error
+			reasons []string
 		)
 		for _, e := range exprs {
-			err := e.holds(obj)
-			switch seen, final := wait.Observe(err); {
-			case err == nil:
+			seen, final := wait.Observe(e.holds(obj))
+			switch {
+			case seen.Sighting == rule.Ready:
 				return nil
 			case final != nil:
-				failed = final
-			case seen.Sighting == rule.Lagging:
-				lagging = err
+				failure = final
 			default:
 				reasons = append(reasons, seen.Reason)
 			}
 		}
-		return cmp.Or[error](lagging, failed, &wait.NotYet{Reason: strings.Join(reasons, ", and ")})
+		return cmp.Or[error](failure, &wait.NotYet{Reason: strings.Join(reasons, ", and ")})
 	}
 }
 
-// ready is the check of one read. judge is given only an object that exists.
-func ready(what string, judge judgement) option.Check {
-	var passed atomic.Pointer[unstructured.Unstructured]
-	return option.Check{
-		What: what,
-		Run: func(ctx context.Context, t option.Target, block bool) error {
-			keep := func(obj *unstructured.Unstructured) error {
-				err := judge(obj)
-				if err == nil || wait.IsLagging(err) {
-					passed.Store(obj)
-					t.Found(dialect.Object{Namespace: obj.GetNamespace(), Name: obj.GetName()}.ID())
-				}
-				return err
-			}
-			if q, ok := t.Query.(query); ok {
-				return q.observe(ctx, t, block, keep)
-			}
-			at, err := dialect.ParseObject(t.Type, t.ID)
-			if err != nil {
-				return err
-			}
-			return observe(ctx, t, useOf(t), at, block, func(obj *unstructured.Unstructured) error {
-				if obj == nil {
-					return cmp.Or(at.CheckMiss(), wait.ErrMissing)
-				}
-				return keep(obj)
-			})
-		},
-		Verify: func(outputs map[string]any) error { return verify(judge, passed.Load(), outputs) },
-	}
-}
-
-func exists() option.Check { return ready("it to exist", allHold(nil)) }
-
-// verify checks that what the provider read is the object that passed.
-func verify(judge judgement, passed *unstructured.Unstructured, outputs map[string]any) error {
-	got, err := normal(outputs)
-	if err != nil || got.GetUID() != passed.GetUID() {
-		return errors.New("the provider read another object than the one that was watched: it has been made anew, or they are on different clusters\n" +
-			"  give the provider a kubeconfig of its own: KUBECONFIG may differ in its process, as under the Automation API or EnvVarMappings")
-	}
-	if got.GetResourceVersion() == passed.GetResourceVersion() {
-		return nil
-	}
-	seen, err := wait.Observe(judge(got))
-	if err == nil && seen.Sighting == rule.Unready {
-		return fmt.Errorf("the object was ready, but changed before it was read: %s\n  run the up again", redact.Line(seen.Reason))
-	}
-	return err
-}
-
-// readiness is an option that waits for a judgement, or fails with err.
-func readiness(name, what string, judge judgement, err error) pulumi.ResourceOption {
+// condition returns an option that waits for a judgement, or fails with err. Each read gets a judgement of its own.
+func condition(name, what string, newJudge func() judgement, err error) pulumi.ResourceOption {
 	return option.New(name, func(s *option.Settings) error {
 		if err != nil {
 			return err
@@ -143,8 +95,7 @@ func readiness(name, what string, judge judgement, err error) pulumi.ResourceOpt
 		if !dialect.IsObject(s.Type) {
 			return errors.New("what is read is not a Kubernetes API object: use read.Until")
 		}
-		s.Waits = true
-		s.Ready = append(s.Ready, ready(what, judge))
+		extend(s, func(r *readiness) { r.whats, r.judges = append(r.whats, what), append(r.judges, newJudge()) })
 		return nil
 	})
 }
@@ -152,17 +103,19 @@ func readiness(name, what string, judge judgement, err error) pulumi.ResourceOpt
 // Until is kube.Until.
 func Until(exprs ...string) pulumi.ResourceOption {
 	parsed, err := parseUntil(exprs)
-	return readiness("kube.Until", redact.List(exprs), allHold(parsed), err)
+	return condition("kube.Until", redact.List(exprs), func() judgement { return allHold(parsed) }, err)
 }
 
 // UntilAny is kube.UntilAny.
 func UntilAny(exprs ...string) pulumi.ResourceOption {
 	parsed, err := parseUntil(exprs)
-	return readiness("kube.UntilAny", "any of "+redact.List(exprs), anyHolds(parsed), err)
+	return condition("kube.UntilAny", "any of "+redact.List(exprs), func() judgement { return anyHolds(parsed) }, err)
 }
 
 // Ready is kube.Ready.
-func Ready() pulumi.ResourceOption { return readiness("kube.Ready", "it to be ready", healthy, nil) }
+func Ready() pulumi.ResourceOption {
+	return condition("kube.Ready", "it to be ready", newHealthJudge, nil)
+}
 
 // When is kube.When.
 func When(f func(*unstructured.Unstructured) error) pulumi.ResourceOption {
@@ -170,7 +123,8 @@ func When(f func(*unstructured.Unstructured) error) pulumi.ResourceOption {
 	if f == nil {
 		err = reader.ErrNilFunc
 	}
-	return readiness("kube.When", "its kube.When function", func(obj *unstructured.Unstructured) error {
+	judge := func(obj *unstructured.Unstructured) error {
 		return redact.Call(obj.GetKind() == "Secret", func() error { return f(obj.DeepCopy()) })
-	}, err)
+	}
+	return condition("kube.When", "its kube.When function", func() judgement { return judge }, err)
 }

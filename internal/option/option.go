@@ -11,6 +11,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/upstream"
 )
@@ -21,23 +22,33 @@ type Target struct {
 	Provider pulumi.ProviderResource
 	Pulumi   *pulumi.Context
 
-	// Query is what a [Selector] has bound, if that stands for the ID. A check calls Found with the ID of an object that passes.
+	// Upstreams are those of the request.
+	Upstreams []rule.Upstream
+	// MissHasMeaning is true if a miss may give a result, so that no read would show a check to have looked in the wrong place.
+	MissHasMeaning bool
+	// Query is what a [Selector] has bound, if that stands for the ID.
 	Query fmt.Stringer
+	// Found must be called with the ID of an object that passes.
 	Found func(id string)
-	// Scripted is the object itself, in a unit test.
+
+	// These are set in a unit test that has scripts.
+
+	// Scripted is the object itself.
 	Scripted map[string]any
-	// Warn prints a warning about the read.
-	Warn func(text string)
+	// ScriptOf returns the script under a resource's name, or nil. That gives the resource's fields, or else the result of a try.
+	ScriptOf func(name string) func() (map[string]any, error)
 }
 
-// Check is a test of ours on an object. Run returns nil, a *wait.NotYet or a final
-// error. It may block until something changes, but only if told to.
+// Check is a test of ours on an object.
 type Check struct {
-	// What completes "waiting for". Of a guard, it says that the guard cannot see.
+	// What completes "waiting for".
 	What string
-	Run  func(ctx context.Context, t Target, block bool) error
-	// Verify is given the read's outputs, to check that they are what Run passed. A guard has none.
+	// Run returns nil, a *wait.NotYet or a final error. It may block until something changes, but only if it is told to.
+	Run func(ctx context.Context, t Target, block bool) error
+	// Verify is given the read's outputs, to check that they are what Run passed. Only a check of the object itself has it.
 	Verify func(outputs map[string]any) error
+	// Explain returns lines that say why Run did not pass, the most telling first. It may be nil.
+	Explain func(ctx context.Context, t Target) []string
 }
 
 // Settings are the sum of a read's options.
@@ -50,17 +61,22 @@ type Settings struct {
 	OnlyOnUp bool
 	Tracker  *upstream.Tracker
 	RetryIf  []func(error) bool
+	// Upstreams are followed as those of a dependsOn are.
+	Upstreams []pulumi.Resource
+
+	// The checks, in the order in which they must pass. Each may be nil.
+
+	// Producers passes once what makes the object has caught up with its spec.
+	Producers *Check
+	// Ready proves that the object exists, so its provider is not asked.
+	Ready *Check
 	// Conditions are the user's own.
 	Conditions []func(context.Context, Target) error
-	// Ready checks prove that the object exists, so the provider is not asked.
-	Ready []Check
-	// Exists replaces asking the provider, where there is no Ready check.
-	Exists *Check
-	// Guards run beside a wait, and end it with any final error.
-	Guards []Check
-	// Sources hold back an up's read of a ready object, with rule.Lagging, while what makes it may be about to change it.
-	Sources   []Check
-	Upstreams []pulumi.Resource
+	// Guard runs beside a wait, and never passes. If it finds that a producer has failed, that ends the wait.
+	Guard *Check
+
+	// Shared is for the options of one package, which build those checks together.
+	Shared any
 }
 
 type carrier struct {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -65,10 +66,12 @@ type search struct {
 func (r request) search(s situation, id string) (q search, err error) {
 	q = search{
 		request: r, facts: s.facts, checks: rule.PlanChecks(s.facts), secretInput: len(s.secrets) > 0, found: new(atomic.Value),
-		target: option.Target{Type: r.token, ID: id, Provider: s.provider.Resource, Pulumi: r.ctx},
+		target: option.Target{
+			Type: r.token, ID: id, Provider: s.provider.Resource, Pulumi: r.ctx,
+			Upstreams: s.facts.Upstreams, MissHasMeaning: r.kind != rule.Get, ScriptOf: r.world.scripts(),
+		},
 	}
 	q.target.Found = func(id string) { q.found.Store(id) }
-	q.target.Warn = func(text string) { q.world.warn(fmt.Sprintf("%s: %s", q, q.line(text)), nil) }
 	q.secrets, err = r.secretsOf(s)
 	return q, err
 }
@@ -77,7 +80,7 @@ func (r request) search(s situation, id string) (q search, err error) {
 // count if it has a check that quotes the object: a controller's message may quote what it was given.
 func (r request) secretsOf(s situation) ([]any, error) {
 	secrets := slices.Clip(s.secrets)
-	if len(r.settings.Ready)+len(r.settings.Guards) == 0 {
+	if r.settings.Ready == nil && r.settings.Producers == nil {
 		return secrets, nil
 	}
 	for _, u := range s.facts.Upstreams {
@@ -105,28 +108,39 @@ func (q search) id() string {
 	return cmp.Or(q.target.ID, found)
 }
 
-// sources are the steps that let what makes the object catch up. That may change it, so each tries the earlier steps again.
-func (q search) sources(earlier []step) (steps []step) {
-	if !q.checks.Producers {
+// stepOf returns the step that runs one of our own checks.
+func (q search) stepOf(check *option.Check) step {
+	return step{what: check.What, try: func(ctx context.Context, block bool) error { return check.Run(ctx, q.target, block) }}
+}
+
+// producers returns the step that waits for what makes the object, if the request names that.
+func (q search) producers() []step {
+	if q.settings.Producers == nil || !q.checks.Producers {
 		return nil
 	}
-	for _, source := range q.settings.Sources {
-		var held atomic.Bool
-		steps = append(steps, step{what: source.What, try: func(ctx context.Context, _ bool) error {
-			lagging := source.Run(ctx, q.target, false)
-			if lagging != nil && !wait.IsLagging(lagging) || lagging == nil && !held.Load() {
-				return lagging
+	return []step{q.stepOf(q.settings.Producers)}
+}
+
+// explainTime is the most that a failed request spends on finding the cause.
+const explainTime = 10 * time.Second
+
+// explanation returns what the request's own checks can say about a failure, with a line break
+// before each line. It leaves out a line that only names an object and repeats a part of reason.
+func (q search) explanation(reason string) (text string) {
+	ctx, cancel := context.WithTimeout(q.ctx.Context(), explainTime)
+	defer cancel()
+	for _, check := range []*option.Check{q.settings.Ready, q.settings.Producers} {
+		if check == nil || check.Explain == nil {
+			continue
+		}
+		for _, line := range check.Explain(ctx, q.target) {
+			line = q.line(line)
+			if _, news, _ := strings.Cut(line, ": "); news == "" || !strings.Contains(reason, news) {
+				text += "\n  " + line
 			}
-			held.Store(true)
-			for _, s := range earlier {
-				if err := s.try(ctx, false); err != nil && !wait.IsLagging(err) {
-					return err
-				}
-			}
-			return lagging
-		}})
+		}
 	}
-	return steps
+	return text
 }
 
 // conditions are the steps that the user gave in read.Until.
@@ -155,6 +169,8 @@ func (q search) resolve(steps []step) (rule.Verdict, rule.Facts, error) {
 			f.Object, steps, err = q.checkOnce(steps)
 		case err == nil && v.Action == rule.Wait:
 			f.Object, err = q.wait(since, steps, f.Object)
+		case err != nil && f.Object.Sighting == rule.GivenUp:
+			err = fmt.Errorf("%w%s\n  fix that, and run the up again", err, q.explanation(v.Reason))
 		default:
 			q.world.decided(q.name, v.Action)
 			return v, f, err
@@ -183,7 +199,7 @@ func (q search) checkOnce(steps []step) (rule.Observation, []step, error) {
 				seen, err = wait.Observe(q.once(q.run.Waits, s, patience))
 			}
 		}
-		if !seen.Sighting.Passes(q.facts.Preview) {
+		if seen.Sighting != rule.Ready {
 			return seen, steps[i:], err
 		}
 	}
@@ -213,7 +229,7 @@ func (q search) try(ctx context.Context, s step, block bool) error {
 		}
 		named := func(retry func(error) bool) bool { return retry(cmp.Or(final, errors.New(seen.Reason))) }
 		switch {
-		case (final != nil || seen.Sighting == rule.Unsure) && slices.ContainsFunc(q.settings.RetryIf, named):
+		case (final != nil || seen.Sighting == rule.Unsure || seen.Sighting == rule.GivenUp) && slices.ContainsFunc(q.settings.RetryIf, named):
 			seen.Sighting = rule.Unready
 		case final != nil && q.retries != nil:
 			seen.Sighting = q.retries(final)

@@ -93,7 +93,7 @@ func (r request) gather(facts rule.Facts, in inputs, use engine.Use, more []pulu
 			"it comes from a stock getter, where read.Get would do, or was declared before read.TrackUpdates", unseen.Label), nil)
 	}
 	// The engine holds back a plain read by itself. It cannot hold back a result that may come from anywhere else.
-	if r.kind != rule.Get || len(r.settings.Guards) > 0 {
+	if r.kind != rule.Get || r.settings.Producers != nil {
 		if err := r.world.VerifyPreviewIDs(upstreams); err != nil {
 			return s, err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/run"
@@ -20,12 +21,19 @@ import (
 	"github.com/readafter/readafter/output"
 )
 
+// Call is what a function of ours is told of the request that calls it.
+type Call struct {
+	Target   option.Target
+	Use      engine.Use
+	Provider engine.Provider
+}
+
 // source is where the value of a Lookup or a Func comes from.
 type source struct {
 	inputs inputs
 	use    engine.Use
 	// attempt makes one try at the value.
-	attempt func(context.Context, engine.Provider) (sdk.Value, error)
+	attempt func(context.Context, Call) (sdk.Value, error)
 	// sort says which of its errors mean "not yet", where the user has named none. It may be nil.
 	sort func(error) rule.Sighting
 }
@@ -73,13 +81,13 @@ func (r request) fetch(from source) (result sdk.Value, err error) {
 	}
 	var got atomic.Pointer[sdk.Value]
 	last := userStep("the lookup to succeed", r.limit.timeout, func(ctx context.Context) error {
-		v, err := from.attempt(ctx, s.provider)
+		v, err := from.attempt(ctx, Call{q.target, from.use, s.provider})
 		if err == nil {
 			got.Store(&v)
 		}
 		return err
 	})
-	verdict, facts, err := q.resolve(slices.Concat(scriptedLookup(r.world.script(r.name)), q.sources(nil), q.conditions(), []step{last}))
+	verdict, facts, err := q.resolve(slices.Concat(q.producers(), scriptedLookup(r.world.script(r.name)), q.conditions(), []step{last}))
 	if err != nil {
 		return result, err
 	}
@@ -139,8 +147,8 @@ func Lookup[A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Con
 			})
 		}
 		from.use = r.lookupUse(sent.Token)
-		from.attempt = func(waiting context.Context, p engine.Provider) (sdk.Value, error) {
-			return sdk.Await(waiting, lookup(ctx, args, r.invokeOptions(p.Resource)...))
+		from.attempt = func(waiting context.Context, call Call) (sdk.Value, error) {
+			return sdk.Await(waiting, lookup(ctx, args, r.invokeOptions(call.Provider.Resource)...))
 		}
 		values := from.inputs.values
 		from.sort = func(err error) rule.Sighting {
@@ -155,21 +163,21 @@ func Lookup[A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Con
 func Func[A, B any](ctx *pulumi.Context, f func(context.Context, A) (B, error),
 	name string, in pulumi.Input, opts ...pulumi.ResourceOption,
 ) output.Output[B] {
-	var call func(context.Context, engine.Provider, A) (B, error)
+	var call func(context.Context, Call, A) (B, error)
 	if f != nil {
-		call = func(waiting context.Context, _ engine.Provider, arg A) (B, error) { return f(waiting, arg) }
+		call = func(waiting context.Context, _ Call, arg A) (B, error) { return f(waiting, arg) }
 	}
 	return FuncOn(ctx, "", call, name, in, opts...)
 }
 
 // FuncOn is Func for a function that is given the provider that a lookup with token would use.
-func FuncOn[A, B any](ctx *pulumi.Context, token string, f func(context.Context, engine.Provider, A) (B, error),
+func FuncOn[A, B any](ctx *pulumi.Context, token string, f func(context.Context, Call, A) (B, error),
 	name string, in pulumi.Input, opts ...pulumi.ResourceOption,
 ) output.Output[B] {
 	return fetch[output.Output[B]](ctx, name, in, opts, f != nil, func(r request) (source, error) {
 		arg, v, err := awaitInput[A](ctx, in)
-		from := source{inputs: r.inputs(), use: r.lookupUse(token), attempt: func(waiting context.Context, p engine.Provider) (sdk.Value, error) {
-			b, err := f(waiting, p, arg)
+		from := source{inputs: r.inputs(), use: r.lookupUse(token), attempt: func(waiting context.Context, call Call) (sdk.Value, error) {
+			b, err := f(waiting, call, arg)
 			return sdk.Known(b), err
 		}}
 		from.inputs.add("its input", v)

@@ -65,7 +65,7 @@ func (o object) plan() (p plan, err error) {
 	}
 	q.target.Query = p.query
 	q.row = sdk.ByURN(p.at.URN) // The read itself cannot serve, because a log call waits for its URN.
-	p.verdict, p.facts, err = q.resolve(slices.Concat(o.steps(q, p, script), q.conditions()))
+	p.verdict, p.facts, err = q.resolve(slices.Concat(q.producers(), o.steps(q, p, script), q.conditions()))
 	if err != nil {
 		return p, err
 	}
@@ -89,7 +89,7 @@ func (o object) plan() (p plan, err error) {
 func (o object) admitted(script Try) (rule.Facts, error) {
 	f := o.facts()
 	f.HasScript = script != nil
-	f.HasOwnCheck = len(o.ownChecks(plan{})) > 0
+	f.HasOwnCheck = o.ownCheck(plan{}) != nil
 	modern, err := o.world.CanCheckExistence()
 	if err != nil {
 		return f, err
@@ -178,17 +178,12 @@ func (o object) managerOutputs(upstreams []rule.Upstream, id string) (resource.P
 	return nil, nil
 }
 
-// ownChecks are those of the options or the selector. They prove that the object exists, so its provider need not be asked.
-func (o object) ownChecks(p plan) []option.Check {
-	switch {
-	case len(o.settings.Ready) > 0:
-		return o.settings.Ready
-	case o.id.selector != nil:
-		return []option.Check{p.exists}
-	case o.settings.Exists != nil:
-		return []option.Check{*o.settings.Exists}
+// ownCheck returns that of the options or the selector, or nil. It proves that the object exists, so its provider need not be asked.
+func (o object) ownCheck(p plan) *option.Check {
+	if o.settings.Ready == nil && o.id.selector != nil {
+		return &p.exists
 	}
-	return nil
+	return o.settings.Ready
 }
 
 // steps returns the checks of the object that package rule has planned.
@@ -202,12 +197,7 @@ func (o object) steps(q search, p plan, script Try) (steps []step) {
 	case rule.Unanswerable:
 		steps = []step{{what: "it to exist", try: func(context.Context, bool) error { return wait.ErrInconclusive }}}
 	case rule.OwnCheck:
-		for _, check := range o.ownChecks(p) {
-			steps = append(steps, step{what: check.What, try: func(ctx context.Context, block bool) error {
-				return check.Run(ctx, q.target, block)
-			}})
-		}
-		steps = append(steps, q.sources(steps)...)
+		steps = []step{q.stepOf(o.ownCheck(p))}
 	}
 	return steps
 }

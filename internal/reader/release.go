@@ -135,11 +135,9 @@ func (o object) verify(p plan, raw resource.PropertyMap) error {
 	if rule.PlanChecks(p.facts).Object != rule.OwnCheck {
 		return nil
 	}
-	for _, check := range o.ownChecks(p) {
-		if failure := check.Verify(value.Reveal(sdk.Own(raw))); failure != nil {
-			secrets, err := o.secretsOf(p.situation)
-			return errors.Join(mask(failure, secrets), err)
-		}
+	if failure := o.ownCheck(p).Verify(value.Reveal(sdk.Own(raw))); failure != nil {
+		secrets, err := o.secretsOf(p.situation)
+		return errors.Join(mask(failure, secrets), err)
 	}
 	return nil
 }

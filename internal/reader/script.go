@@ -9,7 +9,6 @@ import (
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/rule"
-	"github.com/readafter/readafter/internal/wait"
 )
 
 // Script answers for reads, by their names.
@@ -22,7 +21,7 @@ type Script interface {
 
 // Try is one look at a scripted object. The error is nil, wait.ErrMissing, another *wait.NotYet
 // or a final one. The object is nil unless the script gives its fields.
-type Try func() (object map[string]any, err error)
+type Try = func() (object map[string]any, err error)
 
 type scriptKey struct{}
 
@@ -39,6 +38,8 @@ func (scriptWorld) mode() rule.Mode { return rule.Script }
 
 func (w scriptWorld) script(name string) Try { return w.Begin(name) }
 
+func (w scriptWorld) scripts() func(string) Try { return w.Begin }
+
 func (w scriptWorld) decided(name string, action rule.Action) {
 	if action == rule.Defer {
 		w.Defer(name)
@@ -49,21 +50,15 @@ const scriptedStep = "it to be ready"
 
 // scripted is the step that runs the read's checks on what its script gives.
 func (o object) scripted(q search, p plan, script Try) step {
-	return step{what: scriptedStep, try: func(ctx context.Context, _ bool) (lagging error) {
+	return step{what: scriptedStep, try: func(ctx context.Context, _ bool) error {
 		fields, err := script()
-		if fields == nil {
+		check := o.ownCheck(p)
+		if fields == nil || check == nil {
 			return err
 		}
 		t := q.target
 		t.Scripted = dialect.Of(o.token).Stage(o.token, cmp.Or(t.ID, o.name), fields)
-		for _, check := range o.ownChecks(p) {
-			if err := check.Run(ctx, t, false); wait.IsLagging(err) {
-				lagging = err
-			} else if err != nil {
-				return err
-			}
-		}
-		return lagging
+		return check.Run(ctx, t, false)
 	}}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -17,25 +18,23 @@ import (
 // the observation that ended the wait, which is Ready unless package rule has another use for it, or else an error.
 func (q search) wait(since time.Time, steps []step, seen rule.Observation) (rule.Observation, error) {
 	ctx, stop := context.WithCancelCause(q.run.Waits)
-	guards := &guards{search: q, unready: make(chan struct{})}
-	defer guards.running.Wait()
+	var guard sync.WaitGroup
+	defer guard.Wait()
 	defer stop(nil)
 	defer q.run.Waiting(q.ctx)()
-	if q.checks.Producers {
-		guards.start(ctx, stop)
+	guarded := q.settings.Guard != nil && q.checks.Producers
+	if guarded && !q.checks.VirtualTime {
+		guard.Go(func() {
+			stop(wait.Loop{Crowd: &q.run.Crowd}.Run(ctx, func(ctx context.Context) error { return q.guard(ctx, true) }))
+		})
 	}
 	line := &statusLine{search: q}
 	defer line.clear()
 
-	grace := wait.Grace
 	for _, s := range steps {
 		loop := wait.Loop{
 			Since: since, Timeout: q.limit.timeout, Reason: seen.Reason, Virtual: q.checks.VirtualTime, Crowd: &q.run.Crowd, Status: line.show,
-			Grace: grace,
-			Last:  func(ctx context.Context) error { return q.once(ctx, s, q.limit.last(s)) },
-		}
-		if seen.Reason != "" {
-			guards.arm()
+			Last: func(ctx context.Context) error { return q.once(ctx, s, q.limit.last(s)) },
 		}
 		if seen.Sighting == rule.Unsure && time.Since(since) > q.limit.timeout {
 			loop.Last = nil // The first check has only just given up.
@@ -43,8 +42,11 @@ func (q search) wait(since time.Time, steps []step, seen rule.Observation) (rule
 		seen = rule.Observation{}
 		err := loop.Run(ctx, func(ctx context.Context) error {
 			err := q.try(ctx, s, q.checks.MayWatch)
-			if err != nil {
-				guards.arm()
+			// With no clock for it to run beside, the guard takes a turn after each try.
+			if guarded && q.checks.VirtualTime && err != nil {
+				if failure := q.guard(ctx, false); wait.Saw(failure) == rule.Unseen {
+					return failure
+				}
 			}
 			return q.unlessWaitIsOver(err)
 		})
@@ -66,14 +68,19 @@ func (q search) wait(since time.Time, steps []step, seen rule.Observation) (rule
 		case rule.UseFallback:
 			return f.Object, nil
 		case rule.Fail:
-			return seen, q.timedOut(s.what, timeout.Reason, guards.notes())
-		}
-		if timeout.Saw == rule.Lagging {
-			q.target.Warn("what is read may be old, because the controller has not caught up: " + timeout.Reason)
-			grace = time.Nanosecond // It has had its time.
+			return seen, q.timedOut(s.what, timeout.Reason)
 		}
 	}
 	return rule.Observation{Sighting: rule.Ready}, nil
+}
+
+// guard tries the request's guard once. It returns a *wait.NotYet, or else the error that is to end the wait.
+func (q search) guard(ctx context.Context, block bool) error {
+	err := q.try(ctx, q.stepOf(q.settings.Guard), block)
+	if wait.Saw(err) == rule.GivenUp {
+		return q.unlessWaitIsOver(err)
+	}
+	return err
 }
 
 // waitIsOver ends a wait with an observation that is not Ready, as a miss does for a Keep that has a stored value.
@@ -92,12 +99,9 @@ func (q search) unlessWaitIsOver(result error) error {
 }
 
 // timedOut is the error of a wait that has run out of time.
-func (q search) timedOut(what, reason string, notes []string) error {
+func (q search) timedOut(what, reason string) error {
 	var b strings.Builder
-	fmt.Fprintf(&b, "timed out after %v waiting for %s\n  last reason: %s\n", q.limit.timeout, what, q.line(reason))
-	for _, note := range notes {
-		fmt.Fprintf(&b, "  %s\n", note)
-	}
+	fmt.Fprintf(&b, "timed out after %v waiting for %s\n  last reason: %s%s\n", q.limit.timeout, what, q.line(reason), q.explanation(reason))
 	if len(q.facts.Upstreams) > 0 {
 		fmt.Fprintf(&b, "  it follows %s\n", rule.Names(q.facts.Upstreams))
 	}

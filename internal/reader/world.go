@@ -20,6 +20,8 @@ type world interface {
 	dialect(token string) dialect.Dialect
 	// script returns the script of the named read, or nil.
 	script(name string) Try
+	// scripts is script as a function, or nil where nothing has a script.
+	scripts() func(name string) Try
 	// decided is told what became of the named read.
 	decided(name string, action rule.Action)
 	// lacks reports whether the stack is known not to hold urn, and holds whether it is known to.
@@ -70,6 +72,7 @@ type engineWorld struct {
 func (engineWorld) mode() rule.Mode                      { return rule.Engine }
 func (engineWorld) dialect(token string) dialect.Dialect { return dialect.Of(token) }
 func (engineWorld) script(string) Try                    { return nil }
+func (engineWorld) scripts() func(string) Try            { return nil }
 func (engineWorld) decided(string, rule.Action)          {}
 
 // EnsureBuiltinProvider chooses between the two embedded methods, which do the same.
@@ -109,6 +112,7 @@ type mockWorld struct{ upstream.Mocked }
 func (mockWorld) mode() rule.Mode                                        { return rule.Mocks }
 func (mockWorld) dialect(string) dialect.Dialect                         { return dialect.Plain{} }
 func (mockWorld) script(string) Try                                      { return nil }
+func (mockWorld) scripts() func(string) Try                              { return nil }
 func (mockWorld) decided(string, rule.Action)                            {}
 func (mockWorld) lacks(resource.URN) (bool, error)                       { return false, nil }
 func (mockWorld) holds(resource.URN) (bool, error)                       { return false, nil }

@@ -40,7 +40,7 @@ func PlanChecks(f Facts) Checks {
 	return Checks{
 		Object: checker(f), ConfirmMiss: f.OnMiss != MissIsError, MayWatch: f.OnMiss != MissIsStored,
 		WaitFollows: f.Waits && !f.Preview && f.Mode != Mocks,
-		Producers:   onEngine && !f.Preview, Conditions: onEngine, VirtualTime: !onEngine,
+		Producers:   f.Mode != Mocks, Conditions: onEngine, VirtualTime: !onEngine,
 	}
 }
 

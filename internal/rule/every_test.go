@@ -74,7 +74,7 @@ var (
 
 const (
 	lastMiss     = MissIsStored
-	lastSighting = Lagging
+	lastSighting = GivenUp
 )
 
 func TestEveryDecisionByInputs(t *testing.T) {
@@ -104,6 +104,7 @@ func TestEveryDecisionByObject(t *testing.T) {
 		law(t, f, "a fallback needs a miss that means one", got == UseFallback, seen == Missing && f.OnMiss != MissIsError)
 		law(t, f, "a fault is no news of the object", seen == Unsure, got == Fail || got == Wait)
 		law(t, f, "what is not ready is not read", seen == Unready || seen == Missing, got != Read)
+		law(t, f, "a failure defers a preview, and fails an up", seen == GivenUp, f.Preview && got == Defer || !f.Preview && got == Fail)
 		law(t, f, "checks come first", f.HasChecks && seen == Unseen, got == Check)
 		law(t, f, "what is ready is read", seen == Ready, got == Read)
 	}
@@ -116,7 +117,7 @@ func TestEveryTimeout(t *testing.T) {
 			switch seen := f.Object.Sighting; {
 			case seen == Missing && f.OnMiss == MissIsStored:
 				want = UseFallback
-			case seen == Inconclusive && onlyCheck, seen == Lagging:
+			case seen == Inconclusive && onlyCheck:
 				want = Read
 			}
 			assert.Equal(t, want, AtTimeout(f, onlyCheck), "%+v", f)

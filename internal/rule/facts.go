@@ -150,12 +150,9 @@ const (
 	Inconclusive
 	// Unsure met a fault, and says nothing about the object.
 	Unsure
-	// Lagging is ready, by a status that may be from before the last change.
-	Lagging
+	// GivenUp is an object, or a producer, whose controller reports that it has failed.
+	GivenUp
 )
-
-// Passes reports whether nothing is left to wait for. Only an up has the time to let a controller catch up.
-func (s Sighting) Passes(preview bool) bool { return s == Ready || s == Lagging && preview }
 
 // Action is what to do next.
 type Action int

@@ -104,8 +104,15 @@ func byObject(f Facts) Verdict {
 		return behindAncestor(f)
 
 	// With no check, the engine's own read reports a missing object.
-	case seen == Unseen, seen.Passes(f.Preview), f.OnMiss == MissIsStored && seen == Inconclusive:
+	case seen == Unseen, seen == Ready, f.OnMiss == MissIsStored && seen == Inconclusive:
 		return Verdict{Action: Read}
+
+	// The up of this preview may be the one that mends it.
+	case seen == GivenUp && f.Preview:
+		return Verdict{Defer, "the up will check it again (" + reason + ")"}
+
+	case seen == GivenUp:
+		return Verdict{Fail, reason}
 
 	case f.OnMiss != MissIsError && seen == Missing:
 		return Verdict{Action: UseFallback}
@@ -138,8 +145,6 @@ func AtTimeout(f Facts, onlyCheck bool) Action {
 		return UseFallback
 	// The check could never have found it, so the read has the last word.
 	case seen == Inconclusive && onlyCheck:
-		return Read
-	case seen == Lagging:
 		return Read
 	}
 	return Fail

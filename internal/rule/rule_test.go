@@ -50,7 +50,7 @@ var table = []struct {
 	{"a fault, with Wait", Facts{Waits: true, Object: Observation{Unsure, "503"}}, Fail, Wait},
 	{"only the read can tell", Facts{OnMiss: MissIsNil, Object: Observation{Sighting: Inconclusive}}, Read, Read},
 	{"offline", Facts{Offline: true, HasChecks: true, OnMiss: MissIsNil}, Defer, Check},
-	{"the status lags", Facts{Waits: true, Object: Observation{Sighting: Lagging}}, Read, Wait},
+	{"its controller has given up", Facts{Waits: true, Object: Observation{GivenUp, "it has failed"}}, Defer, Fail},
 	{"gone, and kept", Facts{OnMiss: MissIsStored, Waits: true, Object: Observation{Sighting: Missing}}, UseFallback, UseFallback},
 	{"not ready, and kept", Facts{OnMiss: MissIsStored, Waits: true, Object: Observation{Unready, "Ready=False"}}, Defer, Wait},
 	{"missing, under what follows a creation", Facts{PendingAncestorDeps: behind(Pending), OnMiss: MissIsNil, Object: Observation{Sighting: Missing}}, Defer, UseFallback},

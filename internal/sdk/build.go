@@ -207,3 +207,16 @@ func FailRun(ctx *pulumi.Context, err error) {
 	_ = ctx.RegisterResourceOutputs(ByURN("urn:pulumi:run::run::readafter:index:Failure::failure"),
 		pulumi.Map{"error": Rejected[pulumi.AnyOutput](err)})
 }
+
+// PlainIfUnknown returns an output of the same type and value as o, which is secret only if it is known.
+func PlainIfUnknown(o pulumi.Output) pulumi.Output {
+	if IsZero(o) || reflect.TypeOf(o) != stateHolder(reflect.TypeOf(o)) {
+		return o
+	}
+	plain := Go[pulumi.AnyOutput]([]pulumi.Output{o}, func() (Value, error) {
+		v, err := Await(context.Background(), o)
+		v.Secret = v.Secret && v.Known
+		return v, err
+	})
+	return withState(reflect.TypeOf(o), plain.OutputState).Interface().(pulumi.Output)
+}

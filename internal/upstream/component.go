@@ -21,10 +21,12 @@ func (l *Ledger) Remote(urn resource.URN, r pulumi.Resource) (Upstream, error) {
 	if err != nil {
 		return Upstream{}, err
 	}
+	related := value.References(raw)
 	for _, output := range value.Declared(r) {
-		if slices.ContainsFunc(sdk.BareDependencies(l.ctx.Context(), output), func(dep resource.URN) bool { return mayBeUnder(dep, urn) }) {
-			l.withChild.Store(urn, true)
-		}
+		related = append(related, sdk.BareDependencies(l.ctx.Context(), output)...)
+	}
+	if slices.ContainsFunc(related, func(other resource.URN) bool { return mayBeUnder(other, urn) }) {
+		l.withChild.Store(urn, true)
 	}
 	return l.component(urn, rule.ComponentEvidence{OutputsUnknown: sdk.Own(raw).ContainsUnknowns()})
 }
@@ -146,5 +148,8 @@ func (l *Ledger) edgeEvidence(component Upstream) (rule.EdgeEvidence, error) {
 	_, e.HasChild = l.withChild.Load(urn)
 	record, err := l.engine.Describe(urn)
 	e.HasOutputs = len(record.Outputs) > 0
+	if err == nil && !component.Lost() && !e.HasOutputs && !e.HasChild {
+		e.InStack, err = l.engine.IsSavedByNow(urn)
+	}
 	return e, err
 }

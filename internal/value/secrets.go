@@ -20,29 +20,41 @@ func reveal(v resource.PropertyValue) (any, bool) {
 	return nil, false
 }
 
-// Secrets returns the strings that are secret in outputs.
-func Secrets(outputs resource.PropertyMap) []string {
-	var (
-		found []string
-		visit func(v resource.PropertyValue, secret bool)
-	)
-	visit = func(v resource.PropertyValue, secret bool) {
-		switch {
-		case v.IsSecret():
-			visit(v.SecretValue().Element, true)
-		case v.IsArray():
-			for _, e := range v.ArrayValue() {
-				visit(e, secret)
-			}
-		case v.IsObject():
-			for _, e := range v.ObjectValue() {
-				visit(e, secret)
-			}
-		case v.IsString() && secret:
-			found = append(found, v.StringValue())
+// eachLeaf calls visit with every value in v that has no parts, and says whether that is secret.
+func eachLeaf(v resource.PropertyValue, secret bool, visit func(leaf resource.PropertyValue, secret bool)) {
+	switch {
+	case v.IsSecret():
+		eachLeaf(v.SecretValue().Element, true, visit)
+	case v.IsArray():
+		for _, e := range v.ArrayValue() {
+			eachLeaf(e, secret, visit)
 		}
+	case v.IsObject():
+		for _, e := range v.ObjectValue() {
+			eachLeaf(e, secret, visit)
+		}
+	default:
+		visit(v, secret)
 	}
-	visit(resource.NewProperty(outputs), false)
+}
+
+// Secrets returns the strings that are secret in outputs.
+func Secrets(outputs resource.PropertyMap) (found []string) {
+	eachLeaf(resource.NewProperty(outputs), false, func(leaf resource.PropertyValue, secret bool) {
+		if secret && leaf.IsString() {
+			found = append(found, leaf.StringValue())
+		}
+	})
+	return found
+}
+
+// References returns the resources to which outputs refer.
+func References(outputs resource.PropertyMap) (found []resource.URN) {
+	eachLeaf(resource.NewProperty(outputs), false, func(leaf resource.PropertyValue, _ bool) {
+		if leaf.IsResourceReference() {
+			found = append(found, leaf.ResourceReferenceValue().URN)
+		}
+	})
 	return found
 }
 

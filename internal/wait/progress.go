@@ -35,6 +35,9 @@ func Report(ctx context.Context, reason string) {
 	}
 }
 
+// Quiet returns a context in which Report does nothing, for work that runs beside a try.
+func Quiet(ctx context.Context) context.Context { return context.WithValue(ctx, progressKey{}, nil) }
+
 func (p *progress) set(reason string) {
 	if old := p.last.Swap(&reason); old == nil || *old != reason {
 		select {

@@ -35,10 +35,15 @@ var ErrMissing error = &NotYet{Reason: "not found", Saw: rule.Missing}
 // ErrInconclusive is the NotYet of an object that a look cannot find, and a read may.
 var ErrInconclusive error = &NotYet{Reason: "not found", Saw: rule.Inconclusive}
 
-// IsLagging reports whether err is a NotYet that saw rule.Lagging.
-func IsLagging(err error) bool {
+// GivenUpf formats the NotYet of a try that found its controller to have given up. Only a preview takes that for "not yet".
+func GivenUpf(format string, args ...any) error {
+	return &NotYet{Reason: fmt.Sprintf(format, args...), Saw: rule.GivenUp}
+}
+
+// Saw returns what the result of a try says of the object, or rule.Unseen for a final error.
+func Saw(err error) rule.Sighting {
 	seen, _ := Observe(err)
-	return seen.Sighting == rule.Lagging
+	return seen.Sighting
 }
 
 // Observe turns the result of a try into what it saw, or else returns its final error.

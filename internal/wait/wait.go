@@ -28,9 +28,6 @@ const (
 	crowdRate = 100
 )
 
-// Grace is how long a controller is given to catch up.
-const Grace = 30 * time.Second
-
 // Crowd is the loops that share one budget of tries.
 type Crowd struct{ size atomic.Int64 }
 
@@ -41,8 +38,6 @@ type Loop struct {
 	Timeout time.Duration
 	// Reason is why the caller's own try did not succeed, if it made one.
 	Reason string
-	// Grace, unless it is 0, ends the loop early, with a Timeout, once tries have seen only rule.Lagging for that long.
-	Grace time.Duration
 	// Virtual makes pauses take no real time.
 	Virtual bool
 	Crowd   *Crowd
@@ -74,7 +69,6 @@ func (l Loop) Run(ctx context.Context, try func(context.Context) error) error {
 	var (
 		skipped time.Duration
 		saw     rule.Sighting
-		lagging time.Time
 	)
 	pause := l.Reason != ""
 	for delay := firstDelay; ; pause = true {
@@ -90,13 +84,6 @@ func (l Loop) Run(ctx context.Context, try func(context.Context) error) error {
 		err := Try(ctx, try)
 		if notYet, ok := errors.AsType[*NotYet](err); ok {
 			Report(ctx, notYet.Reason)
-			switch now := time.Now().Add(skipped); {
-			case notYet.Saw != rule.Lagging || l.Grace == 0:
-			case saw != rule.Lagging:
-				lagging = now
-			case now.Sub(lagging) >= l.Grace:
-				return &Timeout{Reason: notYet.Reason, Saw: saw}
-			}
 			saw = notYet.Saw
 			continue
 		}

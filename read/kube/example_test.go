@@ -162,3 +162,20 @@ func ExampleKubeconfig() {
 		return newProvider(ctx, kubeconfig)
 	})
 }
+
+func ExampleProducedBy() {
+	issuing := func(status, reason, message string) map[string]any {
+		return map[string]any{"status": map[string]any{"conditions": []any{
+			map[string]any{"type": "Issuing", "status": status, "reason": reason, "message": message},
+		}}}
+	}
+	world := readtest.New(nil).Script("cert", readtest.Objects(issuing("True", "", ""), issuing("False", "Failed", "the CA has expired")))
+	fmt.Println(world.Up(func(ctx *pulumi.Context) error {
+		cert := mocks.NewOfType(ctx, "kubernetes:cert-manager.io/v1:Certificate", "cert", nil)
+		_, err := read.Get(ctx, mocks.Getter("kubernetes:core/v1:Secret"), "tls", kube.Sibling(cert, "%s-tls"), kube.ProducedBy(cert))
+		return err
+	}))
+	// Output:
+	// waiting for RPCs: read "tls" (kubernetes:core/v1:Secret "cert-auto-tls"): "cert" has failed: Issuing=False (Failed): the CA has expired
+	//   fix that, and run the up again
+}

@@ -17,9 +17,8 @@ import (
 //	jsonpath={.status.phase}=Running
 //
 // A path with no value must find something that is not empty, and all that a path finds must fit.
-// A condition from an older observedGeneration does not hold. Where a path holds on a status that
-// lags, an up gives the controller 30 seconds, and then reads and warns. A malformed
-// expression fails the preview. Without read.Wait, the timeout is ten minutes.
+// Nothing holds on a status from before the object's spec, so the wait goes on until its controller has caught up.
+// A malformed expression fails the preview. Without read.Wait, the timeout is ten minutes.
 func Until(exprs ...string) pulumi.ResourceOption { return k8s.Until(exprs...) }
 
 // UntilAny is [Until] for expressions of which one is enough.
@@ -29,14 +28,19 @@ func UntilAny(exprs ...string) pulumi.ResourceOption { return k8s.UntilAny(exprs
 // and returns nil, read.NotYet, or another error to fail. It must not block.
 func When(ready func(*unstructured.Unstructured) error) pulumi.ResourceOption { return k8s.When(ready) }
 
-// FailIf ends a read's wait as soon as expr holds on producer, the object whose
-// controller makes what is read. The error carries the controller's message. expr
-// has a form of [Until], or is "delete". A failure that was written before
-// the producer's spec last changed does not count.
+// ProducedBy names the object whose controller makes what is read, such as the Certificate behind a Secret.
+// The read waits until producer is healthy at its current spec, as for [Ready], and fails if its controller gives up.
 //
-// producer becomes an upstream of the read. While its status lags its spec, an up gives the
-// controller 30 seconds before it reads an object that is ready. A preview never looks at it.
-// Without read.Wait, the timeout is ten minutes.
+// producer becomes an upstream. A ConfigFile, ConfigGroup or Chart stands for its objects, which
+// must all be healthy. Without read.Wait, the timeout is ten minutes.
+func ProducedBy(producer pulumi.Resource) pulumi.ResourceOption { return k8s.ProducedBy(producer) }
+
+// FailIf is for a producer whose failure [ProducedBy] would not recognise. While expr holds on producer at its
+// current spec, an up fails with the controller's message, whether or not the object is there, and a preview
+// defers. expr has a form of [Until], or is "delete".
+//
+// The read also waits until the controller has looked at that spec. producer becomes an upstream. A ConfigFile,
+// ConfigGroup or Chart stands for its objects, of which any can fail. Without read.Wait, the timeout is ten minutes.
 func FailIf(producer pulumi.Resource, expr string) pulumi.ResourceOption {
 	return k8s.FailIf(producer, expr)
 }

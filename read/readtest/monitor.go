@@ -11,6 +11,7 @@ import (
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/reader"
+	"github.com/readafter/readafter/internal/sdk"
 )
 
 // monitor is the side of a World that the SDK and package read see.
@@ -62,6 +63,9 @@ func (m monitor) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 	case m.w.mocks != nil:
 		return m.w.mocks.NewResource(args)
 	case !args.Custom && args.ReadRPC == nil:
+		if args.RegisterRPC.GetRemote() && sdk.Package(args.TypeToken) == dialect.Kubernetes {
+			args.Inputs["resources"] = resource.NewPropertyValue([]any{dialect.AnyChild})
+		}
 		return args.Name + "-id", args.Inputs, nil
 	}
 	return args.Name + "-id", withDefaults(args.Inputs, stage(cmp.Or(args.ID, args.Name+"-auto"), nil)), nil

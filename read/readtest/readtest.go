@@ -51,6 +51,7 @@ func New(mocks pulumi.MockResourceMonitor) *World {
 }
 
 // Script sets what the read with the given name finds. A read with no script finds its object at once.
+// A script under the name of a producer gives the states that kube.FailIf and kube.ProducedBy see.
 func (w *World) Script(name string, s Script) *World {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -88,6 +89,11 @@ func (w *World) run(body pulumi.RunFunc, preview bool, opts []pulumi.RunOption) 
 		func(info *pulumi.RunInfo) { info.DryRun = preview },
 	}
 	return pulumi.RunErr(func(ctx *pulumi.Context) error {
+		if preview {
+			if err := ctx.RegisterStackTransformation(revealUnknowns); err != nil {
+				return err
+			}
+		}
 		return read.Program(body)(reader.WithScript(ctx, monitor{w}))
 	}, append(base, opts...)...)
 }

@@ -17,8 +17,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/readafter/readafter/deps"
 	"github.com/readafter/readafter/internal/e2e/cli"
 	"github.com/readafter/readafter/internal/e2e/kubernetes"
+	"github.com/readafter/readafter/internal/e2e/manual"
 	"github.com/readafter/readafter/internal/e2e/providers"
 	"github.com/readafter/readafter/read"
 	"github.com/readafter/readafter/read/kube"
@@ -35,9 +37,7 @@ func (w *world) elsewhere() (*world, string) {
 }
 
 func TestConditionThatHeldOnAnotherCluster(t *testing.T) {
-	w := newWorld(t, ambient).hideCluster()
-	other, kubeconfig := w.elsewhere()
-	t.Setenv("KUBECONFIG", kubeconfig)
+	w, other := astray(t)
 	w.put("late", "no")
 	other.put("late", "yes")
 	w.fails(w.tryUp(w.await(kube.Until("jsonpath={.data.value}=yes"))), "the provider read another object than the one that was watched")
@@ -108,7 +108,7 @@ func TestFailIfOnAPatch(t *testing.T) {
 	}
 }
 
-func TestGuardThatCannotSeeSaysSo(t *testing.T) {
+func TestATimeoutSaysThatTheProducerIsMissing(t *testing.T) {
 	w := parallel(t)
 	program := inline(func(ctx *pulumi.Context) {
 		getConfigMap(ctx, "late", w.id("late"), read.Wait(2*time.Second), kube.FailIf(newConfigMap(ctx, "producer", str("")), "condition=Failed"))
@@ -118,19 +118,52 @@ func TestGuardThatCannotSeeSaysSo(t *testing.T) {
 	for _, name := range w.names(configMaps) {
 		require.NoError(t, w.remove(configMaps, name))
 	}
-	assert.Regexp(t, `timed out .*\n.*\n\s*kube.FailIf cannot see "producer": not found`, w.fails(w.tryUp(program)).Text)
+	assert.Regexp(t, `timed out .*\n.*\n\s*its producer, ConfigMap ".*", is not found`, w.fails(w.tryUp(program)).Text)
 }
 
-func TestReadyObjectIsReadWhateverAGuardWouldSay(t *testing.T) {
-	w := parallel(t)
-	w.put("late", "v")
-	w.up(inline(func(ctx *pulumi.Context) {
-		getConfigMap(ctx, "late", w.id("late"), kube.FailIf(newConfigMap(ctx, "producer", str("failed")), "jsonpath={.data.value}=failed"),
-			read.Until(func(ctx context.Context, _ read.Target) error {
-				time.Sleep(time.Second)
-				return ctx.Err()
-			}))
-	}))
+// astray returns a world whose provider has one cluster, while this process's KUBECONFIG names another.
+func astray(t *testing.T) (w, other *world) {
+	w = newWorld(t, ambient).hideCluster()
+	other, kubeconfig := w.elsewhere()
+	t.Setenv("KUBECONFIG", kubeconfig)
+	return w, other
+}
+
+func findLabelled(w *world) cli.Program {
+	return inline(func(ctx *pulumi.Context) {
+		ctx.Export("found", providers.ReaderOf(corev1.GetConfigMap, valueOf).Find(ctx, kube.Matching(str(w.ns), str("app=db"))))
+	})
+}
+
+func TestNoAnswerCountsFromAnotherCluster(t *testing.T) {
+	const refusal = "reaches another cluster than the provider's"
+	w, _ := astray(t)
+	w.putWith("db", object{"labels": object{"app": "db"}})
+	w.fails(w.tryPreview(findLabelled(w)), refusal)
+	w.fails(w.tryUp(findLabelled(w)), refusal)
+	w.fails(w.tryUp(inline(func(ctx *pulumi.Context) { manual.NodeAddresses(ctx, str("pool")) })), refusal)
+	w.fails(w.tryUp(inline(func(ctx *pulumi.Context) {
+		getConfigMap(ctx, "late", w.id("late"), deps.On(newConfigMap(ctx, "made", str(""))), kube.Until("create"))
+	})), refusal)
+}
+
+func TestAnAmbientKubeconfigServesAUserOfOneNamespace(t *testing.T) {
+	w := newWorld(t, ambient).hideCluster()
+	w.use(w.as(kubernetes.Tenant))
+	t.Setenv("KUBECONFIG", w.kubeconfig)
+	w.grant("get", "list")
+	w.put("bystander", secret)
+	assert.Equal(t, object{"found": "absent"}, w.upByPlan(findLabelled(w)).Outputs())
+	assert.NotContains(t, w.State(), secret)
+	w.clean(findLabelled(w))
+}
+
+func TestAProgramThatTheCLIStartsNeedsNoWitness(t *testing.T) {
+	w := parallel(t, ambient).hideCluster()
+	up := w.waiting(example(t, "loadbalancer"))
+	w.setStatus(services, w.names(services)[0], object{"loadBalancer": object{"ingress": []any{object{"ip": "192.0.2.7"}}}})
+	w.ok(up.Wait())
+	assert.NotContains(t, w.State(), "readafter-cluster")
 }
 
 func TestProviderThatRendersYAML(t *testing.T) {

@@ -60,7 +60,15 @@ func side(b *testing.B, form string, n int, command func(*world, cli.Program, ..
 	if floors == eased {
 		config["kubernetes:kubeClientSettings"] = `{"qps": 5000, "burst": 5000}`
 	}
+	name, isAmbient := strings.CutSuffix(form, "Ambient")
+	if isAmbient {
+		config["kubernetes:kubeconfig"] = ""
+	}
 	w := newWorld(b, config)
+	if isAmbient {
+		b.Setenv("KUBECONFIG", w.kubeconfig)
+	}
+	way := ways[name]
 	for i := range n {
 		name := fmt.Sprint("map", i)
 		metadata := object{"labels": object{"name": name}}
@@ -72,7 +80,7 @@ func side(b *testing.B, form string, n int, command func(*world, cli.Program, ..
 	program := inline(func(ctx *pulumi.Context) {
 		for i := range n {
 			name := fmt.Sprint("map", i)
-			ctx.Export(name, ways[form](w, ctx, name))
+			ctx.Export(name, way(w, ctx, name))
 		}
 	})
 	own := w.Env
@@ -97,7 +105,7 @@ func BenchmarkPreviewOf100(b *testing.B) {
 	b.Run("eased", func(b *testing.B) {
 		bench.Compare(b, side(b, "Get", 100, (*world).preview, eased), side(b, "stock", 100, (*world).preview, eased))
 	})
-	for _, form := range []string{"Get", "Wait", "Find"} {
+	for _, form := range []string{"Get", "Wait", "WaitAmbient", "Find"} {
 		b.Run(form, func(b *testing.B) {
 			bench.Compare(b, side(b, form, 100, (*world).preview, usual), side(b, "stock", 100, (*world).preview, usual))
 		})

@@ -83,6 +83,15 @@ func (w *world) list(k kind) []unstructured.Unstructured {
 	return must(k.in(w.ns).List(context.Background(), metav1.ListOptions{})).Items
 }
 
+// get returns nil if there is no such object.
+func (w *world) get(k kind, name string) *unstructured.Unstructured {
+	obj, err := k.in(w.ns).Get(context.Background(), name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return must(obj, err)
+}
+
 func (w *world) names(k kind) []string {
 	var names []string
 	for _, obj := range w.list(k) {

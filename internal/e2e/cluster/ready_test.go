@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -35,6 +36,7 @@ func TestReadyOnAnOperatorThatWeHaveNeverSeen(t *testing.T) {
 	w.setStatus(widgets, "db", object{"phase": "Failed", "message": "no such size"})
 	w.fails(up.Wait(), "it has failed: its phase is Failed: no such size")
 
+	time.Sleep(time.Second) // Dates have whole seconds.
 	// The status has no generation, so only its date shows that it is about the old spec.
 	up = w.waiting(widget("small", kube.Ready()))
 	w.sees("older than the last change to the spec")
@@ -81,10 +83,11 @@ func TestPathThatHoldsOnAnOldStatus(t *testing.T) {
 		w.setStatus(widgets, "db", object{"phase": "Healthy", "observedGeneration": fmt.Sprint(generation + 1), "endpoint": size})
 		assert.Equal(t, size, w.ok(up.Wait()).Outputs()["endpoint"])
 	}
-	// This controller never catches up.
-	r := w.up(widget("huge", healthy, read.Wait(2*time.Second)))
-	assert.Contains(t, r.Text, "what is read may be old")
-	assert.Equal(t, "large", r.Outputs()["endpoint"])
+	// This controller does not catch up, and then it leaves the number behind.
+	w.fails(w.tryUp(widget("huge", healthy, read.Wait(2*time.Second))), "timed out", "its controller has not looked")
+	assert.Contains(t, w.preview(widget("huge", healthy)).Text, "is deferred")
+	w.setStatus(widgets, "db", object{"phase": "Healthy", "observedGeneration": "2", "endpoint": "huge"})
+	assert.Equal(t, "huge", w.up(widget("huge", healthy)).Outputs()["endpoint"])
 	w.clean(widget("huge", healthy))
 }
 
@@ -107,4 +110,17 @@ func TestFailureWithNoGenerationDoesNotFailTheUpThatMendsIt(t *testing.T) {
 	w.put("late", "v")
 	w.setStatus(widgets, "db", object{"phase": "Running"})
 	w.ok(up.Wait())
+}
+
+func TestWhenIsAskedAgainBesideReady(t *testing.T) {
+	w := parallel(t)
+	w.serve(widgets)
+	up := w.waiting(widget("small", kube.When(func(obj *unstructured.Unstructured) error {
+		if problem, _, _ := unstructured.NestedString(obj.Object, "status", "problem"); problem != "" {
+			return errors.New(problem)
+		}
+		return nil
+	}), kube.Ready()))
+	w.setStatus(widgets, "db", object{"problem": "out of disks"})
+	w.fails(up.Wait(), "out of disks")
 }

@@ -190,9 +190,6 @@ func TestEmptyRemoteComponentThatIsLeftOut(t *testing.T) {
 	w := remoteWorld(t)
 	w.cloud.Put(standin.Object{Name: "there"})
 	w.up(program, inproc.Target("other"))
-	// Nothing shows that the first up has created a component with no outputs and no children, so the edge comes with the second.
-	w.SkipCheckpoints = true
-	w.up(program)
 	w.up(program)
 	assert.Equal(t, []string{"empty"}, w.Edges("live"))
 }

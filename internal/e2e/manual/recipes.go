@@ -21,19 +21,21 @@ import (
 
 // Certificate exports what cert-manager issues for cert.
 func Certificate(ctx *pulumi.Context, cert pulumi.Resource) error {
-	getCertificate := read.WithState(apiextensions.GetCustomResource, &apiextensions.CustomResourceState{
-		ApiVersion: pulumi.String("cert-manager.io/v1"), Kind: pulumi.String("Certificate"),
-	})
-	issued, err := read.Get(ctx, getCertificate, "issued", kube.ID(cert), kube.Ready())
-	if err != nil {
-		return err
-	}
-	tls, err := read.Get(ctx, corev1.GetSecret, "tls", kube.Sibling(issued, "%s-tls"))
+	tls, err := read.Get(ctx, corev1.GetSecret, "tls", kube.Sibling(cert, "%s-tls"), kube.ProducedBy(cert))
 	if err != nil {
 		return err
 	}
 	ctx.Export("crt", kube.SecretValue(tls.Data, "tls.crt"))
 	return nil
+}
+
+// ReadyCertificate reads cert itself, once it is ready.
+func ReadyCertificate(ctx *pulumi.Context, cert pulumi.Resource) (pulumi.Resource, error) {
+	getCertificate := read.WithState(apiextensions.GetCustomResource, &apiextensions.CustomResourceState{
+		ApiVersion: pulumi.String("cert-manager.io/v1"), Kind: pulumi.String("Certificate"),
+	})
+	issued, err := read.Get(ctx, getCertificate, "issued", kube.ID(cert), kube.Ready())
+	return issued, err
 }
 
 // OperatorPassword exports the password that an operator makes for db.

@@ -1,0 +1,46 @@
+package engine
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+)
+
+// Read is a request to read an object of our own choosing.
+type Read struct {
+	Type, Name, ID string
+	// Parent is "" for a child of the stack.
+	Parent resource.URN
+	// Provider is a reference, or "" for the default one.
+	Provider  string
+	State     resource.PropertyMap
+	DependsOn []string
+	// SecretOutputs are stored encrypted.
+	SecretOutputs []string
+}
+
+// RegisterRead makes a read, which an up stores as it does any other. If that fails, so does the run. The
+// record is not Found if the engine skipped the read. The program's transformations do not run on it.
+func (e *Engine) RegisterRead(r Read) (Record, error) {
+	monitor, err := e.monitor()
+	if err != nil {
+		return Record{}, err
+	}
+	parent, err := e.orStack(r.Parent)
+	if err != nil {
+		return Record{}, err
+	}
+	state, err := plugin.MarshalProperties(r.State, keepAll)
+	if err != nil {
+		return Record{}, err
+	}
+	reply, err := monitor.ReadResource(e.ctx.Context(), &pulumirpc.ReadResourceRequest{
+		Type: r.Type, Name: r.Name, Id: r.ID, Parent: string(parent), Provider: r.Provider, Properties: state, Dependencies: r.DependsOn,
+		AdditionalSecretOutputs: r.SecretOutputs, AcceptSecrets: true, AcceptResources: true, AcceptsByteString: true,
+	})
+	if err != nil || reply.GetResult() != pulumirpc.Result_SUCCESS {
+		return Record{}, withoutCode(err)
+	}
+	outputs, err := properties(reply.GetProperties())
+	return Record{Found: true, ID: r.ID, Outputs: outputs}, err
+}

@@ -1,0 +1,115 @@
+package k8s
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/option"
+	"github.com/readafter/readafter/internal/redact"
+	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/wait"
+)
+
+// readiness is everything that the options of read/kube ask of one read. The zero value asks only that the object exists.
+type readiness struct {
+	// judges must all pass on one and the same state of the object. whats has a phrase for each.
+	judges []judgement
+	whats  []string
+	producers
+
+	// seen is the state of the object that was judged last, and passed is the one that passed.
+	seen, passed atomic.Pointer[unstructured.Unstructured]
+}
+
+// extend lets an option add to the readiness of a read, and sets the read's checks to match.
+func extend(s *option.Settings, add func(*readiness)) {
+	r, ok := s.Shared.(*readiness)
+	if !ok {
+		r = &readiness{}
+	}
+	add(r)
+	s.Shared, s.Waits = r, true
+	if dialect.IsObject(s.Type) {
+		s.Ready = r.objectCheck()
+	}
+	if len(r.named) > 0 {
+		s.Producers, s.Guard = r.producerCheck(), r.guard()
+	}
+}
+
+func (r *readiness) objectCheck() *option.Check {
+	return &option.Check{
+		What: cmp.Or(strings.Join(r.whats, ", and "), "it to exist"), Run: r.checkObject, Verify: r.verify,
+		Explain: func(ctx context.Context, t option.Target) []string {
+			if r.passed.Load() != nil {
+				return nil
+			}
+			return explain(ctx, t, useOf(t), r.seen.Load())
+		},
+	}
+}
+
+// checkObject passes on a state of the object that meets every condition, and that no producer is about to replace.
+func (r *readiness) checkObject(ctx context.Context, t option.Target, block bool) error {
+	for {
+		if err := r.observeObject(ctx, t, block); err != nil {
+			return err
+		}
+		waited, err := r.awaitFirstStatus(ctx, t, r.seen.Load(), block)
+		if err != nil {
+			return err
+		}
+		if !waited {
+			obj := r.seen.Load()
+			r.passed.Store(obj)
+			t.Found(addressOf(obj).ID())
+			return nil
+		}
+	}
+}
+
+// observeObject judges the object that the read's ID or selector stands for.
+func (r *readiness) observeObject(ctx context.Context, t option.Target, block bool) error {
+	judge := func(obj *unstructured.Unstructured) error {
+		r.seen.Store(obj)
+		return allOf(r.judges...)(obj)
+	}
+	if q, ok := t.Query.(query); ok {
+		return q.observe(ctx, t, block, judge)
+	}
+	at, err := dialect.ParseObject(t.Type, t.ID)
+	if err != nil {
+		return err
+	}
+	return observe(ctx, t, useOf(t), at, block, func(obj *unstructured.Unstructured) error {
+		if obj == nil {
+			r.seen.Store(nil)
+			return cmp.Or(at.CheckMiss(), wait.ErrMissing)
+		}
+		return judge(obj)
+	})
+}
+
+// verify returns an error unless what the provider read is the object that passed, and still meets the conditions.
+func (r *readiness) verify(outputs map[string]any) error {
+	passed := r.passed.Load()
+	got, err := normal(outputs)
+	if err != nil || got.GetUID() != passed.GetUID() {
+		return errors.New("the provider read another object than the one that was watched: it has been made anew, or they are on different clusters" + ownKubeconfig)
+	}
+	if got.GetResourceVersion() == passed.GetResourceVersion() {
+		return nil
+	}
+	seen, err := wait.Observe(allOf(r.judges...)(got))
+	if err == nil && seen.Sighting != rule.Ready {
+		return fmt.Errorf("the object was ready, but changed before it was read: %s\n  run the up again", redact.Line(seen.Reason))
+	}
+	return err
+}
