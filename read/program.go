@@ -7,7 +7,7 @@ import (
 )
 
 // Tracked wraps a program's body, as in pulumi.Run(read.Tracked(body)). It is [Program], and
-// gives every read of the run the option of [TrackUpdates]. It leaves no trace in state.
+// gives every read of the run the option of [TrackUpdates].
 //
 // It also lets a member of a local component use a read that follows that component.
 func Tracked(body pulumi.RunFunc) pulumi.RunFunc {

@@ -12,6 +12,11 @@ import (
 type Connection interface {
 	// CheckExists gets an object once. The text is its UID if it is present, and else says what went wrong.
 	CheckExists(ctx context.Context, at Object) (Existence, string)
+	// Identify returns the UIDs of the cluster and of one of its namespaces, by what each is of. It leaves out
+	// what the user may not get, and returns nothing if the connection is not known to reach the provider's cluster.
+	Identify(ctx context.Context, namespace string) (map[string]string, error)
+	// HelmInstallation returns when a release was installed, or "" if that cannot be told.
+	HelmInstallation(ctx context.Context, namespace, name string) (string, error)
 	// Certain reports whether the connection is known to reach the provider's cluster.
 	Certain() bool
 }
@@ -38,4 +43,14 @@ var Connect func(ctx *pulumi.Context, p engine.Provider) (Connection, error)
 // Connection returns the run's connection through the settings of p. Connect must be set.
 func (x *Session) Connection(p engine.Provider) (Connection, error) {
 	return x.connections.Get(p.Key, func() (Connection, error) { return Connect(x.ctx, p) })
+}
+
+// ownConnection is for a caller that can do with the provider alone. ok is false if the program does not import read/kube,
+// or if this process has no usable kubeconfig. The provider may still have one, and else reports that itself.
+func (x *Session) ownConnection(p engine.Provider) (c Connection, ok bool) {
+	if Connect == nil {
+		return nil, false
+	}
+	c, err := x.Connection(p)
+	return c, err == nil
 }

@@ -34,8 +34,8 @@ type Address struct {
 	Shown string
 	// Hints go in place of the state, unless they are nil.
 	Hints pulumi.Map
-	// Warning says why the read will not give what the user expects.
-	Warning string
+	// Namespace is that of a Kubernetes object, or "".
+	Namespace string
 }
 
 // MalformedID is the error of Address for an ID that no object can have.
@@ -57,8 +57,12 @@ type Dialect interface {
 	Classify(at Address, outputs resource.PropertyMap) rule.Reply
 	// Manages reports whether a resource of the type manager can be, or patch, an object of the type token.
 	Manages(manager, token string) bool
-	// UID tells one life of an object from another that has its ID. It is "" if nothing does.
-	UID(outputs map[string]any) string
+	// LifeOf returns what tells this life of a resource from another that has its ID, or "" if nothing does.
+	LifeOf(ctx context.Context, x *Session, urn resource.URN, outputs resource.PropertyMap) (string, error)
+	// HasUIDs reports whether LifeOf always has an answer.
+	HasUIDs() bool
+	// Place says which account, region or cluster the provider of an object leads to. A fault that may pass is a *wait.NotYet.
+	Place(ctx context.Context, x *Session, at Address) (rule.Place, error)
 	// Stage returns the outputs that a unit test's object would have, given the ID that reads it or the name that it is declared by.
 	Stage(token, id string, fields map[string]any) map[string]any
 	// MayGuessIDs reports whether a preview may give an ID to what does not exist yet.
@@ -67,8 +71,11 @@ type Dialect interface {
 
 // Of returns the dialect of a type.
 func Of(token string) Dialect {
-	if IsObject(token) {
+	switch {
+	case IsObject(token):
 		return kubernetes{}
+	case token == HelmRelease:
+		return helmRelease{}
 	}
 	return Plain{}
 }
@@ -118,8 +125,8 @@ func (Plain) Classify(_ Address, outputs resource.PropertyMap) rule.Reply {
 // Manages is true of the same type alone.
 func (Plain) Manages(manager, token string) bool { return manager == token }
 
-// UID knows of none.
-func (Plain) UID(map[string]any) string { return "" }
+// HasUIDs is false.
+func (Plain) HasUIDs() bool { return false }
 
 // Stage adds a name.
 func (Plain) Stage(_, id string, fields map[string]any) map[string]any {

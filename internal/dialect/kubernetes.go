@@ -52,11 +52,8 @@ func (kubernetes) Address(ctx context.Context, s Subject) (Address, error) {
 	if err != nil {
 		return Address{Subject: s, Shown: s.ID}, MalformedID{err}
 	}
-	at := Address{Subject: s, Shown: o.ID()}
-	if Renders(s.Provider.Config) {
-		at.Warning = "its provider has renderYamlToDirectory, and so reads nothing: the outputs are empty. Read through a provider without it"
-	}
-	// Such a provider may answer with what it was sent, and hints would pass for an object.
+	at := Address{Subject: s, Shown: o.ID(), Namespace: o.Namespace}
+	// A provider that may answer with what it was sent gets no hints, which its own checks would take for an object.
 	if sdk.IsNil(s.State) && echoes(s.Provider.Config) {
 		return at, nil
 	}
@@ -107,11 +104,14 @@ func locate(ctx context.Context, s Subject) (Object, error) {
 }
 
 // Classify goes by the UID, which only a cluster gives.
-func (k kubernetes) Classify(at Address, outputs resource.PropertyMap) rule.Reply {
-	if k.UID(value.Reveal(outputs)) == "" && !echoes(at.Provider.Config) {
-		return rule.ZeroOutputs
+func (kubernetes) Classify(at Address, outputs resource.PropertyMap) rule.Reply {
+	switch {
+	case uidOf(outputs) != "":
+		return rule.Object
+	case echoes(at.Provider.Config):
+		return rule.Echo
 	}
-	return rule.Object
+	return rule.ZeroOutputs
 }
 
 // Manages is also true of the type's patch.
@@ -119,11 +119,8 @@ func (kubernetes) Manages(manager, token string) bool {
 	return strings.TrimSuffix(manager, "Patch") == strings.TrimSuffix(token, "Patch")
 }
 
-func (kubernetes) UID(outputs map[string]any) string {
-	metadata, _ := outputs["metadata"].(map[string]any)
-	uid, _ := metadata["uid"].(string)
-	return uid
-}
+// HasUIDs is true of every API object.
+func (kubernetes) HasUIDs() bool { return true }
 
 // Stage does what an API server would: it fills in the kind and the name, and moves a Secret's stringData to its data.
 func (kubernetes) Stage(token, id string, fields map[string]any) map[string]any {

@@ -22,11 +22,9 @@ func (kubernetes) CheckExists(ctx context.Context, x *Session, at Address, confi
 		return err
 	}
 	seen, text, certain := CannotAsk, "", false
-	if Connect != nil && !echoes(at.Provider.Config) {
-		if c, err := x.Connection(at.Provider); err == nil {
-			seen, text = c.CheckExists(ctx, o)
-			certain = c.Certain()
-		}
+	if c, ok := x.ownConnection(at.Provider); ok {
+		seen, text = c.CheckExists(ctx, o)
+		certain = c.Certain()
 	}
 	if seen == Present && !certain {
 		// If this is the very object that the last up read through the provider, there is no need to ask that.
@@ -64,7 +62,7 @@ func (x *Session) wasReadBefore(read resource.URN, uid string) (bool, error) {
 		return false, err
 	}
 	stored, err := snapshot.Outputs(read)
-	return uid != "" && kubernetes{}.UID(value.Reveal(stored)) == uid, err
+	return uid != "" && uidOf(stored) == uid, err
 }
 
 // ask has the provider check whether the object exists.

@@ -3,6 +3,8 @@ package engine
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -78,6 +80,8 @@ type ProviderKey struct {
 // Config is a provider's configuration. Its values may be secret.
 type Config struct {
 	Known bool
+	// Keys are the names of its settings.
+	Keys []string
 	// Get returns a setting as text, or "".
 	Get func(key string) string
 }
@@ -117,6 +121,7 @@ func (e *Engine) ProviderOf(u Use) (p Provider, err error) {
 			v, _ := e.ctx.GetConfig(p.Package + ":" + key)
 			return v
 		}}
+		p.Config.Keys, err = sdk.ConfigKeys(e.ctx, p.Package)
 	}
 	return p, err
 }
@@ -145,7 +150,7 @@ func (e *Engine) configOf(provider resource.URN) (Config, error) {
 // newConfig takes a provider's outputs, which are its settings.
 func newConfig(outputs resource.PropertyMap) Config {
 	settings := value.Reveal(outputs)
-	return Config{Known: !outputs.ContainsUnknowns(), Get: func(key string) string {
+	return Config{Known: !outputs.ContainsUnknowns(), Keys: slices.Sorted(maps.Keys(settings)), Get: func(key string) string {
 		switch v := settings[key].(type) {
 		case nil:
 			return ""

@@ -6,15 +6,12 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 )
 
-// Read is a request to read an object of our own choosing.
+// Read is a request to read an object of our own choosing, as a child of the stack.
 type Read struct {
 	Type, Name, ID string
-	// Parent is "" for a child of the stack.
-	Parent resource.URN
 	// Provider is a reference, or "" for the default one.
-	Provider  string
-	State     resource.PropertyMap
-	DependsOn []string
+	Provider string
+	State    resource.PropertyMap
 	// SecretOutputs are stored encrypted.
 	SecretOutputs []string
 }
@@ -26,7 +23,7 @@ func (e *Engine) RegisterRead(r Read) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
-	parent, err := e.orStack(r.Parent)
+	parent, err := e.orStack("")
 	if err != nil {
 		return Record{}, err
 	}
@@ -35,7 +32,7 @@ func (e *Engine) RegisterRead(r Read) (Record, error) {
 		return Record{}, err
 	}
 	reply, err := monitor.ReadResource(e.ctx.Context(), &pulumirpc.ReadResourceRequest{
-		Type: r.Type, Name: r.Name, Id: r.ID, Parent: string(parent), Provider: r.Provider, Properties: state, Dependencies: r.DependsOn,
+		Type: r.Type, Name: r.Name, Id: r.ID, Parent: string(parent), Provider: r.Provider, Properties: state,
 		AdditionalSecretOutputs: r.SecretOutputs, AcceptSecrets: true, AcceptResources: true, AcceptsByteString: true,
 	})
 	if err != nil || reply.GetResult() != pulumirpc.Result_SUCCESS {

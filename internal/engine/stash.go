@@ -18,11 +18,13 @@ const StashType = "pulumi:index:Stash"
 type Stash struct {
 	Name string
 	// Parent is "" for a child of the stack.
-	Parent                 resource.URN
-	Input                  resource.PropertyValue
-	DependsOn, ReplaceWith []string
-	IgnoreChanges          []string
-	Aliases                []*pulumirpc.Alias
+	Parent        resource.URN
+	Input         resource.PropertyValue
+	DeletedWith   resource.URN
+	IgnoreChanges []string
+	Aliases       []*pulumirpc.Alias
+	// Protect is nil to have what the parent has.
+	Protect *bool
 
 	hooks *pulumirpc.RegisterResourceRequest_ResourceHooksBinding
 }
@@ -44,10 +46,8 @@ func (e *Engine) RegisterStash(s Stash) (Record, error) {
 	}
 	reply, err := monitor.RegisterResource(e.ctx.Context(), &pulumirpc.RegisterResourceRequest{
 		Type: StashType, Name: s.Name, Parent: string(parent), Custom: true, Object: inputs,
-		Dependencies: s.DependsOn, ReplaceWith: s.ReplaceWith, IgnoreChanges: s.IgnoreChanges, Aliases: s.Aliases, Hooks: s.hooks,
-		// Without this entry, the engine takes the input to depend on every dependency.
-		PropertyDependencies: map[string]*pulumirpc.RegisterResourceRequest_PropertyDependencies{"input": {}},
-		AcceptSecrets:        true, AcceptResources: true, AliasSpecs: true, SupportsPartialValues: true, SupportsResultReporting: true,
+		DeletedWith: string(s.DeletedWith), Protect: s.Protect, IgnoreChanges: s.IgnoreChanges, Aliases: s.Aliases, Hooks: s.hooks,
+		AcceptSecrets: true, AcceptResources: true, AliasSpecs: true, SupportsPartialValues: true, SupportsResultReporting: true,
 	})
 	if err != nil || reply.GetResult() != pulumirpc.Result_SUCCESS {
 		return Record{}, withoutCode(err)

@@ -24,6 +24,7 @@ import (
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/memo"
+	"github.com/readafter/readafter/internal/run"
 )
 
 // requestTimeout is a little more than an API server gives a request by default. So a request
@@ -40,7 +41,11 @@ const (
 // cluster is a run's connection through one provider's configuration.
 type cluster struct {
 	// running ends with the run.
-	running context.Context
+	running  context.Context
+	run      *run.Run
+	provider engine.Provider
+	// server is the address of the API server.
+	server string
 	// certain is true if the settings alone show that this is the provider's cluster. Else identity finds out.
 	certain   bool
 	identity  identity
@@ -73,6 +78,7 @@ func open(ctx *pulumi.Context, p engine.Provider) (dialect.Connection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the provider's kubeconfig has unusable credentials: %w", err)
 	}
+	c.run, c.provider, c.server = run.Of(ctx), p, config.Host
 	c.certain, err = isCertain(ctx, p)
 	return c, err
 }

@@ -39,15 +39,15 @@ const ownKubeconfig = "\n  give the provider a kubeconfig of its own: KUBECONFIG
 
 var errOtherCluster = errors.New("this process's kubeconfig reaches another cluster than the provider's" + ownKubeconfig)
 
-// ensureSame returns an error if our client does not reach the cluster of p, or a *wait.NotYet if a fault hides that.
+// ensureSame returns an error if our client does not reach the provider's cluster, or a *wait.NotYet if a fault hides that.
 //
-// An upstream that p manages is evidence at no cost. Failing that, the provider must read some object, which leaves a read
+// An upstream that the provider manages is evidence at no cost. Failing that, the provider must read some object, which leaves a read
 // in the state. That is done only if mustBeSure is true: a Get ends in a read, whose UID is compared in any case.
-func (c *cluster) ensureSame(ctx context.Context, r *run.Run, p engine.Provider, upstreams []rule.Upstream, namespace string, mustBeSure bool) error {
+func (c *cluster) ensureSame(ctx context.Context, upstreams []rule.Upstream, namespace string, mustBeSure bool) error {
 	if c.certain {
 		return nil
 	}
-	urn, managed, err := firstManaged(r, p, upstreams)
+	urn, managed, err := firstManaged(c.run, c.provider, upstreams)
 	if err != nil || managed == nil && !mustBeSure {
 		return err
 	}
@@ -66,7 +66,7 @@ func (c *cluster) ensureSame(ctx context.Context, r *run.Run, p engine.Provider,
 		}
 		// It may just have been deleted or made anew behind Pulumi's back.
 	}
-	return c.compareWitness(ctx, r, p, cmp.Or(namespace, metav1.NamespaceDefault))
+	return c.compareWitness(ctx, cmp.Or(namespace, metav1.NamespaceDefault))
 }
 
 // firstManaged returns the outputs of an upstream that is an object of p, or nil.
@@ -92,24 +92,23 @@ func addressOf(obj *unstructured.Unstructured) dialect.Object {
 }
 
 // compareWitness has both clients read one object.
-func (c *cluster) compareWitness(ctx context.Context, r *run.Run, p engine.Provider, namespace string) error {
+func (c *cluster) compareWitness(ctx context.Context, namespace string) error {
 	if c.identity.witnessed.Load() {
 		return nil
 	}
-	ours, err := c.findWitness(ctx, namespace)
+	at, ours, err := c.findWitness(ctx, namespace)
 	if err != nil {
 		return err
 	}
-	at := addressOf(ours)
 	// A read of what is not there would fail the run with a message that names no cause.
-	answer, err := r.Dialects.AskFor(ctx, p, at.Token(), at)
+	answer, err := c.run.Dialects.AskFor(ctx, c.provider, at.Token(), at)
 	if err != nil {
 		return err
 	}
 	if answer == engine.Nothing {
 		return errOtherCluster
 	}
-	_, err = c.identity.witness.Get(func() (struct{}, error) { return struct{}{}, readWitness(r, p, ours) })
+	_, err = c.identity.witness.Get(func() (struct{}, error) { return struct{}{}, readWitness(c.run, c.provider, at, ours) })
 	c.identity.witnessed.Store(err == nil)
 	if err == nil {
 		c.identity.proven.Store(true)
@@ -118,7 +117,7 @@ func (c *cluster) compareWitness(ctx context.Context, r *run.Run, p engine.Provi
 }
 
 // findWitness returns a lasting object that our client may read, and that holds no secret if there is a choice.
-func (c *cluster) findWitness(ctx context.Context, namespace string) (*unstructured.Unstructured, error) {
+func (c *cluster) findWitness(ctx context.Context, namespace string) (dialect.Object, *unstructured.Unstructured, error) {
 	candidates := []dialect.Object{
 		{APIVersion: "v1", Kind: "ServiceAccount", Namespace: namespace, Name: "default"},
 		{APIVersion: "v1", Kind: "ConfigMap", Namespace: namespace, Name: "kube-root-ca.crt"},
@@ -137,10 +136,10 @@ func (c *cluster) findWitness(ctx context.Context, namespace string) (*unstructu
 		}
 		// A denial just rules the candidate out.
 		if _, obj, err := c.fetch(ctx, at); obj != nil || wait.Saw(err) == rule.Unsure {
-			return obj, err
+			return at, obj, err
 		}
 	}
-	return nil, fmt.Errorf("cannot make sure that this process's kubeconfig reaches the provider's cluster: "+
+	return dialect.Object{}, nil, fmt.Errorf("cannot make sure that this process's kubeconfig reaches the provider's cluster: "+
 		"its user may not get the ServiceAccount \"default\" in the namespace %s, nor anything else that would serve%s", redact.Quote(namespace), ownKubeconfig)
 }
 
@@ -158,12 +157,12 @@ func (c *cluster) anyName(ctx context.Context, kind dialect.Object) string {
 }
 
 // readWitness has the provider read the object that our client saw as ours, and compares their UIDs.
-func readWitness(r *run.Run, p engine.Provider, ours *unstructured.Unstructured) error {
+func readWitness(r *run.Run, p engine.Provider, at dialect.Object, ours *unstructured.Unstructured) error {
 	provider, reference, err := r.Engine.Reference(p)
 	if err != nil {
 		return err
 	}
-	at, name := addressOf(ours), "readafter-cluster"
+	name := "readafter-cluster"
 	if provider != "" {
 		name += "-" + provider.Name()
 	}

@@ -39,7 +39,7 @@ func clusterOf(ctx context.Context, t option.Target, use engine.Use, namespace s
 		return nil, err
 	}
 	c := connection.(*cluster)
-	return c, c.ensureSame(ctx, r, provider, t.Upstreams, namespace, mustBeSure)
+	return c, c.ensureSame(ctx, t.Upstreams, namespace, mustBeSure)
 }
 
 // observe gets an object through the provider of use and, if told to block, watches it until judge has a result.

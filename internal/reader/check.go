@@ -125,7 +125,7 @@ func (q search) producers() []step {
 const explainTime = 10 * time.Second
 
 // explanation returns what the request's own checks can say about a failure, with a line break
-// before each line. It leaves out a line that only names an object and repeats a part of reason.
+// before each line. It leaves out those that repeat reason.
 func (q search) explanation(reason string) (text string) {
 	ctx, cancel := context.WithTimeout(q.ctx.Context(), explainTime)
 	defer cancel()
@@ -135,12 +135,20 @@ func (q search) explanation(reason string) (text string) {
 		}
 		for _, line := range check.Explain(ctx, q.target) {
 			line = q.line(line)
-			if _, news, _ := strings.Cut(line, ": "); news == "" || !strings.Contains(reason, news) {
+			if !repeats(line, reason) {
 				text += "\n  " + line
 			}
 		}
 	}
 	return text
+}
+
+// repeats reports whether a line of an explanation ends in a message that reason has already.
+func repeats(line, reason string) bool {
+	_, afterName, named := strings.Cut(line, ": ")
+	message := line[strings.LastIndex(line, ": ")+1:]
+	isSentence := len(strings.Fields(message)) > 2
+	return named && (strings.Contains(reason, afterName) || isSentence && strings.Contains(reason, message))
 }
 
 // conditions are the steps that the user gave in read.Until.

@@ -3,7 +3,6 @@ package reader
 import (
 	"fmt"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/kept"
@@ -12,7 +11,6 @@ import (
 	"github.com/readafter/readafter/internal/run"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/upstream"
-	"github.com/readafter/readafter/internal/value"
 )
 
 // Keep is read.Keep.
@@ -26,11 +24,9 @@ func Keep[R pulumi.CustomResource, S any, O pulumi.Output](ctx *pulumi.Context, 
 	if err != nil {
 		return sdk.Rejected[O](err)
 	}
+	o.run.Kept.Declare(name)
 	return inBackground[O](o.request, func() (sdk.Value, error) {
 		p, err := o.plan()
-		if err != nil && p.slot != nil && p.slot.Void != "" && o.run.Waits.Err() == nil {
-			err = fmt.Errorf("%w\n  the value that read.Keep has stored does not count, because %s", err, p.slot.Void)
-		}
 		out, err := o.release(p, err)
 		if err != nil {
 			return sdk.Value{}, err
@@ -50,20 +46,22 @@ func Keep[R pulumi.CustomResource, S any, O pulumi.Output](ctx *pulumi.Context, 
 	})
 }
 
-// keep returns the value for a verdict, once the stack has it.
+// keep returns the value that an action gives, once the stack has it.
 func keep[O pulumi.Output](o object, p plan, action rule.Action, pick func() O) (v sdk.Value, err error) {
-	text, secret, _ := p.slot.Stored()
-	switch action {
-	case rule.Read:
-		v, err = sdk.Await(o.ctx.Context(), pick())
-		if err == nil && v.Known {
+	if action == rule.UseFallback {
+		stored := p.slot.Stored()
+		v = sdk.Value{Known: true, Secret: stored.Secret}
+		if v.V, err = kept.Decode[O](stored.Value); err != nil {
+			return v, err
+		}
+		return v, p.slot.Carry()
+	}
+	v.Secret = p.slot.WasSecret()
+	var text string
+	if action == rule.Read {
+		if v, err = sdk.Await(o.ctx.Context(), pick()); err == nil && v.Known {
 			text, err = kept.Encode[O](v.V)
 		}
-	case rule.UseFallback:
-		v.V, err = kept.Decode[O](text)
-		v.Known, v.Secret = true, secret
-	default:
-		v.Secret = secret
 	}
 	switch {
 	case err != nil || p.slot == nil:
@@ -71,62 +69,58 @@ func keep[O pulumi.Output](o object, p plan, action rule.Action, pick func() O) 
 	case !v.Known:
 		return v, p.slot.Postpone()
 	}
-	return v, p.slot.Put(text, v.Secret)
+	return v, p.slot.Put(text, v.Secret, p.facts.Object == rule.Observation{Sighting: rule.Ready})
 }
 
-func (w engineWorld) slot(o object, p plan) (*kept.Slot, error) {
-	at := kept.Request{
-		Read: p.at.URN, Object: o.token + " " + p.at.Shown, Parent: p.parent,
-		Sources: map[resource.URN]kept.Source{},
+// withStoredValue opens the slot of a Keep, and returns the plan with what a miss then means.
+func (o object) withStoredValue(p plan) (_ plan, err error) {
+	if p.slot, err = o.world.slot(o, p); err != nil {
+		return p, err
 	}
-	for _, given := range o.opts.All.Aliases {
-		alias, err := sdk.AwaitAlias(o.ctx.Context(), given)
+	if stored := p.slot.Stored(); stored != nil {
+		p.facts.OnMiss = rule.MeaningOfMiss(o.kind, o.settings.Waits, true)
+		p.facts.CheckSawObjectBefore = stored.CheckSeesObject
+	}
+	return p, nil
+}
+
+// guardKeptValues fails the run if a resource that the body of a tracked program has declared fails, while the stack holds a value whose Keep has
+// not been called. Under --continue-on-error the callback that calls it is skipped, and the engine would delete the value unless the program fails.
+func (w engineWorld) guardKeptValues() {
+	r := run.Of(w.ctx)
+	declared := r.Declared.All()
+	if w.ctx.DryRun() || len(declared) == 0 {
+		return
+	}
+	_, done := sdk.Pending[pulumi.AnyOutput](w.ctx)
+	go func() {
+		defer done(sdk.Known(nil), nil)
+		failed, ok := w.firstFailed(declared)
+		if !ok {
+			return
+		}
+		names, err := r.Kept.Undeclared()
+		if err == nil && len(names) > 0 {
+			err = fmt.Errorf("%s has failed, so the program may not get to read.Keep %s: it ends in this error so that nothing is deleted",
+				failed.Label, redact.List(names))
+		}
 		if err != nil {
-			return nil, err
+			sdk.FailRun(w.ctx, err) // The waits go on, as the flag asks.
 		}
-		at.Aliases = append(at.Aliases, alias)
-	}
-	if p.query != nil {
-		at.Object = fmt.Sprintf("%s that %s", o.token, p.query)
-	}
-	upstreams := p.facts.Upstreams
-	if p.provider.Resource == nil {
-		at.Sources[o.run.Engine.URN("", "pulumi:providers:"+p.provider.Package, "default")] = kept.Source{
-			Type: "pulumi:providers:" + p.provider.Package, Name: "default",
-		}
-	} else if custom, ok := p.provider.Resource.(pulumi.CustomResource); ok {
-		provider, err := w.Custom(custom)
-		if err != nil {
-			return nil, err
-		}
-		upstreams = upstream.Merge(upstreams, provider)
-	}
-	for _, u := range upstreams {
-		urn := resource.URN(u.URN)
-		if urn == "" {
+	}()
+}
+
+// firstFailed waits for resources, until one turns out to have failed or to have been left uncreated by a failure.
+func (w engineWorld) firstFailed(resources []pulumi.Resource) (rule.Upstream, bool) {
+	for _, r := range resources {
+		custom, ok := r.(pulumi.CustomResource)
+		if !ok || upstream.IsBeingDeclared(r) {
 			continue
 		}
-		outputs, err := w.Outputs(u)
-		if err != nil {
-			return nil, err
-		}
-		source := kept.Source{Type: string(urn.Type()), Name: urn.Name(), ID: sdk.IDOf(outputs), UID: w.dialect(string(urn.Type())).UID(value.Reveal(outputs))}
-		if u.Component {
-			source.ID = urn.Name()
-		}
-		at.Sources[urn] = source
-	}
-	// A saved plan needs the same edges as the up, so in a preview uncreated ones count too.
-	if !p.facts.Preview {
-		var err error
-		if upstreams, err = w.Storable(upstreams); err != nil {
-			return nil, err
+		// An error is the resource's own, and fails the run by itself.
+		if found, err := w.Custom(custom); err == nil && len(found) == 1 && found[0].State == rule.Failed {
+			return found[0], true
 		}
 	}
-	for _, u := range upstreams {
-		if u.URN != "" {
-			at.Edges = append(at.Edges, u.URN)
-		}
-	}
-	return o.run.Kept.Open(at)
+	return rule.Upstream{}, false
 }

@@ -53,11 +53,9 @@ func (o object) plan() (p plan, err error) {
 		return p, err
 	}
 	if o.kind == rule.Keep && !p.facts.IDSecret {
-		if p.slot, err = o.world.slot(o, p); err != nil {
+		if p, err = o.withStoredValue(p); err != nil {
 			return p, err
 		}
-		_, _, stored := p.slot.Stored()
-		p.facts.OnMiss = rule.MeaningOfMiss(o.kind, o.settings.Waits, stored)
 	}
 	q, err := o.search(p.situation, p.at.Shown)
 	if err != nil {

@@ -29,6 +29,7 @@ func Program(ctx *pulumi.Context, body pulumi.RunFunc) error {
 		return err
 	}
 	run.Of(ctx).WatchExports(ctx)
+	worldOf(ctx).guardKeptValues()
 	return nil
 }
 
@@ -63,7 +64,7 @@ func track(ctx *pulumi.Context, name string) (*upstream.Tracker, error) {
 	}
 	r := run.Of(ctx)
 	tracker, err := r.Tracker.Get(func() (*upstream.Tracker, error) {
-		return upstream.Track(ctx, &r.Reads, &r.Declared, worldOf(ctx).registrationWatcher(), func(err error) { _ = run.Fail(ctx, name, err) })
+		return upstream.Track(ctx, &r.Reads, &r.Declared, worldOf(ctx).watcher(), func(err error) { _ = run.Fail(ctx, name, err) })
 	})
 	if err != nil {
 		return nil, run.Fail(ctx, name, err)

@@ -34,7 +34,7 @@ func (o object) release(p plan, err error) (out outcome, _ error) {
 		edges, err = o.edges(p)
 	}
 	if err != nil {
-		p.sending, err = rule.SendNothing, run.Fail(o.ctx, label, err)
+		p.sending, err = rule.SendNothing, o.fail(p, err)
 	}
 	o.send(p, edges, err)
 
@@ -42,17 +42,25 @@ func (o object) release(p plan, err error) (out outcome, _ error) {
 	out = outcome{p.verdict, sdk.PublishedOutputs{Deps: upstream.Edges(p.facts.Upstreams), StandIn: resource.URN(rule.Obstacle(p.facts.Upstreams))}}
 	if p.sending != rule.SendNothing {
 		if out, err = o.receive(p); err != nil {
-			err = run.Fail(o.ctx, label, err)
+			err = o.fail(p, err)
 		}
 	}
 	o.publish(out.published, err)
 	if o.read != nil {
-		o.read.Finish(followedAs(p, out), out.published.Outputs, err)
+		o.read.Finish(upstream.ReadResult{FollowedAs: followedAs(p, out), Upstreams: p.facts.Upstreams, Outputs: out.published.Outputs}, err)
 	}
 	if err == nil {
 		o.announce(label, out.verdict, o.resource)
 	}
 	return out, err
+}
+
+// fail fails the run with err, unless that is only the echo of a failure elsewhere.
+func (o object) fail(p plan, err error) error {
+	if o.run.Waits.Err() == nil {
+		err = p.slot.Explain(err)
+	}
+	return run.Fail(o.ctx, o.label(p.at.Shown), err)
 }
 
 // edges returns the dependencies that the read is sent with.
@@ -144,10 +152,6 @@ func (o object) verify(p plan, raw resource.PropertyMap) error {
 
 // withSecrecy returns the outputs with the flags that the program is to see.
 func (o object) withSecrecy(p plan, raw resource.PropertyMap) resource.PropertyMap {
-	label := o.label(p.at.Shown)
-	if p.at.Warning != "" {
-		o.world.warn(fmt.Sprintf("%s: %s", label, p.at.Warning), sdk.ByURN(p.at.URN))
-	}
 	shown := raw.Copy()
 	// These are secret for the sake of the state alone.
 	for _, name := range o.world.dialect(o.token).ForcedSecretOutputs(o.token) {
@@ -164,7 +168,7 @@ func (o object) withSecrecy(p plan, raw resource.PropertyMap) resource.PropertyM
 	}
 	if exposed != nil {
 		o.world.warn(fmt.Sprintf("%s: the resource that manages the object keeps %s secret, but the provider stores the read's in plain text: "+
-			"name that in pulumi.AdditionalSecretOutputs", label, redact.List(exposed)), sdk.ByURN(p.at.URN))
+			"name that in pulumi.AdditionalSecretOutputs", o.label(p.at.Shown), redact.List(exposed)), sdk.ByURN(p.at.URN))
 	}
 	return shown
 }
@@ -175,6 +179,7 @@ func followedAs(p plan, out outcome) []rule.Upstream {
 		return p.facts.Upstreams
 	}
 	u := upstream.New(out.published.URN, rule.Settled)
+	u.IsRead = true
 	if out.verdict.Action == rule.Defer {
 		u.State, u.Cause = rule.Deferred, rule.CauseOf(p.facts.Upstreams)
 	}

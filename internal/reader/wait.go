@@ -16,6 +16,7 @@ import (
 
 // wait repeats each of the steps in turn until it passes. seen is what the first check made of the first of them. It returns
 // the observation that ended the wait, which is Ready unless package rule has another use for it, or else an error.
+// A Ready one has a reason if a check never passed, and the read is to have the last word.
 func (q search) wait(since time.Time, steps []step, seen rule.Observation) (rule.Observation, error) {
 	ctx, stop := context.WithCancelCause(q.run.Waits)
 	var guard sync.WaitGroup
@@ -31,6 +32,7 @@ func (q search) wait(since time.Time, steps []step, seen rule.Observation) (rule
 	line := &statusLine{search: q}
 	defer line.clear()
 
+	passed := rule.Observation{Sighting: rule.Ready}
 	for _, s := range steps {
 		loop := wait.Loop{
 			Since: since, Timeout: q.limit.timeout, Reason: seen.Reason, Virtual: q.checks.VirtualTime, Crowd: &q.run.Crowd, Status: line.show,
@@ -70,8 +72,9 @@ func (q search) wait(since time.Time, steps []step, seen rule.Observation) (rule
 		case rule.Fail:
 			return seen, q.timedOut(s.what, timeout.Reason)
 		}
+		passed.Reason = timeout.Reason
 	}
-	return rule.Observation{Sighting: rule.Ready}, nil
+	return passed, nil
 }
 
 // guard tries the request's guard once. It returns a *wait.NotYet, or else the error that is to end the wait.

@@ -29,8 +29,10 @@ type world interface {
 	holds(urn resource.URN) (bool, error)
 	// slot opens the place where Keep stores a value. It is nil where there is no stack.
 	slot(object, plan) (*kept.Slot, error)
-	// registrationWatcher is the argument watch of upstream.Track.
-	registrationWatcher() func(engine.Listener) error
+	// guardKeptValues is called when the body of a program has returned.
+	guardKeptValues()
+	// watcher is for upstream.Track.
+	watcher() upstream.Watcher
 
 	// These are as for engine.Engine.
 
@@ -88,12 +90,14 @@ func (w engineWorld) lacks(urn resource.URN) (bool, error) {
 	return !holds, err
 }
 
-// registrationWatcher is nil in an up, whose state would get the names of the hooks.
-func (w engineWorld) registrationWatcher() func(engine.Listener) error {
-	if !w.ctx.DryRun() {
-		return nil
-	}
-	return w.WatchRegistrations
+// watcher tells of all registrations only in a preview. The state of an up would get the names of the hooks.
+func (w engineWorld) watcher() upstream.Watcher {
+	return upstream.Watcher{Tells: w.ctx.DryRun(), Start: func(l engine.Listener) error {
+		if err := run.Of(w.ctx).Kept.WatchUpstreams(); err != nil || !w.ctx.DryRun() {
+			return err
+		}
+		return w.WatchRegistrations(l)
+	}}
 }
 
 // A line that cannot be printed means that the engine has gone, which the run's next request reports.
@@ -117,7 +121,7 @@ func (mockWorld) decided(string, rule.Action)                            {}
 func (mockWorld) lacks(resource.URN) (bool, error)                       { return false, nil }
 func (mockWorld) holds(resource.URN) (bool, error)                       { return false, nil }
 func (mockWorld) slot(object, plan) (*kept.Slot, error)                  { return nil, nil }
-func (mockWorld) registrationWatcher() func(engine.Listener) error       { return nil }
+func (mockWorld) guardKeptValues()                                       {}
 func (mockWorld) CanCheckExistence() (bool, error)                       { return true, nil }
 func (mockWorld) IsTargetedRun(error) (bool, resource.URN, error)        { return false, "", nil }
 func (mockWorld) VerifyPreviewIDs([]rule.Upstream) error                 { return nil }
@@ -129,4 +133,8 @@ func (mockWorld) warn(string, pulumi.Resource)                           {}
 
 func (mockWorld) ProviderOf(u engine.Use) (engine.Provider, error) {
 	return engine.Provider{Resource: u.Explicit(), Config: engine.Config{Known: true}}, nil
+}
+
+func (mockWorld) watcher() upstream.Watcher {
+	return upstream.Watcher{Start: func(engine.Listener) error { return nil }}
 }

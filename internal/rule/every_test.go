@@ -156,7 +156,7 @@ func TestEverySending(t *testing.T) {
 
 func TestEveryReply(t *testing.T) {
 	for f := range every(modes, previews, misses, ancestors) {
-		for _, reply := range upTo(ZeroOutputs) {
+		for _, reply := range upTo(Echo) {
 			got, deferred := AfterReply(f, Verdict{Action: Read}, reply), AfterReply(f, Verdict{Defer, "why"}, reply)
 			law(t, f, "only an object reaches the program", f.Mode == Engine, (got.Action == Read) == (reply == Object))
 			law(t, f, "a mock's reply counts unless it is an error", f.Mode != Engine, (got.Action == Read) == (reply != Refused))

@@ -127,6 +127,8 @@ type Facts struct {
 	// HasChecks is true if something must be checked before the read.
 	HasChecks bool
 	Object    Observation
+	// CheckSawObjectBefore is true if a check found the object when Keep last read it.
+	CheckSawObjectBefore bool
 }
 
 // Observation is the result of a check.

@@ -57,6 +57,8 @@ const (
 	NoOutputs
 	// ZeroOutputs is an object in which nothing is set. Some providers report a miss so.
 	ZeroOutputs
+	// Echo is what a provider gives that has nothing to read from: what it was sent.
+	Echo
 )
 
 // AfterReply says what becomes of a read that was sent under the verdict sent. Read means that the program may
@@ -84,6 +86,10 @@ func AfterReply(f Facts, sent Verdict, reply Reply) Verdict {
 	// The engine knows of a creation that the upstream's provider hid by giving it an ID.
 	case reply == NotAsked:
 		return Verdict{Defer, "it follows something that is being created or replaced"}
+
+	case reply == Echo:
+		return Verdict{Fail, "nothing was read: its provider has renderYamlToDirectory, or has skipUpdateUnreachable and cannot reach its cluster\n" +
+			"  read through a provider without that setting, or run again once the cluster is back"}
 
 	case f.Preview && f.PendingAncestorDeps != nil:
 		return behindAncestor(f)

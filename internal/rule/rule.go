@@ -103,6 +103,10 @@ func byObject(f Facts) Verdict {
 	case f.Preview && f.PendingAncestorDeps != nil && (seen == Missing || seen == Inconclusive || seen == Unready):
 		return behindAncestor(f)
 
+	// A check that has seen the object before is believed when it no longer does.
+	case f.OnMiss == MissIsStored && seen == Inconclusive && f.CheckSawObjectBefore:
+		return Verdict{Action: UseFallback}
+
 	// With no check, the engine's own read reports a missing object.
 	case seen == Unseen, seen == Ready, f.OnMiss == MissIsStored && seen == Inconclusive:
 		return Verdict{Action: Read}

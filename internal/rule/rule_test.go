@@ -55,6 +55,7 @@ var table = []struct {
 	{"not ready, and kept", Facts{OnMiss: MissIsStored, Waits: true, Object: Observation{Unready, "Ready=False"}}, Defer, Wait},
 	{"missing, under what follows a creation", Facts{PendingAncestorDeps: behind(Pending), OnMiss: MissIsNil, Object: Observation{Sighting: Missing}}, Defer, UseFallback},
 	{"present, under what follows a creation", Facts{PendingAncestorDeps: behind(Pending), Object: Observation{Sighting: Ready}}, Read, Read},
+	{"gone, by a check that saw it before", Facts{OnMiss: MissIsStored, CheckSawObjectBefore: true, Object: Observation{Sighting: Inconclusive}}, UseFallback, UseFallback},
 	{"a fault, and kept", Facts{OnMiss: MissIsStored, Object: Observation{Unsure, "503"}}, Fail, Fail},
 }
 

@@ -39,6 +39,10 @@ type Upstream struct {
 	State State
 	// Component is true if it has no ID by which to tell that it exists.
 	Component bool
+	// IsRead is true if it is one of our reads.
+	IsRead bool
+	// Indirect is true if the read follows it only as a member of a component, or through another read.
+	Indirect bool
 	// Cause is the URN of a resource, this one or one behind it, that the engine is known to create or replace.
 	Cause string
 }

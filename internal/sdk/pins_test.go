@@ -36,6 +36,8 @@ func TestIsProgramAndMonitorAddressReadTheContext(t *testing.T) {
 	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) { assert.True(t, must(sdk.IsProgram(ctx))) }))
 	bare := must(pulumi.NewContext(t.Context(), pulumi.RunInfo{}))
 	assert.False(t, must(sdk.IsProgram(bare)))
+	configured := must(pulumi.NewContext(t.Context(), pulumi.RunInfo{Config: map[string]string{"aws:region": "eu", "app:size": "1"}}))
+	assert.Equal(t, []string{"region"}, must(sdk.ConfigKeys(configured, "aws")))
 	assert.Equal(t, "127.0.0.1:1", must(sdk.MonitorAddress(must(pulumi.NewContext(t.Context(),
 		pulumi.RunInfo{MonitorAddr: "127.0.0.1:1", Mocks: mocks.Echo{}})))))
 }

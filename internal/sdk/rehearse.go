@@ -52,6 +52,12 @@ func AsRehearsalParent(r pulumi.CustomResource) pulumi.Resource {
 	return &rehearsalParent{r, ByURN("").URN()}
 }
 
+// IsRehearsalParent reports whether r is a result of AsRehearsalParent.
+func IsRehearsalParent(r pulumi.Resource) bool {
+	_, ok := r.(*rehearsalParent)
+	return ok
+}
+
 type rehearsalParent struct {
 	pulumi.CustomResource
 	urn pulumi.URNOutput

@@ -25,10 +25,19 @@ func (l *Ledger) Remote(urn resource.URN, r pulumi.Resource) (Upstream, error) {
 	for _, output := range value.Declared(r) {
 		related = append(related, sdk.BareDependencies(l.ctx.Context(), output)...)
 	}
-	if slices.ContainsFunc(related, func(other resource.URN) bool { return mayBeUnder(other, urn) }) {
-		l.withChild.Store(urn, true)
-	}
+	slices.Sort(related)
+	l.knownChildren.Store(urn, slices.DeleteFunc(slices.Compact(related), func(other resource.URN) bool { return !mayBeUnder(other, urn) }))
 	return l.component(urn, rule.ComponentEvidence{OutputsUnknown: sdk.Own(raw).ContainsUnknowns()})
+}
+
+// KnownChildren returns those that the outputs of a remote component name. Their states are not judged.
+func (l *Ledger) KnownChildren(component Upstream) (children []Upstream) {
+	found, _ := l.knownChildren.Load(resource.URN(component.URN))
+	urns, _ := found.([]resource.URN)
+	for _, urn := range urns {
+		children = append(children, New(urn, rule.Settled))
+	}
+	return children
 }
 
 // component adds what the engine knows to the caller's evidence.
@@ -145,7 +154,7 @@ func (l *Ledger) edgeEvidence(component Upstream) (rule.EdgeEvidence, error) {
 	if e.InStack {
 		return e, nil
 	}
-	_, e.HasChild = l.withChild.Load(urn)
+	e.HasChild = len(l.KnownChildren(component)) > 0
 	record, err := l.engine.Describe(urn)
 	e.HasOutputs = len(record.Outputs) > 0
 	if err == nil && !component.Lost() && !e.HasOutputs && !e.HasChild {

@@ -13,7 +13,8 @@ import (
 // Declarations are the resources that a tracked program has declared, with their parents and what each waits for.
 // The SDK keeps that to itself. The zero value has none, and is safe for concurrent use.
 type Declarations struct {
-	mu         sync.RWMutex // owns the map, and the children in it
+	mu         sync.RWMutex // owns the rest, and the children in the map
+	inOrder    []pulumi.Resource
 	byResource map[pulumi.Resource]*declaration
 }
 
@@ -27,7 +28,7 @@ type declaration struct {
 // add is called by a transformation, on the goroutine that declares the resource.
 func (d *Declarations) add(args *pulumi.ResourceTransformationArgs) error {
 	opts, err := pulumi.NewResourceOptions(args.Opts...)
-	if err != nil {
+	if err != nil || sdk.IsRehearsalParent(opts.Parent) {
 		return err
 	}
 	declared := &declaration{parent: opts.Parent}
@@ -42,6 +43,7 @@ func (d *Declarations) add(args *pulumi.ResourceTransformationArgs) error {
 		d.byResource = map[pulumi.Resource]*declaration{}
 	}
 	d.byResource[args.Resource] = declared
+	d.inOrder = append(d.inOrder, args.Resource)
 	if parent := d.byResource[opts.Parent]; parent != nil {
 		parent.children = append(parent.children, args.Resource)
 	}
@@ -57,6 +59,17 @@ func (d *Declarations) of(r pulumi.Resource) (declared *declaration, children []
 	}
 	return declared, children
 }
+
+// All returns the resources that have been declared so far, in that order. The caller must not change the slice.
+func (d *Declarations) All() []pulumi.Resource {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	return slices.Clip(d.inOrder)
+}
+
+// IsBeingDeclared reports whether another goroutine is still inside the constructor of r. A transformation
+// sees a resource just before the SDK gives it its outputs, and a dependsOn would not see it until after that.
+func IsBeingDeclared(r pulumi.Resource) bool { return sdk.IsZero(r.URN()) }
 
 func (d *Declarations) has(r pulumi.Resource) bool {
 	declared, _ := d.of(r)

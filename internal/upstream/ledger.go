@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -24,9 +25,9 @@ type Ledger struct {
 	previewIDs memo.Map[resource.URN, rule.State]
 	// replies has the raw outputs of each custom resource whose Go value has been inspected, by URN.
 	replies sync.Map
-	// withChild has the URNs of the components under which a resource is known.
-	withChild sync.Map
-	children  childFailures
+	// knownChildren has, by a remote component's URN, the URNs of the children that its outputs name.
+	knownChildren sync.Map
+	children      childFailures
 }
 
 // NewLedger returns the ledger of a run.
@@ -41,7 +42,7 @@ func (l *Ledger) EnsureBuiltinProvider() error { return l.engine.EnsureBuiltinPr
 func (l *Ledger) Custom(r pulumi.CustomResource) ([]Upstream, error) {
 	if read, ours := l.reads.find(r); ours {
 		result, err := read.await()
-		return result.upstreams, err
+		return result.FollowedAs, err
 	}
 	u, err := l.customs.Get(r, func() (Upstream, error) {
 		urn, err := sdk.URN(l.ctx.Context(), r)
@@ -61,7 +62,7 @@ func (l *Ledger) Custom(r pulumi.CustomResource) ([]Upstream, error) {
 func (l *Ledger) ByURN(urn resource.URN, mayEnclose bool) ([]Upstream, error) {
 	if read, ours := l.reads.find(urn); ours {
 		result, err := read.await()
-		return result.upstreams, err
+		return result.FollowedAs, err
 	}
 	record, err := l.engine.Describe(urn)
 	if err != nil {
@@ -145,7 +146,7 @@ func (l *Ledger) Outputs(u Upstream) (resource.PropertyMap, error) {
 	}
 	if read, ours := l.reads.find(urn); ours {
 		result, err := read.await()
-		return result.outputs, err
+		return result.Outputs, err
 	}
 	if u.Component || u.Lost() {
 		return nil, nil
@@ -171,4 +172,28 @@ func (l *Ledger) WasSkipped(read resource.URN, upstreams []Upstream) (bool, erro
 		}
 	}
 	return false, nil
+}
+
+// ThroughReads returns the upstreams that have a URN, together with those of any of our reads among them, and so on.
+func (l *Ledger) ThroughReads(upstreams []Upstream) ([]Upstream, error) {
+	var all []Upstream
+	seen := map[string]bool{"": true}
+	for next := slices.Clone(upstreams); len(next) > 0; next = next[1:] {
+		u := next[0]
+		if seen[u.URN] {
+			continue
+		}
+		seen[u.URN] = true
+		all = append(all, u)
+		read, ours := l.reads.find(resource.URN(u.URN))
+		if !ours {
+			continue
+		}
+		result, err := read.await()
+		if err != nil {
+			return nil, err
+		}
+		next = append(next, asIndirect(result.Upstreams)...)
+	}
+	return Merge(all), nil
 }

@@ -28,10 +28,14 @@ type Read struct {
 	settle func(sdk.Value, error)
 }
 
-// readResult is what Finish was given.
-type readResult struct {
-	upstreams []Upstream
-	outputs   resource.PropertyMap
+// ReadResult is what became of one of our reads.
+type ReadResult struct {
+	// FollowedAs are the upstreams that another read has because it follows this one.
+	FollowedAs []Upstream
+	// Upstreams are its own.
+	Upstreams []Upstream
+	// Outputs are nil unless it was made.
+	Outputs resource.PropertyMap
 }
 
 // Add records that r is one of our reads. The run does not end until Finish is called.
@@ -57,13 +61,11 @@ func (r *Read) Sending(urn resource.URN) {
 	r.reads.byKey.Store(urn, r)
 }
 
-// Finish gives the upstreams that another read has because it follows this one, and this one's outputs if it has any.
-func (r *Read) Finish(upstreams []Upstream, outputs resource.PropertyMap, err error) {
-	r.settle(sdk.Known(readResult{upstreams, outputs}), err)
-}
+// Finish lets those that follow the read go on.
+func (r *Read) Finish(result ReadResult, err error) { r.settle(sdk.Known(result), err) }
 
-func (r *Read) await() (readResult, error) {
+func (r *Read) await() (ReadResult, error) {
 	v, err := sdk.Await(context.Background(), r.result)
-	result, _ := v.V.(readResult)
+	result, _ := v.V.(ReadResult)
 	return result, err
 }

@@ -91,9 +91,11 @@ func (s Survey) upstreamsOf(r pulumi.Resource, parent resource.URN, named bool) 
 		whole, err := s.Inspector.Remote(urn, r)
 		return []Upstream{whole}, err
 	case s.Declared.has(r):
-		return s.declaredMembers(r)
+		members, err := s.declaredMembers(r)
+		return asIndirect(members), err
 	}
-	return s.expandedMembers(r, parent, mayEnclose)
+	members, err := s.expandedMembers(r, parent, mayEnclose)
+	return asIndirect(members), err
 }
 
 // declaredMembers is for a tracked program. It leaves out the members that wait for the read.
@@ -114,6 +116,9 @@ func (s Survey) declaredMembers(component pulumi.Resource) (found []Upstream, er
 }
 
 func (s Survey) member(component, member pulumi.Resource) ([]Upstream, error) {
+	if IsBeingDeclared(member) {
+		return nil, nil
+	}
 	var urn resource.URN
 	err := s.AwaitMembers(labelOf(component), func(waiting context.Context) (err error) {
 		urn, err = sdk.URN(waiting, member)

@@ -29,9 +29,16 @@ type node struct {
 	state, below rule.State
 }
 
-// Track starts to record the program's declarations in declared, and returns a tracker. If watch is not nil, it is called
-// before the first resource, and must have the engine tell the tracker of registrations. fail must fail the run.
-func Track(ctx *pulumi.Context, reads *Reads, declared *Declarations, watch func(engine.Listener) error, fail func(error)) (*Tracker, error) {
+// Watcher is the engine's side of a Tracker.
+type Watcher struct {
+	// Start is called before the first resource. That is after the program's own transforms, which might drop our hooks.
+	Start func(engine.Listener) error
+	// Tells is true if Start has the engine tell the listener of registrations.
+	Tells bool
+}
+
+// Track starts to record the program's declarations in declared, and returns a tracker. fail must fail the run.
+func Track(ctx *pulumi.Context, reads *Reads, declared *Declarations, watcher Watcher, fail func(error)) (*Tracker, error) {
 	isProgram, err := sdk.IsProgram(ctx)
 	if err != nil {
 		return nil, err
@@ -40,12 +47,10 @@ func Track(ctx *pulumi.Context, reads *Reads, declared *Declarations, watch func
 		return nil, errors.New("it works in programs, not inside a provider: use read.OnlyOnUp there")
 	}
 	t := &Tracker{reads: reads}
-	start := func() error { return nil }
-	if watch != nil {
+	if watcher.Tells {
 		t.nodes = map[resource.URN]*node{}
-		// To start at the first resource is to come after the program's own transforms, which might drop our hooks.
-		start = sync.OnceValue(func() error { return watch(t) })
 	}
+	start := sync.OnceValue(func() error { return watcher.Start(t) })
 	return t, ctx.RegisterStackTransformation(func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
 		if err := errors.Join(start(), declared.add(args)); err != nil {
 			fail(err)
@@ -136,8 +141,8 @@ func (t *Tracker) PendingAncestorDeps(parent resource.URN) (pending []Upstream, 
 		if err != nil {
 			return nil, err
 		}
-		if len(result.upstreams) == 1 && result.upstreams[0].State == rule.Deferred {
-			pending = append(pending, result.upstreams[0])
+		if len(result.FollowedAs) == 1 && result.FollowedAs[0].State == rule.Deferred {
+			pending = append(pending, result.FollowedAs[0])
 		}
 	}
 	return Merge(pending), nil

@@ -31,11 +31,23 @@ func New(urn resource.URN, state rule.State) Upstream {
 
 func label(name, token string) string { return fmt.Sprintf("%s (%s)", redact.Quote(name), token) }
 
-// Merge joins lists of upstreams, and orders them by URN. Of two with one URN, it keeps the one in the worse state.
+// Merge joins lists of upstreams, and orders them by URN. Of two with one URN, it keeps the
+// one in the worse state, or else the direct one.
 func Merge(lists ...[]Upstream) []Upstream {
 	all := slices.Concat(lists...)
-	slices.SortFunc(all, func(a, b Upstream) int { return cmp.Or(cmp.Compare(a.URN, b.URN), cmp.Compare(b.State, a.State)) })
+	slices.SortFunc(all, func(a, b Upstream) int {
+		rank := map[bool]int{true: 1}
+		return cmp.Or(cmp.Compare(a.URN, b.URN), cmp.Compare(b.State, a.State), cmp.Compare(rank[a.Indirect], rank[b.Indirect]))
+	})
 	return slices.CompactFunc(all, func(a, b Upstream) bool { return a.URN == b.URN })
+}
+
+func asIndirect(upstreams []Upstream) []Upstream {
+	upstreams = slices.Clone(upstreams)
+	for i := range upstreams {
+		upstreams[i].Indirect = true
+	}
+	return upstreams
 }
 
 // Edges returns the upstreams as dependencies that can be given to the SDK.

@@ -82,7 +82,7 @@ func TestASurveyLeavesOutTheUsersOfItsRead(t *testing.T) {
 			Ctx: ctx, Inspector: Mocked{ctx}, Reads: &Reads{}, Declared: &Declarations{}, Read: &sdk.Origin{IsRead: true},
 			AwaitMembers: func(_ string, wait func(context.Context) error) error { return wait(t.Context()) },
 		}
-		_, err := Track(ctx, s.Reads, s.Declared, nil, func(err error) { t.Error(err) })
+		_, err := Track(ctx, s.Reads, s.Declared, Watcher{Start: func(engine.Listener) error { return nil }}, func(err error) { t.Error(err) })
 		require.NoError(t, err)
 		result, settle := sdk.PendingFrom[pulumi.StringOutput](ctx, s.Read)
 		defer settle(sdk.Known("read"), nil)

@@ -175,6 +175,6 @@ func TestProviderThatRendersYAML(t *testing.T) {
 			getConfigMap(ctx, "late", w.id("late"), append(opts, on)...)
 		})
 	}
-	assert.Contains(t, w.preview(program()).Text, "its provider has renderYamlToDirectory, and so reads nothing")
+	w.fails(w.tryPreview(program()), "nothing was read: its provider has renderYamlToDirectory")
 	w.fails(w.tryPreview(program(kube.Until("create"))), "has no cluster to watch")
 }

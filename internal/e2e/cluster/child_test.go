@@ -96,7 +96,7 @@ func TestCustomResourceInAConfigGroup(t *testing.T) {
 
 func TestSecretOfAHelmRelease(t *testing.T) {
 	w := parallel(t)
-	w.Env = append(w.Env, "HELM_CACHE_HOME="+w.Dir, "HELM_CONFIG_HOME="+w.Dir, "HELM_DATA_HOME="+w.Dir)
+	w.withHelm()
 	program := inline(func(ctx *pulumi.Context) {
 		release := must(helmv3.NewRelease(ctx, "db", &helmv3.ReleaseArgs{Chart: str(chart), Namespace: str(w.ns)}))
 		assert.NoError(t, manual.HelmSecret(ctx, release))
@@ -110,7 +110,7 @@ func TestSecretOfAHelmRelease(t *testing.T) {
 
 func TestUpgradeOfAHelmReleaseThatAddsItsSecret(t *testing.T) {
 	w := parallel(t)
-	w.Env = append(w.Env, "HELM_CACHE_HOME="+w.Dir, "HELM_CONFIG_HOME="+w.Dir, "HELM_DATA_HOME="+w.Dir)
+	w.withHelm()
 	release := func(ctx *pulumi.Context, open bool) *helmv3.Release {
 		return must(helmv3.NewRelease(ctx, "db", &helmv3.ReleaseArgs{
 			Chart: str(chart), Namespace: str(w.ns), Values: pulumi.Map{"open": pulumi.Bool(open)},

@@ -1,24 +1,33 @@
 package cluster
 
 import (
+	"context"
 	"encoding/base64"
+	"maps"
+	"net/http"
+	"os"
 	"testing"
 
+	k8s "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
 	batchv1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/batch/v1"
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
+	helmv3 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/readafter/readafter/deps"
+	"github.com/readafter/readafter/internal/e2e/aws"
 	"github.com/readafter/readafter/internal/e2e/cli"
+	"github.com/readafter/readafter/internal/e2e/kubernetes"
 	"github.com/readafter/readafter/internal/e2e/manual"
 	"github.com/readafter/readafter/read"
 	"github.com/readafter/readafter/read/kube"
 )
 
 func TestKeepArgoCDsFirstPassword(t *testing.T) {
-	const name = "argocd-initial-admin-secret"
+	const name = firstPassword
 	w := parallel(t)
 	// A change to a ConfigMap's data replaces it, under the same ID.
 	program := func(install string, fails bool) cli.Program {
@@ -85,4 +94,154 @@ func TestKeepAJobThatItsTimeToLiveRemoves(t *testing.T) {
 		w.ok(w.refresh())
 	}
 	w.destroy()
+}
+
+const firstPassword = "argocd-initial-admin-secret"
+
+// loseFirstPassword deploys a program while the Secret is there, and then deletes that.
+func (w *world) loseFirstPassword(program cli.Program) {
+	w.t.Helper()
+	w.apply(secrets, object{"name": firstPassword}, object{"stringData": object{"password": secret}})
+	w.up(program)
+	require.NoError(w.t, w.remove(secrets, firstPassword))
+}
+
+func (w *world) keepPassword(ctx *pulumi.Context, opts ...pulumi.ResourceOption) pulumi.StringOutput {
+	return read.Keep(ctx, corev1.GetSecret, "admin", w.id(firstPassword), func(s *corev1.Secret) pulumi.StringOutput {
+		return kube.SecretValue(s.Data, "password")
+	}, opts...)
+}
+
+func (w *world) exportPassword(ctx *pulumi.Context, opts ...pulumi.ResourceOption) {
+	ctx.Export("password", w.keepPassword(ctx, opts...))
+}
+
+func (w *world) stillHasPassword(program cli.Program) {
+	w.t.Helper()
+	w.up(program)
+	assert.Equal(w.t, secret, w.reveal("password"))
+}
+
+// Assumption: Helm keeps the time of a release's first installation with each revision.
+func TestKeepBehindAHelmRelease(t *testing.T) {
+	const cause = `"argo" (kubernetes:helm.sh/v3:Release) has been replaced, or made again`
+	uninstall := func(w *world) {
+		for _, k := range []kind{secrets, configMaps} {
+			for _, name := range w.names(k) {
+				require.NoError(w.t, w.remove(k, name))
+			}
+		}
+	}
+	for name, reinstall := range map[string]func(*world) (flags []string){
+		"--replace": func(*world) []string { return []string{"--replace", "**::argo"} },
+		"up --refresh": func(w *world) []string {
+			uninstall(w)
+			return []string{"--refresh"}
+		},
+		"refresh": func(w *world) []string {
+			uninstall(w)
+			w.ok(w.refresh())
+			return nil
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := parallel(t).withHelm()
+			program := func(team string) cli.Program {
+				return inline(func(ctx *pulumi.Context) {
+					assert.NoError(t, ctx.RegisterResourceTransform(func(_ context.Context, args *pulumi.ResourceTransformArgs) *pulumi.ResourceTransformResult {
+						return &pulumi.ResourceTransformResult{Props: args.Props, Opts: args.Opts}
+					}))
+					argo := must(helmv3.NewRelease(ctx, "argo", &helmv3.ReleaseArgs{
+						Name: str("argo"), Chart: str(chart), Namespace: str(w.ns), Values: pulumi.Map{"team": str(team)},
+					}, pulumi.DeleteBeforeReplace(true)))
+					ctx.Export("password", read.After(ctx, argo.Name, func(ctx *pulumi.Context, _ *string) (pulumi.StringOutput, error) {
+						return w.keepPassword(ctx), nil
+					}))
+				})
+			}
+			w.loseFirstPassword(program("a"))
+			w.stillHasPassword(program("b"))
+			w.fails(w.tryUp(program("b"), reinstall(w)...), cause)
+			w.fails(w.tryUp(program("b")), cause)
+		})
+	}
+}
+
+func TestKeepGoesByTheClusterAndNotByItsProvider(t *testing.T) {
+	w := parallel(t)
+	program := func(kubeconfig string) cli.Program {
+		return inline(func(ctx *pulumi.Context) {
+			w.exportPassword(ctx, newProvider(ctx, "explicit", k8s.ProviderArgs{Kubeconfig: str(kubeconfig)}))
+		})
+	}
+	byDefault := inline(func(ctx *pulumi.Context) { w.exportPassword(ctx) })
+	w.loseFirstPassword(byDefault)
+	w.stillHasPassword(program(string(must(os.ReadFile(w.kubeconfig)))))
+
+	_, elsewhere := w.elsewhere()
+	w.ok(w.Run(nil, "config", "set", "kubernetes:kubeconfig", elsewhere))
+	w.fails(w.tryUp(byDefault), "does not count, because the provider now leads to another")
+	w.stillHasPassword(program(w.kubeconfig))
+}
+
+func TestKeepWithSkipUpdateUnreachable(t *testing.T) {
+	w := parallel(t, map[string]string{"kubernetes:skipUpdateUnreachable": "true"})
+	program := inline(func(ctx *pulumi.Context) { w.exportPassword(ctx) })
+	w.loseFirstPassword(program)
+	w.stillHasPassword(program)
+
+	w.proxy(w.as(kubernetes.Admin), func(rw http.ResponseWriter, _ *http.Request) bool {
+		rw.WriteHeader(http.StatusBadGateway)
+		return true
+	})
+	w.fails(w.tryUp(program))
+	w.use(w.as(kubernetes.Admin))
+	w.stillHasPassword(program)
+}
+
+func TestKeepUnderTheCLIsOwnCommands(t *testing.T) {
+	w := parallel(t).withHelm()
+	program := func(name string) cli.Program {
+		return inline(func(ctx *pulumi.Context) {
+			argo := must(helmv3.NewRelease(ctx, name, &helmv3.ReleaseArgs{Name: str("argo"), Chart: str(chart), Namespace: str(w.ns)}))
+			password := w.keepPassword(ctx, deps.On(argo))
+			ctx.Export("password", password)
+			must(corev1.NewSecret(ctx, "consumer", &corev1.SecretArgs{
+				Metadata: metav1.ObjectMetaArgs{Name: str("consumer")}, StringData: pulumi.StringMap{"password": password},
+			}))
+		})
+	}
+	w.apply(secrets, object{"name": firstPassword}, object{"stringData": object{"password": "first"}})
+	w.up(program("argo"))
+	w.apply(secrets, object{"name": firstPassword}, object{"stringData": object{"password": secret}})
+	w.up(program("argo"), "--target", "**::consumer")
+	require.NoError(t, w.remove(secrets, firstPassword))
+	w.stillHasPassword(program("argo"))
+
+	w.ok(w.Run(nil, "state", "rename", string(w.Resources()["argo"].URN), "renamed", "--yes"))
+	w.stillHasPassword(program("renamed"))
+	w.clean(program("renamed"))
+}
+
+func TestKeepOnAWSGoesByRegionAndKey(t *testing.T) {
+	w := onAWS(t, nil)
+	w.putParameter("brief", "kept")
+	program := func(more map[string]string) cli.Program {
+		return inline(func(ctx *pulumi.Context) {
+			settings := aws.Settings()
+			maps.Copy(settings, more)
+			explicit := pulumi.Provider(must(aws.NewProvider(ctx, "explicit", settings)))
+			ctx.Export("explicit", read.Keep(ctx, parameter.Get, "explicit", str(w.name("brief")), plainValue, explicit))
+			ctx.Export("default", read.Keep(ctx, parameter.Get, "default", str(w.name("brief")), plainValue))
+		})
+	}
+	w.up(program(nil))
+	w.removeParameter("brief")
+	want := object{"explicit": "kept", "default": "kept"}
+	assert.Equal(t, want, w.up(program(map[string]string{"defaultTags": `[{"tags":{"team":"a"}}]`})).Outputs())
+
+	rotated := program(map[string]string{"accessKey": "other", "secretKey": "other"})
+	w.fails(w.tryUp(rotated), `read "explicit"`, `the provider's setting "accessKey" has changed`)
+	w.ok(w.Run(nil, "config", "set", "aws:region", "eu-west-1"))
+	w.fails(w.tryUp(program(nil)), `read "default"`, `the provider's setting "region" has changed`)
 }

@@ -100,3 +100,9 @@ func (w *world) playKubelet(status object) (name string) {
 func runningPod() object {
 	return object{"phase": "Running", "podIP": "10.0.0.1", "conditions": []any{object{"type": "Ready", "status": "True", "lastTransitionTime": "2020-01-01T00:00:00Z"}}}
 }
+
+// withHelm keeps Helm's files in the world's folder.
+func (w *world) withHelm() *world {
+	w.Env = append(w.Env, "HELM_CACHE_HOME="+w.Dir, "HELM_CONFIG_HOME="+w.Dir, "HELM_DATA_HOME="+w.Dir)
+	return w
+}

@@ -18,8 +18,7 @@ import (
 
 // A Helm value changes one ConfigMap in place. The manual's table of needless deferrals is this test's.
 func TestTrackedBehindAHelmValue(t *testing.T) {
-	w := parallel(t)
-	w.Env = append(w.Env, "HELM_CACHE_HOME="+w.Dir, "HELM_CONFIG_HOME="+w.Dir, "HELM_DATA_HOME="+w.Dir)
+	w := parallel(t).withHelm()
 	program := func(team string) cli.Program {
 		return cli.Inline(read.Tracked(func(ctx *pulumi.Context) error {
 			values := pulumi.Map{"team": str(team)}

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,37 +64,6 @@ func TestKeepOnEveryWayOfMissing(t *testing.T) {
 	}
 }
 
-// Assumption: ReplaceWith replaces a Stash, and the stack gives its stored input.
-func TestKeepIsVoided(t *testing.T) {
-	const void = "the value that read.Keep has stored does not count"
-	t.Run("by a new ID, until that is rolled back", func(t *testing.T) {
-		w := keptWorld(t, standin.Nothing)
-		w.bothFail(installed("1", "-other"), void)
-		w.up(installed("1", "-first"))
-		assert.Equal(t, secret, w.consumed())
-	})
-	t.Run("by a replacement, even in an up that fails", func(t *testing.T) {
-		w := keptWorld(t, standin.Nothing)
-		for range 2 {
-			w.fails(w.Up(installed("2", "-first").run), void)
-		}
-	})
-	t.Run("by an upstream that is made again after a refresh", func(t *testing.T) {
-		w := keptWorld(t, standin.Nothing)
-		w.cloud.Remove(standin.Object{Name: "app"})
-		w.ok(w.Refresh())
-		for range 2 {
-			w.fails(w.Up(installed("1", "-first").run), void)
-		}
-	})
-	t.Run("by another provider", func(t *testing.T) {
-		w := keptWorld(t, standin.Nothing)
-		w.fails(w.Up(func(ctx *pulumi.Context) error {
-			return installed("1", "-first", pulumi.Provider(must(standin.NewProvider(ctx, "eu", str("eu"))))).run(ctx)
-		}), void)
-	})
-}
-
 func TestKeepSurvivesARefactoring(t *testing.T) {
 	w := keptWorld(t, standin.Nothing)
 	program := func(ctx *pulumi.Context) {
@@ -114,7 +84,7 @@ func TestKeepUnderTarget(t *testing.T) {
 
 	w = keptWorld(t, standin.Nothing)
 	program := func(ctx *pulumi.Context) { installed("1", "-first", deps.On(thing(ctx, "more", nil)))(ctx) }
-	w.up(program, inproc.Target("app", "first", "first-kept-thing", "first-kept-thing-epoch"))
+	w.up(program, inproc.Target("app", "first", "first-kept-*"))
 	w.up(program)
 	assert.Equal(t, secret, w.consumed())
 	w.ok(w.DestroyWith(body(program).run))
@@ -128,8 +98,8 @@ func TestKeepTakesNoFaultForAMiss(t *testing.T) {
 
 func TestKeepRefusesWhatItWouldLose(t *testing.T) {
 	w := keptWorld(t, standin.Nothing)
-	w.State = regexp.MustCompile(`("version": ?)1\b`).ReplaceAll(w.State, []byte("${1}2"))
-	w.bothFail(installed("1", "-first"), "has format 2", "upgrade readafter")
+	w.State = regexp.MustCompile(`("version": ?)2\b`).ReplaceAll(w.State, []byte("${1}3"))
+	w.bothFail(installed("1", "-first"), "has format 3", "upgrade readafter")
 
 	w = newWorld(t)
 	w.cloud.Put(standin.Object{Name: "there"})
@@ -138,22 +108,58 @@ func TestKeepRefusesWhatItWouldLose(t *testing.T) {
 	}, "would not come back from JSON")
 }
 
-// keeps is the program that deployed the stored state of format 1.
+// keeps is the program that deployed the stored states.
 func keeps(ctx *pulumi.Context) {
 	installed("1", "-first")(ctx)
 	ctx.Export("labels", read.Keep(ctx, standin.GetThing, "labels", str("app-first"), func(t *standin.Thing) pulumi.StringMapOutput { return t.Labels }))
 }
 
-// Assumption: ReplaceWith replaces a Stash, and the stack gives its stored input.
-func TestKeptFormat1Opens(t *testing.T) {
+// storedWorld has a state that a release deployed with keeps, and the object has gone.
+func storedWorld(t *testing.T, fixture string) *world {
 	w := newWorld(t)
 	first := w.cloud.Put(standin.Object{Name: "app-first", Token: secret, Labels: map[string]string{"a": "b"}})
 	w.up(keeps)
 	w.cloud.Remove(first)
 	w.up(keeps)
-	w.State = golden.Stack(t, "keep-1", w.State)
-	labels := w.clean(keeps).Outputs().Get("labels")
-	assert.Equal(t, "b", text(t, labels.AsMap().Get("a")))
-	assert.False(t, labels.Secret())
+	w.State = golden.Stack(t, fixture, w.State)
+	return w
+}
+
+func (w *world) givesWhatWasStored(t *testing.T, r *inproc.Result) {
+	t.Helper()
+	assert.Equal(t, "b", text(t, r.Output("labels").AsMap().Get("a")))
+	assert.False(t, r.Output("labels").HasSecrets())
+	assert.Equal(t, secret, w.consumed())
+}
+
+func TestKeptFormat1IsMigrated(t *testing.T) {
+	w := storedWorld(t, "keep-1")
+	before := golden.Graph(w.Resources())
+	preview := w.preview(keeps, inproc.SavePlan())
+	w.givesWhatWasStored(t, preview)
+	for _, change := range preview.Changes() {
+		assert.Regexp(t, `^(update \w+-kept-thing|create first-kept-thing-life-\w+)$`, change)
+	}
+	w.givesWhatWasStored(t, w.up(keeps, inproc.Plan(preview.Plan)))
+	w.givesWhatWasStored(t, w.clean(keeps))
+	after := golden.Graph(w.Resources())
+	for urn, edges := range before {
+		if assert.Contains(t, after, urn); !strings.HasSuffix(urn, "-epoch") {
+			assert.Equal(t, edges, after[urn], urn)
+		}
+	}
+	assert.NotContains(t, string(w.State), "replaceWith")
+}
+
+func TestKeptFormat1IsVoidedInTheUpThatMigratesIt(t *testing.T) {
+	w := storedWorld(t, "keep-1")
+	for range 2 {
+		w.fails(w.Up(installed("2", "-first").run), void)
+	}
+}
+
+func TestKeptFormat2Opens(t *testing.T) {
+	w := storedWorld(t, "keep-2")
+	w.givesWhatWasStored(t, w.clean(keeps))
 	assert.Empty(t, w.up(keeps).Summary())
 }

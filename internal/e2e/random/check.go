@@ -28,6 +28,9 @@ const (
 	Broken       Fault = "a snapshot is corrupt, or a run hangs"
 	EdgeMissing  Fault = "a read lacks an edge"
 	SecretShown  Fault = "a secret is in plain text"
+	KeptForeign  Fault = "a Keep gives a value from another life of its upstream"
+	KeptOld      Fault = "a Keep gives a value that it has since read anew"
+	KeptLost     Fault = "a Keep has lost its value, or takes it for void for no reason"
 	Worse        Fault = "a command fails where it succeeds with stock getters and DependsOn"
 )
 
@@ -47,7 +50,7 @@ const (
 
 // Faults and Apart list them all.
 var (
-	Faults = []Fault{WrongValue, PreviewFails, PreviewLies, NotClean, UpFails, Broken, EdgeMissing, SecretShown, Worse}
+	Faults = []Fault{WrongValue, PreviewFails, PreviewLies, NotClean, UpFails, Broken, EdgeMissing, SecretShown, KeptForeign, KeptOld, KeptLost, Worse}
 	Apart  = []Fault{Stale, Overstated, Held, Needless, Refused, Unclaimed, Unplanned, EnginesOwn}
 )
 
@@ -74,6 +77,8 @@ func (r record) broken() error {
 	return r.run.Broken
 }
 
+func (r record) failed() bool { return r.run.Err != nil || r.preview != nil && r.preview.Err != nil }
+
 type trial struct {
 	played  Case
 	style   Style
@@ -83,16 +88,24 @@ type trial struct {
 	found   Findings
 	// values are those of the last up that succeeded.
 	values map[string]string
+	// memories has an entry for each Keep.
+	memories map[string]memory
 }
 
 // play runs a case on a new stack and an empty cloud, until it ends or something breaks.
 func play(c Case, style Style) *trial {
-	t := &trial{played: c, style: style, cloud: newCloud(), found: Findings{}}
+	t := &trial{played: c, style: style, cloud: newCloud(), found: Findings{}, memories: map[string]memory{}}
 	t.stack = inproc.New(t.cloud.Loader(), inproc.Components("remote", construct))
 	t.stack.Patience = 30 * time.Second
 	for _, s := range c {
-		t.cloud.prepare(s, style.ours())
+		t.cloud.prepare(s, style)
 		r := t.step(s)
+		// A Keep may rightly fail while its object is gone, so the step is judged with the objects back.
+		if s.Vanish && style.ours() && s.Program.has(Keep) && r.broken() == nil && r.failed() {
+			t.checkLosses(s, r.run)
+			t.cloud.setFirsts(true)
+			r = t.step(s)
+		}
 		if t.records = append(t.records, r); r.broken() != nil {
 			break
 		}
@@ -111,7 +124,7 @@ func Check(c Case, style Style) Findings {
 			}
 			return control()[i], true
 		}
-		if r.broken() != nil || r.run.Err != nil || r.preview != nil && r.preview.Err != nil {
+		if r.broken() != nil || r.failed() {
 			t.judgeFailure(i, c[i], r, stock)
 		}
 	}
@@ -185,10 +198,15 @@ func (t *trial) execute(s Step, command func(pulumi.RunFunc) *inproc.Result) (*i
 
 func (t *trial) step(s Step) (r record) {
 	if s.Command != "" {
-		r.run, _ = t.execute(s, map[Command]func(pulumi.RunFunc) *inproc.Result{
+		var values map[string]string
+		r.run, values = t.execute(s, map[Command]func(pulumi.RunFunc) *inproc.Result{
 			Refresh: func(pulumi.RunFunc) *inproc.Result { return t.stack.Refresh() }, RefreshProgram: t.stack.RefreshWith,
 			Destroy: func(pulumi.RunFunc) *inproc.Result { return t.stack.Destroy() }, DestroyProgram: t.stack.DestroyWith,
 		}[s.Command])
+		if s.Command == Destroy || s.Command == DestroyProgram {
+			clear(t.memories)
+		}
+		t.checkKeeps(s, false, values)
 		return r
 	}
 	var flags []inproc.Option
@@ -201,6 +219,13 @@ func (t *trial) step(s Step) (r record) {
 		flags = append(flags, inproc.ContinueOnError())
 	case s.Plan:
 		flags = append(flags, inproc.SavePlan())
+	case s.Refresh:
+		flags = append(flags, inproc.WithRefresh())
+	case s.Replaces != nil:
+		flags = append(flags, inproc.Replace(s.Replaces...))
+	}
+	if s.Dependents {
+		flags = append(flags, inproc.TargetDependents())
 	}
 	preview := func(p pulumi.RunFunc) *inproc.Result { return t.stack.Preview(p, flags...) }
 	var promised, values map[string]string
@@ -212,6 +237,7 @@ func (t *trial) step(s Step) (r record) {
 		flags = []inproc.Option{inproc.Plan(r.preview.Plan)}
 	}
 	r.run, values = t.execute(s, func(p pulumi.RunFunc) *inproc.Result { return t.stack.Up(p, flags...) })
+	t.checkKeeps(s, r.run.Err == nil, values)
 	if r.run.Err != nil || r.run.Broken != nil {
 		return r
 	}
@@ -235,7 +261,7 @@ func (t *trial) checkValues(p Program, values map[string]string) {
 	for _, n := range p {
 		name, named := values[n.Name+".name"]
 		got, known := values[n.Name+".value"]
-		if !n.reads() || !named || !known {
+		if !n.reads() || n.Kind == Keep || !named || !known {
 			continue
 		}
 		want, exists := t.cloud.Peek(p.region(n), name)
@@ -251,7 +277,7 @@ func (t *trial) checkValues(p Program, values map[string]string) {
 func (t *trial) checkPreview(r record, promised, values map[string]string) {
 	made := r.run.Changes()
 	for _, change := range r.preview.Changes() {
-		if !slices.Contains(made, change) {
+		if !slices.Contains(made, change) && !strings.Contains(change, "-kept-") {
 			t.notice(Overstated, "%s", change)
 		}
 	}

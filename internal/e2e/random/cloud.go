@@ -25,15 +25,19 @@ const (
 type cloud struct {
 	*standin.Cloud
 
-	mu sync.Mutex // owns due
+	mu sync.Mutex // owns the rest, during a run
 	// due are the late copies, which appear once a read has missed them.
 	due map[string][]standin.Object
+	// makers are the objects that have been written, by region and name. births counts their lives.
+	makers            map[string]standin.Object
+	births, rotations int
+	firstsGone        bool
 }
 
 func newCloud() *cloud {
-	c := &cloud{Cloud: standin.NewCloud(), due: map[string][]standin.Object{}}
+	c := &cloud{Cloud: standin.NewCloud(), due: map[string][]standin.Object{}, makers: map[string]standin.Object{}}
 	for _, r := range []string{"", region} {
-		c.Put(standin.Object{Region: r, Name: outside, Value: "constant " + r, Token: password})
+		c.noteMaker(c.Put(standin.Object{Region: r, Name: outside, Value: "constant " + r, Token: password}))
 	}
 	c.BeforeRead = func(name string) error {
 		c.mu.Lock()
@@ -49,8 +53,17 @@ func newCloud() *cloud {
 	return c
 }
 
-// prepare sets the cloud up for a step. A stock getter cannot wait, so for it nothing is late.
-func (c *cloud) prepare(s Step, waits bool) {
+// prepare sets the cloud up for a step. A stock getter cannot wait or keep, so for it nothing is late or vanishes.
+func (c *cloud) prepare(s Step, style Style) {
+	waits := style.ours()
+	c.rotations++
+	c.setFirsts(!s.Vanish || !style.ours())
+	// Only Tracked sees that a resource with no UID is made again in the up that refreshes.
+	for _, name := range s.Loses {
+		if style != Untracked {
+			c.Remove(standin.Object{Region: s.Program.region(s.Program.node(name)), Name: name})
+		}
+	}
 	c.Miss, c.GuessesIDs = s.Miss, s.GuessesIDs
 	owner := func(o standin.Object) string {
 		name, _, _ := strings.Cut(o.Name, "-")
@@ -65,6 +78,7 @@ func (c *cloud) prepare(s Step, waits bool) {
 	c.AfterWrite = func(o standin.Object) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
+		c.noteMaker(o)
 		made := standin.Object{Region: o.Region, Name: o.Name + copySuffix, Value: "copy of " + o.Value, Token: o.Token}
 		if _, exists := c.Peek(o.Region, made.Name); !exists && waits && s.Program.node(owner(o)).Late {
 			c.due[made.Name] = append(c.due[made.Name], made)

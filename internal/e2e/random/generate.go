@@ -48,7 +48,7 @@ func (g *generator) pick(p Program, fits func(Node) bool) string {
 func (g *generator) add(p Program) Program {
 	g.nodes++
 	n := Node{Name: fmt.Sprintf("n%d", g.nodes), Kind: oneOf(g,
-		Resource, Resource, Resource, Resource, Resource, Read, Read, Read, After, Find, Find, Lookup, Func, Group, Group, Remote, Provider)}
+		Resource, Resource, Resource, Resource, Resource, Read, Read, Read, After, Find, Find, Keep, Keep, Lookup, Func, Group, Group, Remote, Provider)}
 	if n.Kind == Provider {
 		if g.oneIn(2) {
 			n.From = g.pick(p, func(from Node) bool { return from.Kind == Resource })
@@ -96,12 +96,16 @@ func (g *generator) change(p Program) Program {
 	}
 	i := g.IntN(len(p))
 	switch n, roll := &p[i], g.IntN(8); {
+	case roll == 0 && n.Kind == Resource:
+		n.Label++
 	case roll < 3 && n.is(Resource, Remote):
 		n.Value++
 	case roll < 5 && n.Kind == Resource:
 		n.Epoch++
 	case roll < 5 && n.Kind == Remote:
 		n.Size = g.IntN(3)
+	case roll < 2 && n.Kind == Keep:
+		n.Renamed = true
 	case roll < 5 && n.hasObject():
 		n.From = g.pick(p[:i], Node.hasObject)
 	case roll == 5 && n.hasObject():
@@ -128,14 +132,20 @@ func (g *generator) some(p Program, odds int) []string {
 // steps deploys p, after an attempt with a flag or another command if so told.
 func (g *generator) steps(p Program, attempt bool) []Step {
 	plain := g.ways
-	plain.Program = p
+	plain.Program, plain.Vanish = p, g.oneIn(2)
 	if !attempt {
 		return []Step{plain}
 	}
 	first := plain
-	switch g.IntN(7) {
+	first.Vanish = g.oneIn(3)
+	fixed := slices.DeleteFunc(g.some(p, 2), func(name string) bool { return !p.node(name).Fixed })
+	switch g.IntN(9) {
 	case 0, 1:
-		first.Targets = g.some(p, 2)
+		first.Targets, first.Dependents = g.some(p, 2), g.oneIn(3)
+	case 7:
+		first.Replaces = append(fixed, "none")
+	case 8:
+		first.Refresh, first.Loses = true, fixed
 	case 2:
 		// The engine panics when it creates something through a provider whose configuration was left unknown.
 		first.Excludes = slices.DeleteFunc(g.some(p, 4), func(name string) bool {

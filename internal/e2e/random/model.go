@@ -22,6 +22,7 @@ const (
 	// After is a read inside a callback, by a plain string.
 	After  Kind = "after"
 	Find   Kind = "find"
+	Keep   Kind = "keep"
 	Lookup Kind = "lookup"
 	Func   Kind = "func"
 )
@@ -54,8 +55,12 @@ type Node struct {
 	Until  bool `json:",omitempty"`
 	Absent bool `json:",omitempty"`
 
-	// A new Value updates a resource, and a new Epoch replaces it: if it is Fixed, by deleting it first.
+	// Renamed gives a Keep another name, and an alias.
+	Renamed bool `json:",omitempty"`
+
+	// A new Value or Label updates a resource, and a new Epoch replaces it: if it is Fixed, by deleting it first.
 	Value  int  `json:",omitempty"`
+	Label  int  `json:",omitempty"`
 	Epoch  int  `json:",omitempty"`
 	Fixed  bool `json:",omitempty"`
 	Secret bool `json:",omitempty"`
@@ -64,7 +69,7 @@ type Node struct {
 }
 
 func (n Node) is(kinds ...Kind) bool { return slices.Contains(kinds, n.Kind) }
-func (n Node) reads() bool           { return n.is(Read, After, Find, Lookup, Func) }
+func (n Node) reads() bool           { return n.is(Read, After, Find, Keep, Lookup, Func) }
 func (n Node) component() bool       { return n.is(Group, Remote) }
 func (n Node) hasObject() bool       { return n.Kind == Resource || n.reads() }
 
@@ -98,6 +103,14 @@ type Step struct {
 	// Fails names the resources whose writes fail, under --continue-on-error.
 	Fails []string `json:",omitempty"`
 	Plan  bool     `json:",omitempty"`
+	// Refresh, Replaces and Dependents are --refresh, --replace and --target-dependents.
+	Refresh    bool     `json:",omitempty"`
+	Replaces   []string `json:",omitempty"`
+	Dependents bool     `json:",omitempty"`
+	// Loses names resources whose objects are deleted behind Pulumi's back, before a step that refreshes.
+	Loses []string `json:",omitempty"`
+	// Vanish removes the objects of the Keeps. Without it they are all there, with new values.
+	Vanish bool `json:",omitempty"`
 	// Miss and GuessesIDs are the provider's ways.
 	Miss       standin.Miss `json:",omitempty"`
 	GuessesIDs bool         `json:",omitempty"`
@@ -105,7 +118,7 @@ type Step struct {
 
 // plain reports whether the step is a preview and an up with no flags, which must succeed.
 func (s Step) plain() bool {
-	return s.Command == "" && s.Targets == nil && s.Excludes == nil && s.Fails == nil && !s.Plan
+	return s.Command == "" && s.Targets == nil && s.Excludes == nil && s.Fails == nil && !s.Plan && !s.Refresh && s.Replaces == nil
 }
 
 // Case is the life of one stack.
@@ -113,6 +126,10 @@ type Case []Step
 
 func (p Program) index(name string) int {
 	return slices.IndexFunc(p, func(n Node) bool { return n.Name == name })
+}
+
+func (p Program) has(kind Kind) bool {
+	return slices.ContainsFunc(p, func(n Node) bool { return n.Kind == kind })
 }
 
 func (p Program) node(name string) Node {
@@ -155,16 +172,23 @@ func (p Program) maker(n Node) Node {
 	switch {
 	case n.Kind == Resource || n.Size > 0:
 		return n
-	case n.reads() && !n.Copy && !n.Absent:
+	case n.reads() && !n.Copy && !n.Absent && n.Kind != Keep:
 		return p.maker(p.source(n))
 	}
 	return Node{}
 }
 
+// hasMaker reports whether the name that n takes from its source is that of a resource, or of the object that is always there.
+func (p Program) hasMaker(n Node) bool {
+	source := p.source(n)
+	copies, _ := p.copies(source)
+	return !source.reads() || source.Absent || source.Kind == Keep || !copies && p.hasMaker(source)
+}
+
 // copies reports whether n reads a controller's copy, and late whether that is missing at first.
 func (p Program) copies(n Node) (copies, late bool) {
 	maker := p.maker(p.source(n))
-	copies = n.Copy && maker.Name != ""
+	copies = n.Copy && maker.Name != "" && n.Kind != Keep
 	return copies, copies && maker.Late
 }
 
@@ -180,11 +204,17 @@ func (p Program) under(name, group string) bool {
 	return name != "" && (name == group || p.under(p.node(name).Parent, group))
 }
 
+// isMember reports whether n is under a local component, with no remote one between them.
+func (p Program) isMember(n Node, group string) bool {
+	parent := p.node(n.Parent)
+	return parent.Kind == Group && (parent.Name == group || p.isMember(parent, group))
+}
+
 // edges are those that the state of a read must have.
 func (p Program) edges(n Node) []string {
 	var edges []string
 	for _, other := range p[:p.index(n.Name)] {
-		if other.Name == p.source(n).Name && other.is(Resource, Read, After, Remote) || other.Kind == Resource && p.under(other.Name, n.DependsOn) {
+		if other.Name == p.source(n).Name && other.is(Resource, Read, After, Remote) || other.Kind == Resource && p.isMember(other, n.DependsOn) {
 			edges = append(edges, other.Name)
 		}
 	}

@@ -121,14 +121,19 @@ func (e *execution) declare(ctx *pulumi.Context, n Node) (err error) {
 	}
 	e.nodes[n.Name] = f
 	for key, o := range map[string]pulumi.StringOutput{".name": f.name, ".value": f.value, ".token": f.token} {
-		ctx.Export(n.Name+key, o.ApplyT(func(v string) string {
-			e.mu.Lock()
-			defer e.mu.Unlock()
-			e.known[n.Name+key] = v
-			return v
-		}))
+		ctx.Export(n.Name+key, e.note(n.Name+key, o))
 	}
 	return nil
+}
+
+// note returns o, and adds its value to those that the run knows.
+func (e *execution) note(key string, o pulumi.StringOutput) pulumi.Output {
+	return o.ApplyT(func(v string) string {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.known[key] = v
+		return v
+	})
 }
 
 func (e *execution) carry(ctx *pulumi.Context, via int, in pulumi.StringOutput, suffix string) pulumi.StringOutput {
@@ -143,6 +148,10 @@ func (e *execution) resource(ctx *pulumi.Context, n Node, opts []pulumi.Resource
 	args := standin.ThingArgs{Epoch: pulumi.String(fmt.Sprint(n.Epoch)), Value: pulumi.String(value)}
 	if n.Fixed {
 		args.Name = pulumi.String(n.Name)
+		opts = append(opts, pulumi.DeleteBeforeReplace(true))
+	}
+	if n.Label > 0 {
+		args.Labels = pulumi.StringMap{"team": pulumi.String(fmt.Sprint(n.Label))}
 	}
 	if from, ok := e.nodes[e.program.source(n).Name]; ok {
 		args.Value, args.Token = e.carry(ctx, n.Via, from.value, value), e.carry(ctx, n.Via, from.token, "+")

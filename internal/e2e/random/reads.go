@@ -36,6 +36,12 @@ func (e *execution) id(ctx *pulumi.Context, n Node) (pulumi.StringOutput, pulumi
 	if n.Absent {
 		suffix += "-never"
 	}
+	if n.Kind == Keep {
+		suffix = firstSuffix
+	}
+	if n.Kind == Keep && !e.program.hasMaker(n) {
+		from.name = from.name.ApplyT(func(string) string { return outside }).(pulumi.StringOutput)
+	}
 	return e.carry(ctx, n.Via, from.name, suffix), from.resource
 }
 
@@ -46,6 +52,10 @@ func (e *execution) read(ctx *pulumi.Context, n Node, opts []pulumi.ResourceOpti
 	}
 	if !e.style.ours() {
 		return e.stockRead(ctx, n, id, source, opts)
+	}
+	if n.Kind == Keep {
+		e.note(n.Name+".id", id)
+		return e.keep(ctx, n, id, opts), nil
 	}
 	if _, late := e.program.copies(n); !n.Absent && (late || n.Wait) {
 		opts = append(opts, read.Wait(5*time.Second))
@@ -102,7 +112,11 @@ func (e *execution) stockRead(ctx *pulumi.Context, n Node, id pulumi.StringOutpu
 		return f, nil
 	}
 	t, err := standin.GetThing(ctx, n.Name, standin.ID(id), nil, opts...)
-	return e.got(n, t, err)
+	f, err := e.got(n, t, err)
+	if n.Kind == Keep {
+		f.name = text(outside)
+	}
+	return f, err
 }
 
 // got takes the result of a getter.
