@@ -76,6 +76,15 @@ func RetryIf(retry func(error) bool) pulumi.ResourceOption {
 	})
 }
 
+// ChangesWith says that only a change to some property paths of upstream, such as "values.auth", can change the
+// object. With no paths, no update of upstream can. A preview then reads behind any other update, where it would defer.
+//
+// upstream becomes an upstream of the read. The first step of each path must be one of its properties, and * fits any
+// later step. A component has none, so it takes no paths. A creation or a replacement still defers the read, and so does a miss.
+func ChangesWith(upstream pulumi.Resource, paths ...string) pulumi.ResourceOption {
+	return option.New("read.ChangesWith", func(s *option.Settings) error { return s.Watch(upstream, paths) })
+}
+
 // OnlyOnUp defers the read in every preview, so what uses it always shows as changed.
 func OnlyOnUp() pulumi.ResourceOption {
 	return option.New("read.OnlyOnUp", func(s *option.Settings) error {

@@ -57,6 +57,8 @@ type Dialect interface {
 	Classify(at Address, outputs resource.PropertyMap) rule.Reply
 	// Manages reports whether a resource of the type manager can be, or patch, an object of the type token.
 	Manages(manager, token string) bool
+	// IsSameID reports whether the ID of a managed resource and that of a read name one object.
+	IsSameID(managed, read string) bool
 	// LifeOf returns what tells this life of a resource from another that has its ID, or "" if nothing does.
 	LifeOf(ctx context.Context, x *Session, urn resource.URN, outputs resource.PropertyMap) (string, error)
 	// HasUIDs reports whether LifeOf always has an answer.
@@ -124,6 +126,9 @@ func (Plain) Classify(_ Address, outputs resource.PropertyMap) rule.Reply {
 
 // Manages is true of the same type alone.
 func (Plain) Manages(manager, token string) bool { return manager == token }
+
+// IsSameID is true of equal IDs.
+func (Plain) IsSameID(managed, read string) bool { return managed == read }
 
 // HasUIDs is false.
 func (Plain) HasUIDs() bool { return false }

@@ -119,6 +119,11 @@ func (kubernetes) Manages(manager, token string) bool {
 	return strings.TrimSuffix(manager, "Patch") == strings.TrimSuffix(token, "Patch")
 }
 
+// IsSameID lets a read leave out the namespace "default".
+func (kubernetes) IsSameID(managed, read string) bool {
+	return managed == read || managed == "default/"+read
+}
+
 // HasUIDs is true of every API object.
 func (kubernetes) HasUIDs() bool { return true }
 

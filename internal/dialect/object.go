@@ -119,13 +119,23 @@ func impossible(kind, name, rule string) error {
 	return fmt.Errorf("no %s can be named %s: such names have %s\n  correct the ID", kind, redact.Quote(name), rule)
 }
 
+// The provider checks the readiness of these when it reads one.
+var (
+	awaitedKinds  = []string{"DaemonSet", "Deployment", "Ingress", "Job", "Pod", "Service", "StatefulSet"}
+	awaitedGroups = []string{"", "apps", "batch", "extensions", "networking.k8s.io"}
+)
+
 // Hints are what to send with a read of o.
 //
 // Given only a type, the provider parses its 7 MB schema for every read. Given
 // apiVersion and kind, it takes the namespace from metadata and not from the ID,
-// and waits for readiness unless the annotation is there.
+// and fails on some kinds while they are not ready, unless the annotation is there.
+// A refresh drops the annotation from the state, so no other kind gets it.
 func (o Object) Hints() map[string]any {
-	metadata := map[string]any{"name": o.Name, "annotations": map[string]any{"pulumi.com/skipAwait": "true"}}
+	metadata := map[string]any{"name": o.Name}
+	if slices.Contains(awaitedKinds, o.Kind) && slices.Contains(awaitedGroups, o.group()) {
+		metadata["annotations"] = map[string]any{"pulumi.com/skipAwait": "true"}
+	}
 	if o.Namespace != "" {
 		metadata["namespace"] = o.Namespace
 	}

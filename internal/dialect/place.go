@@ -112,3 +112,6 @@ func (helmRelease) LifeOf(ctx context.Context, x *Session, urn resource.URN, out
 	}
 	return c.HelmInstallation(ctx, fmt.Sprint(status["namespace"]), fmt.Sprint(status["name"]))
 }
+
+// MayGuessIDs is false, as for the provider's other types.
+func (helmRelease) MayGuessIDs() bool { return false }

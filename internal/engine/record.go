@@ -75,6 +75,8 @@ func (e *Engine) EnsureBuiltinProvider() error {
 		canHoldBack, err := e.canHoldBackInvokes()
 		if canHoldBack {
 			_, err = e.holdsBackInvoke()
+		} else if err == nil {
+			_, err = e.DescribeNow(e.URN("", "readafter:index:Nothing", "nothing"))
 		}
 		return struct{}{}, err
 	})

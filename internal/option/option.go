@@ -6,14 +6,17 @@ package option
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/upstream"
+	"github.com/readafter/readafter/internal/value"
 )
 
 // Target is the object that a check looks at. Its first fields are those of read.Target.
@@ -63,6 +66,7 @@ type Settings struct {
 	RetryIf  []func(error) bool
 	// Upstreams are followed as those of a dependsOn are.
 	Upstreams []pulumi.Resource
+	Watches   []Watch
 
 	// The checks, in the order in which they must pass. Each may be nil.
 
@@ -77,6 +81,32 @@ type Settings struct {
 
 	// Shared is for the options of one package, which build those checks together.
 	Shared any
+}
+
+// Watch is one read.ChangesWith.
+type Watch struct {
+	Upstream pulumi.Resource
+	Paths    []value.Path
+}
+
+// Watch adds a read.ChangesWith to the settings.
+func (s *Settings) Watch(upstream pulumi.Resource, paths []string) error {
+	if sdk.IsNil(upstream) {
+		return errors.New("the upstream is nil: check what gave it")
+	}
+	if _, custom := upstream.(pulumi.CustomResource); !custom && len(paths) > 0 {
+		return errors.New("the upstream is a component, whose properties cannot be compared: give no paths, or name one of its resources")
+	}
+	watch := Watch{Upstream: upstream}
+	for _, text := range paths {
+		path, err := value.ParsePath(text)
+		if err != nil {
+			return fmt.Errorf("%s: %w", redact.Quote(text), err)
+		}
+		watch.Paths = append(watch.Paths, path)
+	}
+	s.Upstreams, s.Watches = append(s.Upstreams, upstream), append(s.Watches, watch)
+	return nil
 }
 
 type carrier struct {

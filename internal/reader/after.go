@@ -110,7 +110,7 @@ func (r request) onceSettled(v sdk.Value) (_ sdk.Value, err error) {
 	if f.Upstreams, err = r.survey(v.Deps, nil); err != nil {
 		return v, err
 	}
-	if err := r.world.VerifyPreviewIDs(f.Upstreams); err != nil {
+	if f.Upstreams, err = r.world.Foresee(f.Upstreams, r.run.TracksAll.Load()); err != nil {
 		return v, err
 	}
 	surveyed := len(f.Upstreams)

@@ -6,7 +6,9 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/run"
 )
 
 // decide is rule.Decide, with a failure as an error. If it is told to, it first finds out whether the run is targeted.
@@ -34,10 +36,20 @@ func (r request) decide(label string, f *rule.Facts) (rule.Verdict, error) {
 }
 
 // announce prints the one line of a read that does not happen, beside row if that is not nil.
-func (r request) announce(label string, v rule.Verdict, row pulumi.Resource) {
+func (r request) announce(label string, v rule.Verdict, f rule.Facts, row pulumi.Resource) {
 	switch {
 	case v.Action == rule.Defer:
-		r.world.info(fmt.Sprintf("%s is deferred: %s; what uses it may show as changed or replaced", label, v.Reason), row)
+		cause := v.Reason
+		if rule.Hindrances(f) == nil && !f.Offline {
+			cause += label // The reason is about this object alone.
+		}
+		r.run.Deferrals.Add(cause, run.Deferral{Name: r.name, Print: func(others []string) {
+			reason := v.Reason
+			if len(others) > 0 {
+				reason += "; the same goes for " + redact.List(others)
+			}
+			r.world.info(fmt.Sprintf("%s is deferred: %s; %s", label, reason, rule.Advice(f)), row)
+		}})
 	case v.Action == rule.Omit:
 		r.world.info(fmt.Sprintf("%s is left out: %s", label, v.Reason), nil)
 	case v.Action == rule.UseFallback && v.Reason != "":

@@ -25,6 +25,8 @@ type inputs struct {
 	unknown string
 	// values are those of all inputs, and secrets are those that no message may show.
 	values, secrets []any
+	// words are those of a selector or of a lookup's arguments.
+	words []string
 }
 
 // inputs returns those that the request has before any of its own.
@@ -88,15 +90,15 @@ func (r request) gather(facts rule.Facts, in inputs, use engine.Use, more []pulu
 	if err != nil {
 		return s, err
 	}
-	if unseen := r.settings.Tracker.Mark(upstreams); unseen != nil {
+	if unseen := r.settings.Tracker.FirstUnseen(upstreams); unseen != nil {
 		r.world.warn(fmt.Sprintf("readafter cannot see updates behind %s, so reads that follow it, or others like it, may show old values: "+
 			"it comes from a stock getter, where read.Get would do, or was declared before read.TrackUpdates", unseen.Label), nil)
 	}
-	// The engine holds back a plain read by itself. It cannot hold back a result that may come from anywhere else.
-	if r.kind != rule.Get || r.settings.Producers != nil {
-		if err := r.world.VerifyPreviewIDs(upstreams); err != nil {
-			return s, err
-		}
+	if upstreams, err = r.world.Foresee(upstreams, r.settings.Tracker); err != nil {
+		return s, err
+	}
+	if upstreams, err = r.withWatches(upstreams, in.words); err != nil {
+		return s, err
 	}
 	lost, err := r.lostHolders(use.Explicit(), r.opts.All.Parent)
 	if err != nil {

@@ -58,6 +58,7 @@ func start[R pulumi.CustomResource, S any](ctx *pulumi.Context, kind rule.Kind, 
 		return *new(R), object{}, fmt.Errorf("read %s: %w", redact.Quote(name), err)
 	}
 	r, badOption := newRequest(ctx, kind, name, opts)
+	r.run.Deferrals.Begin()
 	identifier, badID := newIdentifier(id)
 	r.origin.WaitsFor(identifier.outputs)
 	got, h, badGetter := hold(r, get)

@@ -33,7 +33,8 @@ type source struct {
 	inputs inputs
 	use    engine.Use
 	// attempt makes one try at the value.
-	attempt func(context.Context, Call) (sdk.Value, error)
+	attempt         func(context.Context, Call) (sdk.Value, error)
+	looksAtAnything bool
 	// sort says which of its errors mean "not yet", where the user has named none. It may be nil.
 	sort func(error) rule.Sighting
 }
@@ -55,7 +56,9 @@ func fetch[O pulumi.Output](ctx *pulumi.Context, name string, args any, opts []p
 		return sdk.Rejected[O](run.Fail(ctx, r.label(""), err))
 	}
 	r.origin.WaitsFor(value.OutputsSoFar(args))
+	r.run.Deferrals.Begin()
 	return inBackground[O](r, func() (sdk.Value, error) {
+		defer r.run.Deferrals.End()
 		from, err := prepare(r)
 		if err != nil {
 			return sdk.Value{}, err
@@ -68,6 +71,7 @@ func fetch[O pulumi.Output](ctx *pulumi.Context, name string, args any, opts []p
 func (r request) fetch(from source) (result sdk.Value, err error) {
 	facts := r.facts()
 	facts.Waits = true // The user's function may say "not yet" without any option.
+	facts.LooksAtAnything = from.looksAtAnything
 	s, err := r.gather(facts, from.inputs, from.use, nil)
 	if err != nil {
 		return result, err
@@ -76,7 +80,7 @@ func (r request) fetch(from source) (result sdk.Value, err error) {
 	if err != nil {
 		return result, err
 	}
-	if r.settings.Waits && len(r.settings.RetryIf) == 0 || len(s.facts.PendingAncestorDeps) > 0 {
+	if r.settings.Waits && len(r.settings.RetryIf) == 0 || rule.MissMayDefer(s.facts) {
 		q.retries = from.sort
 	}
 	var got atomic.Pointer[sdk.Value]
@@ -91,9 +95,11 @@ func (r request) fetch(from source) (result sdk.Value, err error) {
 	if err != nil {
 		return result, err
 	}
-	r.announce(q.String(), verdict, nil)
+	r.announce(q.String(), verdict, facts, nil)
 	if verdict.Action == rule.Read {
-		result = *got.Load()
+		if result, err = r.withNewLabels(facts, *got.Load()); err != nil {
+			return result, err
+		}
 	}
 	// A saved plan needs the same dependencies in the preview as in the up, so uncreated upstreams count too.
 	result.Absorb(sdk.Value{Known: true, Secret: s.flags.Secret, Deps: upstream.Edges(facts.Upstreams)})
@@ -150,11 +156,9 @@ func Lookup[A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Con
 		from.attempt = func(waiting context.Context, call Call) (sdk.Value, error) {
 			return sdk.Await(waiting, lookup(ctx, args, r.invokeOptions(call.Provider.Resource)...))
 		}
-		values := from.inputs.values
-		from.sort = func(err error) rule.Sighting {
-			words, _ := redact.Words([]any{args, values})
-			return dialect.SortLookupError(err.Error(), words)
-		}
+		words, _ := redact.Words([]any{args, from.inputs.values})
+		from.inputs.words = words
+		from.sort = func(err error) rule.Sighting { return dialect.SortLookupError(err.Error(), words) }
 		return from, nil
 	})
 }
@@ -176,7 +180,7 @@ func FuncOn[A, B any](ctx *pulumi.Context, token string, f func(context.Context,
 ) output.Output[B] {
 	return fetch[output.Output[B]](ctx, name, in, opts, f != nil, func(r request) (source, error) {
 		arg, v, err := awaitInput[A](ctx, in)
-		from := source{inputs: r.inputs(), use: r.lookupUse(token), attempt: func(waiting context.Context, call Call) (sdk.Value, error) {
+		from := source{inputs: r.inputs(), use: r.lookupUse(token), looksAtAnything: true, attempt: func(waiting context.Context, call Call) (sdk.Value, error) {
 			b, err := f(waiting, call, arg)
 			return sdk.Known(b), err
 		}}

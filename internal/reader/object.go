@@ -71,6 +71,9 @@ func (o object) plan() (p plan, err error) {
 		if p.at, err = o.address(p, cmp.Or(q.id(), o.name)); err != nil { // A selector finds nothing under mocks.
 			return p, err
 		}
+		if p.facts.Upstreams, err = o.withObject(p, p.at.Shown); err != nil {
+			return p, err
+		}
 	}
 	p.sending = rule.ToSend(p.facts, p.verdict.Action)
 	if p.sending == rule.SendIDIfFound {
@@ -109,7 +112,7 @@ func (o object) prepare(facts rule.Facts) (p plan, err error) {
 	if p.identity, err = o.id.await(o.ctx.Context(), o.token, &in); err != nil {
 		return p, err
 	}
-	p.at.Shown = p.id
+	p.at.Shown, in.words = p.id, selectorWords(p.query)
 	facts.HasID, facts.IDSecret, facts.IDEmpty = p.id != "", in.flags.Secret, in.flags.Known && p.id == "" && p.query == nil
 	if err := in.await(o.ctx, "its state", o.state); err != nil {
 		return p, err
@@ -144,7 +147,11 @@ func (o object) prepare(facts rule.Facts) (p plan, err error) {
 		p.facts.IDMalformed = malformed.Error()
 		return p, nil
 	}
+	if err != nil {
+		return p, err
+	}
 	p.at = at
+	p.facts.Upstreams, err = o.withObject(p, at.Shown)
 	return p, err
 }
 

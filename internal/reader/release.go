@@ -28,6 +28,7 @@ type outcome struct {
 // is given that error, and sends nothing. Any error that it returns has failed the run already.
 func (o object) release(p plan, err error) (out outcome, _ error) {
 	defer o.done(sdk.Known(nil), nil)
+	defer o.run.Deferrals.End()
 	label := o.label(p.at.Shown)
 	var edges []pulumi.Resource
 	if err == nil && p.sending != rule.SendNothing {
@@ -47,10 +48,12 @@ func (o object) release(p plan, err error) (out outcome, _ error) {
 	}
 	o.publish(out.published, err)
 	if o.read != nil {
-		o.read.Finish(upstream.ReadResult{FollowedAs: followedAs(p, out), Upstreams: p.facts.Upstreams, Outputs: out.published.Outputs}, err)
+		o.read.Finish(upstream.ReadResult{
+			FollowedAs: followedAs(p, out), Upstreams: p.facts.Upstreams, IsFind: o.kind == rule.Find, Outputs: out.published.Outputs,
+		}, err)
 	}
 	if err == nil {
-		o.announce(label, out.verdict, o.resource)
+		o.announce(label, out.verdict, p.facts, o.resource)
 	}
 	return out, err
 }
@@ -114,7 +117,7 @@ func (o object) receive(p plan) (outcome, error) {
 		if err := o.verify(p, raw); err != nil {
 			return out, err
 		}
-		out.published.Outputs = o.withSecrecy(p, raw)
+		out.published.Outputs = o.withoutChanges(p.facts, o.withSecrecy(p, raw))
 	}
 	return out, nil
 }
@@ -174,14 +177,19 @@ func (o object) withSecrecy(p plan, raw resource.PropertyMap) resource.PropertyM
 }
 
 // followedAs returns the upstreams that another read has because it follows this one.
-func followedAs(p plan, out outcome) []rule.Upstream {
+func followedAs(p plan, out outcome) (all []rule.Upstream) {
 	if out.published.URN == "" {
-		return p.facts.Upstreams
+		for _, u := range p.facts.Upstreams {
+			all = append(all, u.General())
+		}
+		return all
 	}
 	u := upstream.New(out.published.URN, rule.Settled)
 	u.IsRead = true
 	if out.verdict.Action == rule.Defer {
-		u.State, u.Cause = rule.Deferred, rule.CauseOf(p.facts.Upstreams)
+		u.State, u.Cause, u.Behind = rule.Deferred, rule.CauseOf(p.facts.Upstreams), rule.Hindrances(p.facts)
+	} else if u.Updates = rule.PassedOn(p.facts); u.Updates != nil {
+		u.State = rule.Updated
 	}
 	return []rule.Upstream{u}
 }

@@ -73,6 +73,7 @@ func (r request) facts() rule.Facts {
 	return rule.Facts{
 		Mode: r.world.mode(), Preview: r.ctx.DryRun(), Offline: r.offline,
 		Kind: r.kind, OnMiss: rule.MeaningOfMiss(r.kind, r.settings.Waits, false), OnlyOnUp: r.settings.OnlyOnUp, Waits: r.settings.Waits,
+		HasProducers: r.settings.Producers != nil,
 	}
 }
 

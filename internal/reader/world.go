@@ -42,7 +42,9 @@ type world interface {
 
 	// These are as for upstream.Ledger.
 
-	VerifyPreviewIDs([]rule.Upstream) error
+	Foresee([]rule.Upstream, *upstream.Tracker) ([]rule.Upstream, error)
+	ForeseeChild(component, child rule.Upstream, tracker *upstream.Tracker) (rule.Upstream, error)
+	KnownChildren(rule.Upstream) []rule.Upstream
 	Storable([]rule.Upstream) ([]rule.Upstream, error)
 	Outputs(rule.Upstream) (resource.PropertyMap, error)
 	WasSkipped(read resource.URN, upstreams []rule.Upstream) (bool, error)
@@ -124,7 +126,7 @@ func (mockWorld) slot(object, plan) (*kept.Slot, error)                  { retur
 func (mockWorld) guardKeptValues()                                       {}
 func (mockWorld) CanCheckExistence() (bool, error)                       { return true, nil }
 func (mockWorld) IsTargetedRun(error) (bool, resource.URN, error)        { return false, "", nil }
-func (mockWorld) VerifyPreviewIDs([]rule.Upstream) error                 { return nil }
+func (mockWorld) KnownChildren(rule.Upstream) []rule.Upstream            { return nil }
 func (mockWorld) Storable(all []rule.Upstream) ([]rule.Upstream, error)  { return all, nil }
 func (mockWorld) Outputs(rule.Upstream) (resource.PropertyMap, error)    { return nil, nil }
 func (mockWorld) WasSkipped(resource.URN, []rule.Upstream) (bool, error) { return false, nil }
@@ -137,4 +139,12 @@ func (mockWorld) ProviderOf(u engine.Use) (engine.Provider, error) {
 
 func (mockWorld) watcher() upstream.Watcher {
 	return upstream.Watcher{Start: func(engine.Listener) error { return nil }}
+}
+
+func (mockWorld) Foresee(all []rule.Upstream, _ *upstream.Tracker) ([]rule.Upstream, error) {
+	return all, nil
+}
+
+func (mockWorld) ForeseeChild(_, child rule.Upstream, _ *upstream.Tracker) (rule.Upstream, error) {
+	return child, nil
 }

@@ -1,5 +1,7 @@
 package rule
 
+import "slices"
+
 // Checker is who says whether an object exists and is ready.
 type Checker int
 
@@ -58,6 +60,9 @@ func checker(f Facts) Checker {
 	case f.PendingAncestorDeps != nil && f.OldEngine:
 		return Unanswerable
 	case f.PendingAncestorDeps != nil:
+		return Provider
+	// It may also come with an update, unless what is updated is the object itself.
+	case MissMayDefer(f) && !f.OldEngine && !slices.ContainsFunc(UpdatesBehind(f), func(u Update) bool { return u.Bearing.IsObject }):
 		return Provider
 	}
 	return Nobody

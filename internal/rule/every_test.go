@@ -85,7 +85,8 @@ func TestEveryDecisionByInputs(t *testing.T) {
 		law(t, f, "a secret ID fails", f.IDSecret, got == Fail)
 		law(t, f, "an up fails behind a failure", !f.Preview && u.State == Failed, got == Fail)
 		law(t, f, "nothing is read behind what is lost", u.Lost(), got != Read)
-		law(t, f, "a preview reads only behind what is settled", f.Preview && got == Read, u.State == Settled)
+		law(t, f, "a preview reads only behind what is settled", f.Preview && got == Read,
+			u.State == Settled || u.State == Updated && f.Kind == Value || u.State == Unsaved && f.Kind == Get)
 		law(t, f, "nothing is read with an unknown input", f.Unknown != "" || f.ProviderUnknown, got != Read)
 		law(t, f, "the engine omits only in a targeted up", got == Omit && f.Mode == Engine, f.Scope == Targeted && !f.Preview)
 		law(t, f, "the scope is asked once, of the engine, in an up", got == AskScope, f.Scope == ScopeNotAsked && f.Mode == Engine && !f.Preview)
@@ -205,13 +206,43 @@ func TestEveryStateOfAComponent(t *testing.T) {
 	}
 }
 
-func TestEveryPreviewID(t *testing.T) {
-	type E = PreviewIDEvidence
-	for e := range every(flag(func(e *E) *bool { return &e.InStack }), flag(func(e *E) *bool { return &e.SameID }),
-		flag(func(e *E) *bool { return &e.OutputsKnown }), flag(func(e *E) *bool { return &e.SameOutputsElsewhere })) {
-		got := StateOfPreviewID(e)
-		law(t, e, "what the stack lacks is not settled", !e.InStack && !e.SameOutputsElsewhere, got == Unsaved)
-		law(t, e, "what the stack has, with known outputs, is settled", e.InStack && e.OutputsKnown, got == Settled)
+func TestEveryStateOfAnExistingResource(t *testing.T) {
+	type E = ExistingEvidence
+	for e := range every(oneOf(func(e *E, v Hook) { e.Hook = v }, upTo(Creating)...), flag(func(e *E) *bool { return &e.MayGuessIDs }),
+		flag(func(e *E) *bool { return &e.InStack }), flag(func(e *E) *bool { return &e.Differs }), flag(func(e *E) *bool { return &e.ByInputs }),
+		flag(func(e *E) *bool { return &e.HasUnknowns }), flag(func(e *E) *bool { return &e.WasRead }),
+		flag(func(e *E) *bool { return &e.SameID }), flag(func(e *E) *bool { return &e.NewLife })) {
+		got, told := StateOfExisting(e), e.Hook >= Updating
+		law(t, e, "a hook has the last word", told, got == map[Hook]State{Updating: Updated, Creating: Pending}[e.Hook])
+		law(t, e, "a guessed ID that the stack lacks is not settled", !told && !e.InStack && e.MayGuessIDs, got == Unsaved)
+		law(t, e, "what is as it was stored is settled", !told && e.InStack && !e.Differs, got == Settled)
+		law(t, e, "a change of inputs is never taken for drift", e.InStack && e.Differs && (e.ByInputs || e.HasUnknowns), got != Settled)
+		law(t, e, "with no evidence of drift, a difference is a change", e.InStack && e.Differs && e.Hook == Unwatched && !e.WasRead, got != Settled)
+		law(t, e, "a new life is no update", e.MayGuessIDs && e.NewLife && !told, got != Updated)
+	}
+}
+
+func TestEveryEffectOfAnUpdate(t *testing.T) {
+	type E = struct {
+		Facts
+		Update
+	}
+	for e := range every(oneOf(func(e *E, v Kind) { e.Kind = v }, upTo(Value)...), oneOf(func(e *E, v Watch) { e.Bearing.Watch = v }, upTo(Touched)...),
+		oneOf(func(e *E, v [][]any) { e.Paths = v }, nil, [][]any{{"spec"}}), flag(func(e *E) *bool { return &e.LooksAtAnything }),
+		flag(func(e *E) *bool { return &e.OnlyLabels }), flag(func(e *E) *bool { return &e.Bearing.IsObject }),
+		flag(func(e *E) *bool { return &e.Bearing.MentionsLabel })) {
+		got, b := EffectOf(e.Facts, e.Update), e.Bearing
+		firstRow := e.Kind == Value || b.Watch == NothingWatched || b.Watch == Untouched && e.Paths != nil
+		law(t, e, "Settled, and a ChangesWith whose paths stay, spare a read", firstRow, got == Spares)
+		law(t, e, "nothing else spares a Func", !firstRow && e.LooksAtAnything, got == Defers)
+		law(t, e, "an update that shows no fields defers", !firstRow && e.Paths == nil, got == Defers)
+		law(t, e, "only the object's own update hides fields", got == HidesFields, b.IsObject)
+		law(t, e, "only labels that nothing names spare it otherwise", !firstRow && got == Spares, e.OnlyLabels && !b.MentionsLabel && b.Watch == NoWatch)
+
+		e.Preview, e.Upstreams = true, []Upstream{{State: Updated, Updates: []Update{e.Update}}}
+		law(t, e, "a preview defers by the effect", true, (Decide(e.Facts).Action == Defer) == (got == Defers))
+		e.Object.Sighting = Missing
+		law(t, e, "a miss defers behind any update", true, Decide(e.Facts).Action == Defer)
 	}
 }
 

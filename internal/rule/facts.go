@@ -4,6 +4,7 @@
 //
 //	Admit           whether the request can be served at all
 //	StateOf...      where each upstream stands
+//	EffectOf        what an update in place does to the read
 //	PlanChecks      what must be checked before the read
 //	Decide          whether to check, wait, read, defer or fail
 //	AtTimeout       what a wait that has run out of time comes to
@@ -95,6 +96,10 @@ type Facts struct {
 	Waits    bool
 	// HasOwnCheck is true if an option or a selector checks the object without its provider.
 	HasOwnCheck bool
+	// HasProducers is true if an option names what makes the object.
+	HasProducers bool
+	// LooksAtAnything is true of a Func, whose code we cannot see.
+	LooksAtAnything bool
 	// HasScript is true if readtest has a script under the request's name.
 	HasScript bool
 

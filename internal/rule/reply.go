@@ -91,8 +91,8 @@ func AfterReply(f Facts, sent Verdict, reply Reply) Verdict {
 		return Verdict{Fail, "nothing was read: its provider has renderYamlToDirectory, or has skipUpdateUnreachable and cannot reach its cluster\n" +
 			"  read through a provider without that setting, or run again once the cluster is back"}
 
-	case f.Preview && f.PendingAncestorDeps != nil:
-		return behindAncestor(f)
+	case MissMayDefer(f):
+		return deferredMiss(f)
 
 	case reply == ZeroOutputs && f.OnMiss == MissIsStored:
 		return Verdict{UseFallback, "the provider returned an object in which nothing is set, so Keep gives the stored value"}

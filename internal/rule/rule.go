@@ -32,7 +32,7 @@ func Decide(f Facts) Verdict {
 // byInputs has the rows that decide before anything is checked.
 func byInputs(f Facts) (v Verdict, decided bool) {
 	lost := filter(f.Upstreams, Upstream.Lost)
-	changing := filter(f.Upstreams, func(u Upstream) bool { return u.State != Settled })
+	changing := Hindrances(f)
 	unknown := f.Unknown
 	if f.ProviderUnknown {
 		unknown = cmp.Or(unknown, "the configuration of its provider")
@@ -100,8 +100,8 @@ func byObject(f Facts) Verdict {
 	case seen == Unseen && f.HasChecks:
 		return Verdict{Action: Check}
 
-	case f.Preview && f.PendingAncestorDeps != nil && (seen == Missing || seen == Inconclusive || seen == Unready):
-		return behindAncestor(f)
+	case MissMayDefer(f) && (seen == Missing || seen == Inconclusive || seen == Unready):
+		return deferredMiss(f)
 
 	// A check that has seen the object before is believed when it no longer does.
 	case f.OnMiss == MissIsStored && seen == Inconclusive && f.CheckSawObjectBefore:
@@ -135,10 +135,6 @@ func byObject(f Facts) Verdict {
 		return Verdict{Action: Read}
 	}
 	return Verdict{Fail, reason + "\n  if it appears later, add read.Wait"}
-}
-
-func behindAncestor(f Facts) Verdict {
-	return Verdict{Defer, "it is not there yet, and its parent follows " + explain(f.PendingAncestorDeps)}
 }
 
 // AtTimeout says what becomes of a request whose wait has run out of time. f.Object is what the last try found,

@@ -14,7 +14,11 @@ import (
 func behind(states ...State) []Upstream {
 	var all []Upstream
 	for i, state := range states {
-		all = append(all, Upstream{Label: fmt.Sprintf(`"api%d" (k8s:v1:Service)`, i), State: state})
+		u := Upstream{Label: fmt.Sprintf(`"api%d" (k8s:v1:Service)`, i), State: state}
+		if state == Updated {
+			u.Updates = []Update{{Label: u.Label, Paths: [][]any{{"spec", "type"}}, Fields: []string{"spec.type"}}}
+		}
+		all = append(all, u)
 	}
 	return all
 }

@@ -67,29 +67,6 @@ func StateOfComponent(e ComponentEvidence) State {
 	return Settled
 }
 
-// PreviewIDEvidence compares a resource that has an ID in a preview with the stack.
-// Some providers give an ID to what they have yet to create.
-type PreviewIDEvidence struct {
-	// InStack is true if the stack holds its URN, and SameID if the outputs there have its ID.
-	InStack, SameID bool
-	OutputsKnown    bool
-	// SameOutputsElsewhere is true if the stack has its outputs under another URN of its type, as it does before an alias moves it.
-	SameOutputsElsewhere bool
-}
-
-// StateOfPreviewID says where a resource stands that its ID alone would make Settled.
-func StateOfPreviewID(e PreviewIDEvidence) State {
-	switch {
-	case e.InStack && (e.OutputsKnown || e.SameID):
-		return Settled
-	case e.InStack:
-		return Changed
-	case e.OutputsKnown && e.SameOutputsElsewhere:
-		return Settled
-	}
-	return Unsaved
-}
-
 // EdgeEvidence is what shows that the state has an upstream, so that a read may store an edge to it.
 type EdgeEvidence struct {
 	Preview  bool
@@ -108,6 +85,9 @@ type EdgeEvidence struct {
 func MayStoreEdge(e EdgeEvidence) bool {
 	switch {
 	case e.Upstream.Lost():
+		return false
+	// The engine would skip a read that its group spares, if it had an edge to a member that is being created.
+	case e.Upstream.Holds != nil && e.Upstream.State == Pending:
 		return false
 	case e.Preview, !e.Upstream.Component:
 		return true
@@ -129,8 +109,8 @@ func Obstacle(upstreams []Upstream) (urn string) {
 // CauseOf returns a resource among or behind the upstreams that the engine is known to create or replace, or "".
 func CauseOf(upstreams []Upstream) (urn string) {
 	for _, u := range upstreams {
-		if u.Cause != "" {
-			return u.Cause
+		if cause := u.deciding().Cause; cause != "" {
+			return cause
 		}
 	}
 	return ""

@@ -2,6 +2,7 @@ package rule
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -43,12 +44,37 @@ type Upstream struct {
 	IsRead bool
 	// Indirect is true if the read follows it only as a member of a component, or through another read.
 	Indirect bool
+	// Group is the URN of the local ConfigFile, ConfigGroup or Chart of which it is a member, or "".
+	Group string
+	// Updates are its own, those of its children, or those that lie behind it if it is a read.
+	Updates []Update
+	// Behind are the upstreams for which it is deferred, if it is such a read.
+	Behind []Upstream
+	// Holds is the object that is read, if the upstream is a group that holds it, or another member of that group.
+	Holds *Upstream
 	// Cause is the URN of a resource, this one or one behind it, that the engine is known to create or replace.
 	Cause string
 }
 
 // Lost reports whether the run left the upstream out, or failed at it.
 func (u Upstream) Lost() bool { return u.State >= Absent }
+
+// deciding returns the upstream whose state counts in place of that of u.
+func (u Upstream) deciding() Upstream {
+	if u.Holds != nil {
+		return *u.Holds
+	}
+	return u
+}
+
+// General returns u without the facts that hold for one read alone.
+func (u Upstream) General() Upstream {
+	u.Holds, u.Updates = nil, slices.Clone(u.Updates)
+	for i := range u.Updates {
+		u.Updates[i].Bearing = Bearing{}
+	}
+	return u
+}
 
 func filter(upstreams []Upstream, keep func(Upstream) bool) []Upstream {
 	var kept []Upstream
@@ -65,34 +91,40 @@ const maxNamed = 3
 
 // Names lists upstreams for a message.
 func Names(upstreams []Upstream) string {
-	return enumerate(upstreams, ", ", func(u Upstream) string { return u.Label })
+	var labels []string
+	for _, u := range upstreams {
+		labels = append(labels, u.Label)
+	}
+	return enumerate(labels, maxNamed, ", ")
 }
 
+// explain says what this run does to upstreams. Equal causes give equal texts.
 func explain(upstreams []Upstream) string {
-	return enumerate(upstreams, ", and ", func(u Upstream) string {
-		if u.Component && u.State == Updated {
-			return u.Label + ", which has resources that are being updated"
+	var clauses []string
+	for _, u := range upstreams {
+		if u.State == Updated {
+			for _, update := range u.Updates {
+				clauses = append(clauses, update.explain())
+			}
+			continue
 		}
-		return u.Label + ", which " + map[State]string{
-			Updated:    "is being updated",
+		clauses = append(clauses, u.Label+", which "+map[State]string{
 			Changed:    "is being updated or replaced",
 			Incomplete: "has resources that are being created or replaced, or are not known yet",
 			Unsaved:    "is not in the stack yet",
 			Failed:     "has failed",
 			Pending:    "is being created or replaced",
 			Deferred:   "is a deferred read",
-			Absent:     "does not exist yet",
-		}[u.State]
-	})
+			Absent:     "is being created or replaced, or is not known yet",
+		}[u.State])
+	}
+	slices.Sort(clauses)
+	return enumerate(slices.Compact(clauses), maxNamed, ", and ")
 }
 
-func enumerate(upstreams []Upstream, separator string, show func(Upstream) string) string {
-	var shown []string
-	for _, u := range upstreams[:min(len(upstreams), maxNamed)] {
-		shown = append(shown, show(u))
-	}
-	text := strings.Join(shown, separator)
-	if more := len(upstreams) - len(shown); more > 0 {
+func enumerate(texts []string, most int, separator string) string {
+	text := strings.Join(texts[:min(len(texts), most)], separator)
+	if more := len(texts) - most; more > 0 {
 		text += fmt.Sprintf(", and %d more", more)
 	}
 	return text

@@ -25,13 +25,14 @@ type Run struct {
 	Waits  context.Context
 	cancel context.CancelCauseFunc
 
-	Engine   *engine.Engine
-	Ledger   *upstream.Ledger
-	Reads    upstream.Reads
-	Declared upstream.Declarations
-	Dialects *dialect.Session
-	Kept     *kept.Store
-	Crowd    wait.Crowd
+	Engine    *engine.Engine
+	Ledger    *upstream.Ledger
+	Reads     upstream.Reads
+	Declared  upstream.Declarations
+	Dialects  *dialect.Session
+	Kept      *kept.Store
+	Deferrals Deferrals
+	Crowd     wait.Crowd
 	// Tracker is the run's one tracker, and TracksAll holds it too if it serves every read.
 	Tracker   memo.Value[*upstream.Tracker]
 	TracksAll atomic.Pointer[upstream.Tracker]

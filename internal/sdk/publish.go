@@ -84,7 +84,7 @@ func replaceField(ctx *pulumi.Context, field reflect.Value, name resource.Proper
 		if err == nil && p.Outputs != nil {
 			v, err = Await(context.Background(), original)
 			if shown, ok := p.Outputs[name]; ok {
-				v.Secret = shown.ContainsSecrets()
+				v.Secret, v.Known = shown.ContainsSecrets(), v.Known && !shown.ContainsUnknowns()
 			}
 		}
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/engine"
@@ -21,8 +22,10 @@ type Ledger struct {
 	engine *engine.Engine
 	reads  *Reads
 
-	customs    memo.Map[pulumi.Resource, Upstream]
-	previewIDs memo.Map[resource.URN, rule.State]
+	customs     memo.Map[pulumi.Resource, Upstream]
+	comparisons memo.Map[resource.URN, comparison]
+	// identities has, for each type, the stored resources by what identifies their objects.
+	identities memo.Map[tokens.Type, map[string]resource.URN]
 	// replies has the raw outputs of each custom resource whose Go value has been inspected, by URN.
 	replies sync.Map
 	// knownChildren has, by a remote component's URN, the URNs of the children that its outputs name.
@@ -175,6 +178,7 @@ func (l *Ledger) WasSkipped(read resource.URN, upstreams []Upstream) (bool, erro
 }
 
 // ThroughReads returns the upstreams that have a URN, together with those of any of our reads among them, and so on.
+// A Find is itself left out, because in its first run its users follow only its upstreams.
 func (l *Ledger) ThroughReads(upstreams []Upstream) ([]Upstream, error) {
 	var all []Upstream
 	seen := map[string]bool{"": true}
@@ -184,16 +188,20 @@ func (l *Ledger) ThroughReads(upstreams []Upstream) ([]Upstream, error) {
 			continue
 		}
 		seen[u.URN] = true
-		all = append(all, u)
 		read, ours := l.reads.find(resource.URN(u.URN))
 		if !ours {
+			all = append(all, u)
 			continue
 		}
 		result, err := read.await()
 		if err != nil {
 			return nil, err
 		}
-		next = append(next, asIndirect(result.Upstreams)...)
+		if result.IsFind {
+			next = append(next, result.Upstreams...)
+			continue
+		}
+		all, next = append(all, u), append(next, asIndirect(result.Upstreams)...)
 	}
 	return Merge(all), nil
 }

@@ -34,6 +34,7 @@ type ReadResult struct {
 	FollowedAs []Upstream
 	// Upstreams are its own.
 	Upstreams []Upstream
+	IsFind    bool
 	// Outputs are nil unless it was made.
 	Outputs resource.PropertyMap
 }

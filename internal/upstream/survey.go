@@ -92,10 +92,10 @@ func (s Survey) upstreamsOf(r pulumi.Resource, parent resource.URN, named bool) 
 		return []Upstream{whole}, err
 	case s.Declared.has(r):
 		members, err := s.declaredMembers(r)
-		return asIndirect(members), err
+		return asMembers(urn, members), err
 	}
 	members, err := s.expandedMembers(r, parent, mayEnclose)
-	return asIndirect(members), err
+	return asMembers(urn, members), err
 }
 
 // declaredMembers is for a tracked program. It leaves out the members that wait for the read.

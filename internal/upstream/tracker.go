@@ -3,6 +3,7 @@ package upstream
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -17,16 +18,19 @@ import (
 type Tracker struct {
 	reads *Reads
 
-	mu sync.Mutex // owns the entries of nodes, and warned
+	mu sync.Mutex // owns the entries of nodes
 	// nodes is nil if the engine does not tell of registrations.
 	nodes  map[resource.URN]*node
-	warned bool
+	warned atomic.Bool
 }
 
 type node struct {
 	engine.Registration
-	// state is that of a custom resource itself, and below is the worst state of what is under any resource.
-	state, below rule.State
+	// hook is what the engine has told of a custom resource itself.
+	hook rule.Hook
+	// changesBelow has what is created or updated under any resource, and createsBelow is true if any of it is created.
+	changesBelow []resource.URN
+	createsBelow bool
 }
 
 // Watcher is the engine's side of a Tracker.
@@ -67,7 +71,7 @@ func (t *Tracker) Registered(r engine.Registration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if _, again := t.nodes[r.URN]; !again {
-		t.nodes[r.URN] = &node{Registration: r}
+		t.nodes[r.URN] = &node{Registration: r, hook: rule.Silent}
 	}
 }
 
@@ -79,48 +83,53 @@ func (t *Tracker) Read(urn, parent resource.URN) {
 }
 
 // Creating is for engine.Listener.
-func (t *Tracker) Creating(urn resource.URN) { t.change(urn, rule.Pending) }
+func (t *Tracker) Creating(urn resource.URN) { t.change(urn, rule.Creating) }
 
 // Updating is for engine.Listener.
-func (t *Tracker) Updating(urn resource.URN) { t.change(urn, rule.Updated) }
+func (t *Tracker) Updating(urn resource.URN) { t.change(urn, rule.Updating) }
 
-func (t *Tracker) change(urn resource.URN, state rule.State) {
+func (t *Tracker) change(urn resource.URN, hook rule.Hook) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	n := t.nodes[urn]
 	if n == nil {
 		return
 	}
-	n.state = state
+	n.hook = hook
 	for n = t.nodes[n.Parent]; n != nil; n = t.nodes[n.Parent] {
-		n.below = max(n.below, state)
+		n.changesBelow = append(n.changesBelow, urn)
+		n.createsBelow = n.createsBelow || hook == rule.Creating
 	}
 }
 
-// Mark corrects the state of the upstreams that change although they have an ID.
-// Once a run, it returns an upstream whose registration it has not seen.
-func (t *Tracker) Mark(upstreams []Upstream) (unseen *Upstream) {
+// nodeOf returns a copy of what is known of urn, which is the zero node if that is nothing.
+func (t *Tracker) nodeOf(urn resource.URN) node {
 	if !t.listens() {
-		return nil
+		return node{}
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for i, u := range upstreams {
-		_, ours := t.reads.find(resource.URN(u.URN))
-		switch n := t.nodes[resource.URN(u.URN)]; {
-		case u.State != rule.Settled || ours:
-		case n == nil && !t.warned:
-			t.warned, unseen = true, &u
-		case n == nil:
-		case n.Custom:
-			upstreams[i].State = n.state
-		case n.below == rule.Pending:
-			upstreams[i].State = rule.Incomplete
-		default:
-			upstreams[i].State = n.below
+	if n := t.nodes[urn]; n != nil {
+		return *n
+	}
+	return node{}
+}
+
+// HookOf returns what the engine has told of a custom resource.
+func (t *Tracker) HookOf(urn resource.URN) rule.Hook { return t.nodeOf(urn).hook }
+
+// ChangesBelow returns the resources that are created or updated under a component. The caller must not change the slice.
+func (t *Tracker) ChangesBelow(urn resource.URN) []resource.URN { return t.nodeOf(urn).changesBelow }
+
+// FirstUnseen returns an upstream whose registration the tracker has not seen, or nil. It returns one only once a run.
+func (t *Tracker) FirstUnseen(upstreams []Upstream) *Upstream {
+	for _, u := range upstreams {
+		isUnseen := t.listens() && u.State == rule.Settled && !u.IsRead && t.HookOf(resource.URN(u.URN)) == rule.Unwatched
+		if isUnseen && t.warned.CompareAndSwap(false, true) {
+			return &u
 		}
 	}
-	return unseen
+	return nil
 }
 
 // PendingAncestorDeps returns what does not exist yet, but will by the time that an up gets to a child of
@@ -166,9 +175,9 @@ func (t *Tracker) creationState(urn resource.URN) rule.State {
 	defer t.mu.Unlock()
 	switch n := t.nodes[urn]; {
 	case n == nil:
-	case n.state == rule.Pending:
+	case n.hook == rule.Creating:
 		return rule.Pending
-	case !n.Custom && (n.below == rule.Pending || n.Unknown):
+	case !n.Custom && (n.createsBelow || n.Unknown):
 		return rule.Incomplete
 	}
 	return rule.Settled

@@ -12,6 +12,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
@@ -32,14 +33,25 @@ func New(urn resource.URN, state rule.State) Upstream {
 func label(name, token string) string { return fmt.Sprintf("%s (%s)", redact.Quote(name), token) }
 
 // Merge joins lists of upstreams, and orders them by URN. Of two with one URN, it keeps the
-// one in the worse state, or else the direct one.
+// one in the worse state, or else the direct one, with the updates of both.
 func Merge(lists ...[]Upstream) []Upstream {
 	all := slices.Concat(lists...)
 	slices.SortFunc(all, func(a, b Upstream) int {
 		rank := map[bool]int{true: 1}
 		return cmp.Or(cmp.Compare(a.URN, b.URN), cmp.Compare(b.State, a.State), cmp.Compare(rank[a.Indirect], rank[b.Indirect]))
 	})
-	return slices.CompactFunc(all, func(a, b Upstream) bool { return a.URN == b.URN })
+	var merged []Upstream
+	for _, u := range all {
+		if last := len(merged) - 1; last >= 0 && merged[last].URN == u.URN {
+			merged[last].Updates = rule.MergeUpdates(merged[last].Updates, u.Updates)
+			if merged[last].Group != u.Group {
+				merged[last].Group = "" // It is followed for its own sake too.
+			}
+			continue
+		}
+		merged = append(merged, u)
+	}
+	return merged
 }
 
 func asIndirect(upstreams []Upstream) []Upstream {
@@ -50,12 +62,23 @@ func asIndirect(upstreams []Upstream) []Upstream {
 	return upstreams
 }
 
+// asMembers marks upstreams as the members of a local component.
+func asMembers(component resource.URN, members []Upstream) []Upstream {
+	members = asIndirect(members)
+	for i := range members {
+		if dialect.IsGroup(string(component.Type())) {
+			members[i].Group = string(component)
+		}
+	}
+	return members
+}
+
 // Edges returns the upstreams as dependencies that can be given to the SDK.
 func Edges(upstreams []Upstream) []pulumi.Resource {
 	edges := make([]pulumi.Resource, 0, len(upstreams))
 	for _, u := range upstreams {
 		if u.URN != "" {
-			edges = append(edges, &edge{sdk.ByURN(resource.URN(u.URN)), u})
+			edges = append(edges, &edge{sdk.ByURN(resource.URN(u.URN)), u.General()})
 		}
 	}
 	return edges

@@ -86,3 +86,10 @@ func fieldNames(t reflect.Type) []string {
 	}
 	return names
 }
+
+// IsOpen reports whether the type of r takes outputs that it does not declare.
+func IsOpen(r pulumi.Resource) bool {
+	_, hasRemainder := Field(r, remainder)
+	_, hasOthers := Field(r, "otherFields")
+	return hasRemainder || hasOthers
+}

@@ -1,7 +1,8 @@
 package value
 
 import (
-	"reflect"
+	"crypto/sha256"
+	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -10,8 +11,11 @@ import (
 // Reveal returns outputs as plain Go data, secrets included.
 func Reveal(outputs resource.PropertyMap) map[string]any { return outputs.MapRepl(nil, reveal) }
 
-// Same reports whether two sets of outputs hold the same data, whichever parts are secret.
-func Same(a, b resource.PropertyMap) bool { return reflect.DeepEqual(Reveal(a), Reveal(b)) }
+// Digest returns a text that is equal for outputs that hold the same data, whichever parts are secret.
+func Digest(outputs resource.PropertyMap) string {
+	sum := sha256.Sum256(fmt.Append(nil, Reveal(outputs)))
+	return string(sum[:])
+}
 
 func reveal(v resource.PropertyValue) (any, bool) {
 	if v.IsSecret() {

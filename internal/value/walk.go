@@ -176,7 +176,7 @@ func (w *walk) resource(r pulumi.Resource) (any, error) {
 		w.flags.Absorb(sdk.Value{Deps: view.Deps})
 		return nil, nil
 	}
-	return nil, noKey(key, outputNames(r, raw), false)
+	return nil, noKey(key, OutputNames(r, raw), false)
 }
 
 // shortcut takes the steps that lead to something, so that the siblings on the way need not be converted.
@@ -208,7 +208,8 @@ func (w *walk) shortcut(v resource.PropertyValue) resource.PropertyValue {
 	return v
 }
 
-func outputNames(r pulumi.Resource, raw resource.PropertyMap) []string {
+// OutputNames lists the outputs that r declares, and those among its raw ones.
+func OutputNames(r pulumi.Resource, raw resource.PropertyMap) []string {
 	var names []string
 	if t := reflect.Indirect(reflect.ValueOf(r)).Type(); t.Kind() == reflect.Struct {
 		names = fieldNames(t)

@@ -145,7 +145,10 @@ func (g *generator) steps(p Program, attempt bool) []Step {
 	case 7:
 		first.Replaces = append(fixed, "none")
 	case 8:
-		first.Refresh, first.Loses = true, fixed
+		// The model provider takes a miss of another kind for an object when it refreshes.
+		if first.Refresh = true; g.ways.Miss == standin.Nothing {
+			first.Loses = fixed
+		}
 	case 2:
 		// The engine panics when it creates something through a provider whose configuration was left unknown.
 		first.Excludes = slices.DeleteFunc(g.some(p, 4), func(name string) bool {

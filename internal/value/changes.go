@@ -1,0 +1,127 @@
+package value
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+)
+
+// Bare returns v without the marks that make it secret as a whole.
+func Bare(v resource.PropertyValue) resource.PropertyValue {
+	for v.IsSecret() {
+		v = v.SecretValue().Element
+	}
+	return v
+}
+
+// Fields returns those of a map, which may be secret. Anything else has none.
+func Fields(v resource.PropertyValue) resource.PropertyMap {
+	if v = Bare(v); v.IsObject() {
+		return v.ObjectValue()
+	}
+	return nil
+}
+
+// isBlank is true of what a provider may give for a field that is not set.
+func isBlank(v resource.PropertyValue) bool {
+	return v.IsNull() || v.V == "" || v.IsArray() && len(v.ArrayValue()) == 0 || v.IsObject() && len(v.ObjectValue()) == 0
+}
+
+// Changes returns the paths at which after differs from before or is unknown, in order. Secrecy makes no difference.
+func Changes(before, after resource.PropertyMap) (changed []Path) {
+	var compare func(at Path, a, b resource.PropertyValue)
+	compare = func(at Path, a, b resource.PropertyValue) {
+		a, b, at = Bare(a), Bare(b), slices.Clip(at)
+		switch {
+		case isBlank(a) && isBlank(b):
+		case (a.IsObject() || a.IsNull()) && (b.IsObject() || b.IsNull()):
+			keys := maps.Clone(Fields(a))
+			if keys == nil {
+				keys = resource.PropertyMap{}
+			}
+			maps.Copy(keys, Fields(b))
+			for _, key := range keys.StableKeys() {
+				old, had := Fields(a)[key]
+				now, has := Fields(b)[key]
+				// A key with an empty text, as a label often has, still comes or goes.
+				if len(at) > 0 && had != has && (old.V == "" || now.V == "") && isLabelMap(Fields(a), Fields(b)) {
+					changed = append(changed, append(at, string(key)))
+					continue
+				}
+				compare(append(at, string(key)), old, now)
+			}
+		case a.IsArray() && b.IsArray() && len(a.ArrayValue()) == len(b.ArrayValue()):
+			for i, old := range a.ArrayValue() {
+				compare(append(at, i), old, b.ArrayValue()[i])
+			}
+		case b.ContainsUnknowns() || !a.DeepEquals(b):
+			changed = append(changed, at)
+		}
+	}
+	compare(nil, resource.NewProperty(before), resource.NewProperty(after))
+	return changed
+}
+
+// isLabelMap reports whether the maps hold nothing but texts.
+func isLabelMap(all ...resource.PropertyMap) bool {
+	for _, fields := range all {
+		for _, v := range fields {
+			if !Bare(v).IsString() {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Overlaps reports whether one of the paths leads into the other. A step "*" in p fits any.
+func (p Path) Overlaps(other Path) bool {
+	for i := range min(len(p), len(other)) {
+		if p[i] != other[i] && p[i] != "*" {
+			return false
+		}
+	}
+	return true
+}
+
+// PublicPart returns as much of a path into fields as a message may show: the keys of a secret map are secret too.
+func PublicPart(fields resource.PropertyMap, path Path) Path {
+	at := resource.NewProperty(fields)
+	for i, step := range path {
+		if at.IsSecret() {
+			return path[:i]
+		}
+		at, _ = resource.PropertyPath{step}.Get(at)
+	}
+	return path
+}
+
+// WithUnknown returns a copy of fields in which what lies at path is unknown. What was secret stays so.
+func WithUnknown(fields resource.PropertyMap, path Path) resource.PropertyMap {
+	return Fields(withUnknown(resource.NewProperty(fields), path))
+}
+
+func withUnknown(v resource.PropertyValue, path Path) resource.PropertyValue {
+	var step any
+	if len(path) > 0 {
+		step = path[0]
+	}
+	key, isKey := step.(string)
+	index, isIndex := step.(int)
+	switch {
+	case v.IsSecret():
+		return resource.MakeSecret(withUnknown(v.SecretValue().Element, path))
+	case isKey && (v.IsObject() || v.IsNull()):
+		fields := Fields(v).Copy()
+		fields[resource.PropertyKey(key)] = withUnknown(fields[resource.PropertyKey(key)], path[1:])
+		return resource.NewProperty(fields)
+	case isIndex && v.IsArray() && index < len(v.ArrayValue()):
+		list := slices.Clone(v.ArrayValue())
+		list[index] = withUnknown(list[index], path[1:])
+		return resource.NewProperty(list)
+	case v.ContainsSecrets():
+		return resource.MakeSecret(resource.MakeComputed(resource.NewProperty("")))
+	}
+	return resource.MakeComputed(resource.NewProperty(""))
+}

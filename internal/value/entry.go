@@ -1,0 +1,60 @@
+package value
+
+import "reflect"
+
+// These functions treat a struct, by its Pulumi names, and a map with keys of text alike. Lookups give both.
+
+func entry(v reflect.Value, name string) reflect.Value {
+	switch {
+	case v.Kind() == reflect.Struct:
+		if f, ok := fieldsOf(v.Type())[name]; ok {
+			return v.FieldByIndex(f.Index)
+		}
+	case v.Kind() == reflect.Map && v.Type().Key().Kind() == reflect.String:
+		return v.MapIndex(reflect.ValueOf(name).Convert(v.Type().Key()))
+	}
+	return reflect.Value{}
+}
+
+// HasEntry reports whether v has a field or a key of that name.
+func HasEntry(v any, name string) bool { return entry(reflect.ValueOf(v), name).IsValid() }
+
+// Entry returns a field or a key of v, or what that points to. It is nil if there is none.
+func Entry(v any, name string) any {
+	found := reflect.Indirect(entry(reflect.ValueOf(v), name))
+	if !found.IsValid() {
+		return nil
+	}
+	return found.Interface()
+}
+
+// EntryOrEmpty is Entry, with an empty map in place of nil.
+func EntryOrEmpty(v any, name string) any {
+	if found := Entry(v, name); found != nil {
+		return found
+	}
+	return map[string]any{}
+}
+
+// WithEntry returns a copy of v in which a field or a key is set. nil takes a key out. It returns v itself if to does not fit.
+func WithEntry(v any, name string, to any) any {
+	old, given := reflect.ValueOf(v), reflect.ValueOf(to)
+	switch {
+	case old.Kind() == reflect.Struct:
+		changed := reflect.New(old.Type()).Elem()
+		changed.Set(old)
+		if field := entry(changed, name); field.CanSet() && given.IsValid() && given.Type().AssignableTo(field.Type()) {
+			field.Set(given)
+		}
+		return changed.Interface()
+	case old.Kind() != reflect.Map || old.Type().Key().Kind() != reflect.String:
+	case !given.IsValid() || given.Type().AssignableTo(old.Type().Elem()):
+		changed := reflect.MakeMap(old.Type())
+		for key, element := range old.Seq2() {
+			changed.SetMapIndex(key, element)
+		}
+		changed.SetMapIndex(reflect.ValueOf(name).Convert(old.Type().Key()), given)
+		return changed.Interface()
+	}
+	return v
+}
