@@ -33,6 +33,18 @@ func ExampleGet() {
 	// Output: <nil> [site]
 }
 
+func ExampleChangesWith() {
+	world := readtest.New(nil)
+	err := world.Up(func(ctx *pulumi.Context) error {
+		site := newBucket(ctx, "site")
+		// A preview reads the logs behind any update of the site that leaves its value alone.
+		_, err := read.Get(ctx, getBucket, "logs", pulumi.String("site-logs"), read.ChangesWith(site, "value"))
+		return err
+	})
+	fmt.Println(err, world.Edges("logs"))
+	// Output: <nil> [site]
+}
+
 func ExampleAfter() {
 	world := readtest.New(nil)
 	err := world.Up(func(ctx *pulumi.Context) error {

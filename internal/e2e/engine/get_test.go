@@ -126,7 +126,7 @@ func TestChainBehindAReplacement(t *testing.T) {
 		w.up(program("1"))
 		r := w.preview(program("2"))
 		assert.Equal(t, []string{"replace api", "update consumer"}, r.Changes())
-		assert.Contains(t, r.Log(), `it follows "first" (standin:index:Thing), which is a deferred read`)
+		assert.Contains(t, r.Log(), `it follows "api" (standin:index:Thing), which is being created or replaced; the same goes for "second"`)
 		w.up(program("2"))
 		consumer, _ := w.cloud.Peek("", "consumer-x")
 		assert.Equal(t, "v2", consumer.Value)

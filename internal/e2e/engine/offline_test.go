@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -25,7 +24,7 @@ func TestOfflineAsksNoProvider(t *testing.T) {
 	reads := w.cloud.Reads("there")
 
 	t.Setenv("READAFTER_OFFLINE", "1")
-	assert.Equal(t, 4, strings.Count(w.preview(program).Log(), "is deferred: READAFTER_OFFLINE is set"))
+	assert.Contains(t, w.preview(program).Log(), `is deferred: READAFTER_OFFLINE is set; the same goes for "got", "kept", "looked"`)
 	w.fails(w.Up(body(program).run), "only a preview can do without its reads")
 	w.fails(w.Up(read.Program(body(func(ctx *pulumi.Context) { thing(ctx, "new", nil) }).run)), "READAFTER_OFFLINE is set")
 	assert.Equal(t, reads, w.cloud.Reads("there"))

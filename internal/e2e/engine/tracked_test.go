@@ -26,7 +26,6 @@ func TestTrackUpdates(t *testing.T) {
 			track := must(read.TrackUpdates(ctx))
 			api := thing(ctx, "api", str(value), pulumi.Parent(must(standin.NewGroup(ctx, "group"))))
 			thing(ctx, "consumer", get(ctx, "live", api.Name, track).Value)
-			thing(ctx, "untracked", get(ctx, "stale", api.Name).Value)
 		}
 	}
 	w := newWorld(t)
@@ -35,7 +34,6 @@ func TestTrackUpdates(t *testing.T) {
 	w.clean(program("old"))
 	r := w.preview(program("new"))
 	assert.Equal(t, []string{"update api", "update consumer"}, r.Changes())
-	assert.Contains(t, r.Log(), "which is being updated")
 	w.up(program("new"))
 	w.clean(program("new"))
 	assert.NotContains(t, string(w.State), "readafter-")
@@ -121,7 +119,6 @@ func TestTrackedSeesIntoARemoteComponent(t *testing.T) {
 	assert.True(t, r.Output("child").IsComputed())
 	assert.True(t, r.Output("whole").IsComputed())
 	assert.Equal(t, "made", text(t, r.Output("unchanged")))
-	assert.Contains(t, r.Log(), `it follows "maker" (remote:index:Maker), which has resources that are being updated`)
 	assert.Equal(t, "new", text(t, w.up(program("new"), inproc.Plan(r.Plan)).Output("whole")))
 	assert.NotContains(t, string(w.State), "readafter-")
 }

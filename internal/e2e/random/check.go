@@ -36,7 +36,6 @@ const (
 
 // These are counted apart. They are not the library's doing, or are its choice.
 const (
-	Stale      Fault = "a preview shows an old value behind an update that is not tracked"
 	Overstated Fault = "a preview shows a change that the up does not make"
 	// Held is no fault. It is what Needless is a share of.
 	Held     Fault = "a preview defers a read because an upstream is updated"
@@ -51,7 +50,7 @@ const (
 // Faults and Apart list them all.
 var (
 	Faults = []Fault{WrongValue, PreviewFails, PreviewLies, NotClean, UpFails, Broken, EdgeMissing, SecretShown, KeptForeign, KeptOld, KeptLost, Worse}
-	Apart  = []Fault{Stale, Overstated, Held, Needless, Refused, Unclaimed, Unplanned, EnginesOwn}
+	Apart  = []Fault{Overstated, Held, Needless, Refused, Unclaimed, Unplanned, EnginesOwn}
 )
 
 // Findings has the first evidence of each fault.
@@ -281,26 +280,29 @@ func (t *trial) checkPreview(r record, promised, values map[string]string) {
 			t.notice(Overstated, "%s", change)
 		}
 	}
-	blind := t.style == Untracked || strings.Contains(r.preview.Log(), "cannot see updates")
-	lie := PreviewLies
-	if blind && slices.ContainsFunc(made, func(change string) bool { return strings.HasPrefix(change, "update") }) {
-		lie = Stale
-	}
 	for key, want := range promised {
 		if got, ok := values[key]; ok && got != want {
-			t.notice(lie, "%s is %q in the preview and %q in the up: %s", key, want, got, r.preview.Log())
+			t.notice(PreviewLies, "%s is %q in the preview and %q in the up: %s", key, want, got, r.preview.Log())
 		}
 	}
 }
 
-var behindAnUpdate = regexp.MustCompile(`read "(n\d+)"[^\n]* is deferred: it follows "\w+" \(\S+\), which (is|has resources that are) being updated;`)
+var (
+	behindAnUpdate = regexp.MustCompile(`read "n\d+"[^\n]* is deferred: it follows "\w+" \(\S+\)[^,]*, which is being updated( in [^;]*)?;[^\n]*`)
+	// deferredRead matches the names of the reads that share such a line.
+	deferredRead = regexp.MustCompile(`(?:^read|goes for|",) "(n\d+)`)
+)
 
 func (t *trial) checkDeferrals(preview *inproc.Result, values map[string]string) {
-	for _, line := range behindAnUpdate.FindAllStringSubmatch(preview.Log(), -1) {
-		key := line[1] + ".value"
-		if before, ok := t.values[key]; ok {
-			if t.notice(Held, "%s", line[0]); before == values[key] {
-				t.notice(Needless, "%s", line[0])
+	for _, line := range behindAnUpdate.FindAllString(preview.Log(), -1) {
+		for _, name := range deferredRead.FindAllStringSubmatch(line, -1) {
+			key := name[1] + ".value"
+			before, wasRead := t.values[key]
+			if wasRead {
+				t.notice(Held, "%s", line)
+			}
+			if wasRead && before == values[key] {
+				t.notice(Needless, "%s", line)
 			}
 		}
 	}

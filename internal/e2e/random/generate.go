@@ -83,7 +83,7 @@ func (g *generator) add(p Program) Program {
 		return append(p, n)
 	}
 	n.Copy, n.Absent = g.oneIn(2), n.Kind == Find && tellsMisses && g.oneIn(3)
-	n.Wait, n.Until = !n.Absent && g.oneIn(4), !n.Absent && g.oneIn(8)
+	n.Wait, n.Until, n.Watches = !n.Absent && g.oneIn(4), !n.Absent && g.oneIn(8), g.oneIn(4)
 	if g.oneIn(4) {
 		n.DependsOn = g.pick(p, func(o Node) bool { return o.component() && !p.under(n.Parent, o.Name) })
 	}
@@ -98,6 +98,8 @@ func (g *generator) change(p Program) Program {
 	switch n, roll := &p[i], g.IntN(8); {
 	case roll == 0 && n.Kind == Resource:
 		n.Label++
+	case roll == 1 && n.Secret:
+		n.Token++
 	case roll < 3 && n.is(Resource, Remote):
 		n.Value++
 	case roll < 5 && n.Kind == Resource:

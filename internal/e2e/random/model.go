@@ -55,11 +55,14 @@ type Node struct {
 	Until  bool `json:",omitempty"`
 	Absent bool `json:",omitempty"`
 
+	// Watches gives a read ChangesWith of its source's value and token, if that is a resource.
+	Watches bool `json:",omitempty"`
 	// Renamed gives a Keep another name, and an alias.
 	Renamed bool `json:",omitempty"`
 
-	// A new Value or Label updates a resource, and a new Epoch replaces it: if it is Fixed, by deleting it first.
+	// A new Value, Token or Label updates one field of a resource, and a new Epoch replaces it: if it is Fixed, by deleting it first.
 	Value  int  `json:",omitempty"`
+	Token  int  `json:",omitempty"`
 	Label  int  `json:",omitempty"`
 	Epoch  int  `json:",omitempty"`
 	Fixed  bool `json:",omitempty"`

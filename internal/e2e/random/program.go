@@ -164,7 +164,7 @@ func (e *execution) resource(ctx *pulumi.Context, n Node, opts []pulumi.Resource
 		opts = append(opts, pulumi.DependsOn([]pulumi.Resource{e.holders[n.Follows]}))
 	}
 	if n.Secret {
-		args.Token = pulumi.ToSecret(pulumi.String(password + value)).(pulumi.StringOutput)
+		args.Token = pulumi.ToSecret(pulumi.String(fmt.Sprint(password, value, n.Token))).(pulumi.StringOutput)
 	}
 	t, err := standin.NewThing(ctx, n.Name, &args, opts...)
 	if err != nil {

@@ -53,6 +53,9 @@ func (e *execution) read(ctx *pulumi.Context, n Node, opts []pulumi.ResourceOpti
 	if !e.style.ours() {
 		return e.stockRead(ctx, n, id, source, opts)
 	}
+	if from := e.program.source(n); n.Watches && from.Kind == Resource {
+		opts = append(opts, read.ChangesWith(e.holders[from.Name], "value", "token"))
+	}
 	if n.Kind == Keep {
 		e.note(n.Name+".id", id)
 		return e.keep(ctx, n, id, opts), nil

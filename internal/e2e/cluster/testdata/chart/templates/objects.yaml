@@ -4,7 +4,7 @@ kind: Secret
 metadata:
   name: {{ .Release.Name }}-auth
 stringData:
-  password: from-the-chart
+  password: {{ .Values.password | default "from-the-chart" }}
 {{- end }}
 ---
 apiVersion: v1

@@ -1,0 +1,236 @@
+package cluster
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	k8s "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/apiextensions"
+	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
+	helmv3 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
+	helmv4 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v4"
+	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
+	yamlv2 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/yaml/v2"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/readafter/readafter/deps"
+	"github.com/readafter/readafter/internal/e2e/aws"
+	"github.com/readafter/readafter/internal/e2e/cli"
+	"github.com/readafter/readafter/output"
+	"github.com/readafter/readafter/read"
+	"github.com/readafter/readafter/read/kube"
+)
+
+func tracked(body func(*pulumi.Context)) cli.Program {
+	return cli.Inline(read.Tracked(func(ctx *pulumi.Context) error {
+		body(ctx)
+		return nil
+	}))
+}
+
+// foreseen requires that a preview of body shows these changes, with and without Tracked,
+// and that an up which is held to the plan makes them. It returns the untracked preview.
+func (w *world) foreseen(body func(*pulumi.Context), changes ...string) *cli.Result {
+	w.t.Helper()
+	w.Env = append(w.Env, "PULUMI_EXPERIMENTAL=true")
+	plan := filepath.Join(w.Dir, "plan.json")
+	untracked := w.preview(inline(body), "--save-plan", plan)
+	for _, r := range []*cli.Result{untracked, w.preview(tracked(body)), w.up(inline(body), "--plan", plan)} {
+		require.ElementsMatch(w.t, changes, r.Changes(), r.Text)
+	}
+	return untracked
+}
+
+func labelled(name, team string) metav1.ObjectMetaArgs {
+	return metav1.ObjectMetaArgs{Name: str(name), Labels: pulumi.StringMap{"team": str(team)}}
+}
+
+func newLabelled(ctx *pulumi.Context, k kind, name, team string, spec object) *apiextensions.CustomResource {
+	return must(apiextensions.NewCustomResource(ctx, name, &apiextensions.CustomResourceArgs{
+		ApiVersion: str(k.apiVersion), Kind: str(k.name), Metadata: labelled(name, team), OtherFields: k8s.UntypedArgs{"spec": spec},
+	}))
+}
+
+func TestALabelOnASealedSecretThatFeedsAChart(t *testing.T) {
+	w := parallel(t).withHelm().withSealedSecrets()
+	sealed := w.seal("first")
+	program := func(team string) func(*pulumi.Context) {
+		return func(ctx *pulumi.Context) {
+			producer := newLabelled(ctx, sealedSecrets, "dev-tls", team, object{"encryptedData": object{"key": sealed}})
+			key := kube.SecretValue(must(read.Get(ctx, corev1.GetSecret, "tls", kube.ID(producer), kube.ProducedBy(producer))).Data, "key")
+			must(helmv4.NewChart(ctx, "app", &helmv4.ChartArgs{Chart: str(chart), Namespace: str(w.ns), Values: pulumi.Map{"password": key}}))
+			must(yamlv2.NewConfigGroup(ctx, "group", &yamlv2.ConfigGroupArgs{Yaml: pulumi.Sprintf(configMapText("member", "%s"), key)}))
+		}
+	}
+	w.up(inline(program("red")))
+	w.foreseen(program("blue"), "update dev-tls")
+}
+
+func TestALabelOnACAWhoseBundleIsCopied(t *testing.T) {
+	w := parallel(t).withCertManager()
+	w.apply(issuers, object{"name": "self"}, object{"spec": object{"selfSigned": object{}}})
+	program := func(team string) func(*pulumi.Context) {
+		return func(ctx *pulumi.Context) {
+			ca := newLabelled(ctx, certificates, "ca", team, object{"isCA": true, "commonName": "ca", "secretName": "ca-tls", "issuerRef": object{"name": "self"}})
+			tls := must(read.Get(ctx, corev1.GetSecret, "tls", kube.Sibling(ca, "%s-tls"), kube.ProducedBy(ca)))
+			newConfigMap(ctx, "bundle", kube.SecretValue(tls.Data, "ca.crt"), pulumi.RetainOnDelete(true))
+		}
+	}
+	w.up(inline(program("red")))
+	w.foreseen(program("blue"), "update ca")
+}
+
+func TestALabelOnATokenThatFeedsASecondProvider(t *testing.T) {
+	w := parallel(t)
+	w.apply(kind{"v1", "ServiceAccount", false}, object{"name": "robot"}, nil)
+	kubeconfig := string(must(os.ReadFile(w.kubeconfig)))
+	program := func(team string) func(*pulumi.Context) {
+		return func(ctx *pulumi.Context) {
+			metadata := labelled("token", team)
+			metadata.Annotations = pulumi.StringMap{"kubernetes.io/service-account.name": str("robot")}
+			request := must(corev1.NewSecret(ctx, "request", &corev1.SecretArgs{Metadata: metadata, Type: str("kubernetes.io/service-account-token")}))
+			filled := must(read.Get(ctx, corev1.GetSecret, "token", kube.ID(request), kube.Until("jsonpath={.data.token}")))
+			second := newProvider(ctx, "second", k8s.ProviderArgs{Kubeconfig: pulumi.Sprintf("%s# %s\n", kubeconfig, kube.SecretValue(filled.Data, "token"))})
+			newConfigMap(ctx, "claim", str("precious"), second, pulumi.Protect(true))
+		}
+	}
+	w.up(inline(program("red")))
+	assert.NotContains(t, w.foreseen(program("blue"), "update request").Summary(), apitype.OpReplace)
+}
+
+func TestALabelOnWhatAFindFollows(t *testing.T) {
+	w := parallel(t)
+	w.putWith("optional", object{"labels": object{"app": "db"}})
+	program := func(team string) func(*pulumi.Context) {
+		return func(ctx *pulumi.Context) {
+			followed := must(corev1.NewConfigMap(ctx, "followed", &corev1.ConfigMapArgs{Metadata: labelled("followed", team)}))
+			for name, id := range map[string]pulumi.Input{
+				"other": w.id("optional"), "itself": kube.ID(followed), "selected": kube.Matching(str(w.ns), str("app=db")),
+			} {
+				output.Apply(read.Find(ctx, corev1.GetConfigMap, name, id, deps.On(followed)), func(m *corev1.ConfigMap) (bool, error) {
+					newConfigMap(ctx, "of-"+name, valueOf(m))
+					return true, nil
+				})
+			}
+			ctx.Export("mentioned", kube.Name(getConfigMap(ctx, "mentioned", kube.Matching(str(w.ns), str("team")), deps.On(followed))))
+		}
+	}
+	w.up(inline(program("red")))
+	w.up(inline(program("red"))) // From now on the users of each Find depend on it.
+	assert.Equal(t, cli.Unknown, w.foreseen(program("blue"), "update followed").Outputs()["mentioned"])
+}
+
+func passwordUser(ctx *pulumi.Context, id pulumi.Input, opts ...pulumi.ResourceOption) {
+	auth := must(read.Get(ctx, corev1.GetSecret, "auth", id, opts...))
+	newConfigMap(ctx, "user", kube.SecretValue(auth.Data, "password"))
+}
+
+func TestAValueOfAChart(t *testing.T) {
+	w := parallel(t).withHelm()
+	program := func(team, password string) func(*pulumi.Context) {
+		return func(ctx *pulumi.Context) {
+			values := pulumi.Map{"team": str(team), "password": str(password)}
+			app := must(helmv4.NewChart(ctx, "app", &helmv4.ChartArgs{Chart: str(chart), Namespace: str(w.ns), Values: values}))
+			passwordUser(ctx, w.id("app-auth"), deps.On(app))
+			bare := getConfigMap(ctx, "bare", w.id("app-bare"), deps.On(app))
+			ctx.Export("team", output.Field[string](bare, "metadata.annotations.team"))
+			ctx.Export("value", valueOf(bare))
+		}
+	}
+	w.up(inline(program("red", "first")))
+	r := w.foreseen(program("blue", "first"), "update app:"+w.ns+"/app-bare")
+	assert.Equal(t, object{"team": cli.Unknown, "value": "bare"}, r.Outputs())
+	assert.Contains(t, w.preview(inline(program("blue", "second"))).Changes(), "replace user")
+}
+
+func TestAValueOfAHelmRelease(t *testing.T) {
+	w := parallel(t).withHelm()
+	program := func(level, password string, watched ...string) func(*pulumi.Context) {
+		return func(ctx *pulumi.Context) {
+			values := pulumi.Map{"logLevel": str(level), "password": pulumi.ToSecret(str(password))}
+			release := must(helmv3.NewRelease(ctx, "db", &helmv3.ReleaseArgs{Chart: str(chart), Namespace: str(w.ns), Values: values}))
+			var opts []pulumi.ResourceOption
+			if watched != nil {
+				opts = append(opts, read.ChangesWith(release, watched...))
+			}
+			passwordUser(ctx, kube.Sibling(release, "%s-auth"), opts...)
+		}
+	}
+	w.up(inline(program("info", "first")))
+	r := w.foreseen(program("info", secret), "update db", "replace user")
+	assert.Contains(t, r.Text, `it follows "db" (kubernetes:helm.sh/v3:Release), which is being updated in values`)
+	assert.Contains(t, r.Text, "read.ChangesWith")
+	assert.NotContains(t, r.Text, secret)
+	w.foreseen(program("debug", secret, "values.password"), "update db")
+	w.foreseen(program("debug", "third", "values.password"), "update db", "replace user")
+}
+
+// Assumption: drift leaves the Kubernetes provider's record of the inputs alone.
+func TestDriftIsNoUpdate(t *testing.T) {
+	w := parallel(t)
+	w.serve(widgets)
+	w.put("made", "v")
+	body := func(ctx *pulumi.Context) {
+		newConfigMap(ctx, "user", valueOf(getConfigMap(ctx, "made", w.id("made"), deps.On(newCustom(ctx, widgets, "db", object{"size": "small"})))))
+	}
+	w.up(inline(body))
+	w.setStatus(widgets, "db", object{"phase": "Running"})
+	for _, program := range []cli.Program{inline(body), tracked(body)} {
+		r := w.preview(program, "--refresh")
+		assert.Empty(t, r.Changes())
+		assert.NotContains(t, r.Text, "deferred")
+	}
+}
+
+func TestHintsSurviveARefresh(t *testing.T) {
+	w := parallel(t)
+	w.put("late", "v")
+	w.apply(secrets, object{"name": "login"}, object{"stringData": object{"key": "v"}})
+	w.apply(services, object{"name": "api"}, object{"spec": object{"ports": []any{object{"port": int64(80)}}}})
+	program := inline(func(ctx *pulumi.Context) {
+		getConfigMap(ctx, "map", w.id("late"))
+		must(read.Get(ctx, corev1.GetSecret, "login", w.id("login")))
+		must(read.Get(ctx, corev1.GetService, "api", w.id("api")))
+	})
+	w.up(program)
+	w.ok(w.refresh())
+	text := w.preview(program, "--diff").Text
+	assert.NotRegexp(t, `(?m)^\s*[-+~] `, text)
+}
+
+// Assumption: the bridge has its raw state in what it has read or written, and not in what it has only planned.
+func TestATagOnAWS(t *testing.T) {
+	w := onAWS(t, nil)
+	const vpc, role = aws.Type("Vpc"), aws.Type("IamRole")
+	program := func(team string) func(*pulumi.Context) {
+		return func(ctx *pulumi.Context) {
+			tags := pulumi.StringMap{"team": str(team)}
+			network := must(vpc.New(ctx, "vpc", pulumi.Map{"cidrBlock": str("10.1.0.0/16"), "tags": tags}))
+			looked := read.Lookup(ctx, vpc.Lookup, "looked", pulumi.Map{"id": network.ID()})
+			must(aws.Type("Subnet").New(ctx, "subnet", pulumi.Map{"vpcId": looked.MapIndex(str("id")), "cidrBlock": str("10.1.1.0/24")}, pulumi.Protect(true)))
+			ctx.Export("tags", looked.MapIndex(str("tags")))
+
+			made := must(role.New(ctx, "role", pulumi.Map{"name": str(w.name("role")), "assumeRolePolicy": str(trustPolicy), "tags": tags}))
+			got := must(read.Get(ctx, role.Get, "got", made.Name))
+			must(parameter.New(ctx, "named", pulumi.Map{"name": got.Name, "type": str("String"), "value": got.Arn}))
+			ctx.Export("got", got.Tags)
+
+			source := must(parameter.New(ctx, "source", pulumi.Map{"name": str(w.name("source")), "type": str("String"), "value": str("v")}))
+			ctx.Export("behind", must(read.Get(ctx, role.Get, "behind", str(w.name("role")), deps.On(source, made))).Arn)
+		}
+	}
+	w.up(inline(program("red")))
+	r := w.foreseen(program("blue"), "update vpc", "update role")
+	assert.Equal(t, object{"team": "blue"}, r.Outputs()["tags"])
+	assert.Equal(t, cli.Unknown, r.Outputs()["got"])
+
+	w.ssm("LabelParameterVersion", object{"Name": w.name("source"), "Labels": []string{"drift"}})
+	w.putParameter("source", "v")
+	assert.NotContains(t, w.preview(inline(program("blue")), "--refresh").Text, "deferred")
+}
+
+const trustPolicy = `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Principal":{"Service":"ec2.amazonaws.com"},"Action":"sts:AssumeRole"}]}`
