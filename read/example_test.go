@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"reflect"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -229,4 +230,54 @@ func ExampleTrackUpdates() {
 		_, err = read.Get(ctx, getBucket, "live", newBucket(ctx, "site").ID(), track)
 		return err
 	})
+}
+
+// certificate and lookupCertificate stand for a provider's generated lookup, and the type of its result.
+type certificate struct {
+	Status string `pulumi:"status"`
+}
+
+func lookupCertificate(_ *pulumi.Context, _ string, _ ...pulumi.InvokeOption) certificateOutput {
+	return output.To[certificateOutput](output.Known(certificate{"ISSUED"}))
+}
+
+type certificateOutput struct{ *pulumi.OutputState }
+
+func (certificateOutput) ElementType() reflect.Type { return reflect.TypeFor[certificate]() }
+
+func ExampleTryLookup() {
+	world := readtest.New(nil).Script("site", readtest.Never())
+	fmt.Println(world.Up(func(ctx *pulumi.Context) error {
+		found := read.TryLookup[certificate](ctx, lookupCertificate, "site", "example.com")
+		output.Apply(found, func(c *certificate) (int, error) { return fmt.Println("found:", c != nil) })
+		return nil
+	}))
+	// Output:
+	// found: false
+	// <nil>
+}
+
+func ExampleWhen() {
+	world := readtest.New(nil).Script("site", readtest.Results(certificate{"PENDING_VALIDATION"}, certificate{"ISSUED"}))
+	err := world.Up(func(ctx *pulumi.Context) error {
+		read.Lookup(ctx, lookupCertificate, "site", "example.com", read.When(func(c certificate) error {
+			if c.Status != "ISSUED" {
+				return read.NotYet("it is " + c.Status)
+			}
+			return nil
+		}))
+		return nil
+	})
+	fmt.Println(err, world.Tries("site"))
+	// Output: <nil> 2
+}
+
+func ExampleEvery() {
+	world := readtest.New(nil).Script("logs", readtest.Never())
+	_ = world.Up(func(ctx *pulumi.Context) error {
+		_, err := read.Get(ctx, getBucket, "logs", pulumi.String("site-logs"), read.Wait(time.Minute), read.Every(25*time.Second))
+		return err
+	})
+	fmt.Println(world.Tries("logs"))
+	// Output: 3
 }

@@ -14,16 +14,30 @@ import (
 //
 // With [Wait] it repeats the lookup on the errors that [RetryIf] names. If there is
 // no RetryIf, those are errors that read like a miss, such as "not found" or "no
-// matching", or like a fault that may pass. Missing credentials are neither.
+// matching", or like a fault that may pass. Missing credentials are neither. It also
+// repeats one whose result has found nothing, as a search for subnets that gives no IDs.
+//
+// The result is secret if an argument is, or if it holds a secret of an upstream.
 func Lookup[A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Context, A, ...pulumi.InvokeOption) O,
 	name string, args A, opts ...pulumi.ResourceOption,
 ) O {
 	return reader.Lookup(ctx, lookup, name, args, opts...)
 }
 
+// TryLookup is [Lookup] for something that may not exist: the output holds nil if the provider reports
+// a miss. A denial, a fault, an error that it does not know and a timeout under [Wait] are errors.
+// R is the type of the lookup's result, as in TryLookup[ssm.LookupParameterResult].
+//
+// As with [Find], do not create the object only when it is absent.
+func TryLookup[R, A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Context, A, ...pulumi.InvokeOption) O,
+	name string, args A, opts ...pulumi.ResourceOption,
+) output.Output[*R] {
+	return reader.TryLookup[R](ctx, lookup, name, args, opts...)
+}
+
 // Func calls f with the value of in, after everything that in derives from. It
 // follows the same rules as [Get], and its result is not stored. That is secret
-// if in is.
+// if in is, or if it holds a secret of an upstream.
 //
 // f is called again while it returns [NotYet] or an error that [RetryIf] names, for
 // ten minutes unless [Wait] says otherwise. It also runs in previews, so it must

@@ -43,7 +43,8 @@ func Wait(timeout time.Duration) pulumi.ResourceOption {
 		if timeout < time.Millisecond {
 			return fmt.Errorf("the timeout is %v: give a duration such as 2*time.Minute", timeout)
 		}
-		s.Waits, s.Timeout = true, timeout
+		s.AwaitObject()
+		s.Timeout = timeout
 		return nil
 	})
 }
@@ -55,16 +56,38 @@ func Until(c Condition) pulumi.ResourceOption {
 		if c == nil {
 			return reader.ErrNilFunc
 		}
-		s.Waits = true
+		s.AwaitObject()
 		s.Conditions = append(s.Conditions, func(ctx context.Context, t option.Target) error {
-			return c(ctx, Target{t.Type, t.ID, t.Provider, t.Pulumi})
+			return c(ctx, Target{t.Token, t.ID, t.Provider, t.Pulumi})
 		})
 		return nil
 	})
 }
 
-// RetryIf names errors that mean "not yet", which would otherwise be final.
-// Without [Wait], the timeout is ten minutes.
+// When makes a [Lookup], a [TryLookup] or a [Func] wait until ready accepts its result. ready returns nil,
+// [NotYet], or another error to fail. T must be the type of the result. Without [Wait], the timeout is ten minutes.
+func When[T any](ready func(T) error) pulumi.ResourceOption {
+	return option.New("read.When", func(s *option.Settings) error {
+		if ready == nil {
+			return reader.ErrNilFunc
+		}
+		return option.When(s, ready)
+	})
+}
+
+// Every sets the least time between two tries of a wait. It does not make a read wait.
+func Every(interval time.Duration) pulumi.ResourceOption {
+	return option.New("read.Every", func(s *option.Settings) error {
+		if interval < time.Millisecond {
+			return fmt.Errorf("the interval is %v: give a duration such as 10*time.Second", interval)
+		}
+		s.Every = interval
+		return nil
+	})
+}
+
+// RetryIf names errors that mean "not yet", which would otherwise be final. Without [Wait], the
+// timeout is ten minutes, and [Find] and [TryLookup] still give nil at once for a miss.
 func RetryIf(retry func(error) bool) pulumi.ResourceOption {
 	return option.New("read.RetryIf", func(s *option.Settings) error {
 		if retry == nil {

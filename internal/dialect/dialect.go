@@ -4,6 +4,7 @@ package dialect
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -17,7 +18,8 @@ import (
 
 // Subject is an object to read.
 type Subject struct {
-	Type, ID string
+	// Token is the type as the program's SDK has it. Type is the same, unless TypeOf knows better.
+	Token, Type, ID string
 	// URN is the read's.
 	URN resource.URN
 	// State is what the getter sends with the read.
@@ -41,6 +43,12 @@ type Address struct {
 // MalformedID is the error of Address for an ID that no object can have.
 type MalformedID struct{ error }
 
+// Replacement is a text, and the path of names at which it goes into an object's outputs.
+type Replacement struct {
+	Path []string
+	Text string
+}
+
 // Dialect is a provider's ways.
 type Dialect interface {
 	// Props returns what to send with a read in place of the getter's state, and the function that fills it in.
@@ -48,6 +56,10 @@ type Dialect interface {
 	Props(ctx *pulumi.Context) (props pulumi.Map, give func(pulumi.Map))
 	// ForcedSecretOutputs names the outputs of a type that may repeat its secrets, and that the provider leaves in plain text.
 	ForcedSecretOutputs(token string) []string
+	// Scrub returns the texts in an object's outputs that repeat its secrets, each with what the program is to see in its place.
+	Scrub(token string, outputs resource.PropertyMap) []Replacement
+	// OutputsToEncrypt names the outputs that a read must be registered with as secret, for the sake of those of its manager.
+	OutputsToEncrypt(at Address) []string
 	// Address checks the ID, and works out what to send.
 	Address(ctx context.Context, s Subject) (Address, error)
 	// CheckExists returns nil if the object exists, and else a *wait.NotYet or a final error.
@@ -67,6 +79,8 @@ type Dialect interface {
 	Place(ctx context.Context, x *Session, at Address) (rule.Place, error)
 	// Stage returns the outputs that a unit test's object would have, given the ID that reads it or the name that it is declared by.
 	Stage(token, id string, fields map[string]any) map[string]any
+	// IsMetered reports whether the provider's requests count against an account's limit, as a cloud's do.
+	IsMetered() bool
 	// MayGuessIDs reports whether a preview may give an ID to what does not exist yet.
 	MayGuessIDs() bool
 }
@@ -91,18 +105,48 @@ func (Plain) Props(*pulumi.Context) (pulumi.Map, func(pulumi.Map)) { return nil,
 // ForcedSecretOutputs knows of no such output.
 func (Plain) ForcedSecretOutputs(string) []string { return nil }
 
+// Scrub knows of no such text.
+func (Plain) Scrub(string, resource.PropertyMap) []Replacement { return nil }
+
+// OutputsToEncrypt names those that are secret in the manager, or that repeat one that is, as tagsAll repeats tags.
+func (Plain) OutputsToEncrypt(at Address) (names []string) {
+	own := sdk.Own(at.ManagerOutputs)
+	secrets := value.Secrets(ownFields(own))
+	for _, key := range own.StableKeys() {
+		repeats := slices.ContainsFunc(value.Texts(own[key]), func(text string) bool { return slices.Contains(secrets, text) && text != "" })
+		// An ID is never secret, so an output that repeats it gives nothing away.
+		if own[key].ContainsSecrets() && !value.IsZero(own[key]) || repeats && own[key].V != at.ID {
+			names = append(names, string(key))
+		}
+	}
+	return names
+}
+
+// IsMetered is true.
+func (Plain) IsMetered() bool { return true }
+
 // Address takes the ID as it is.
 func (Plain) Address(_ context.Context, s Subject) (Address, error) {
 	return Address{Subject: s, Shown: s.ID}, nil
 }
 
-// CheckExists takes the provider's word. Both no object and an empty one are a miss.
-func (Plain) CheckExists(ctx context.Context, x *Session, at Address, _ bool) error {
-	answer, err := x.probe(ctx, at.Provider, at.Type, at.ID, at.State)
+// CheckExists takes the provider's word. No object, an empty one and an error that reads like a miss are all a miss.
+func (Plain) CheckExists(ctx context.Context, x *Session, at Address, confirm bool) error {
+	answer, err := x.probe(ctx, at.Provider, at.Token, at.ID, at.State)
+	if wait.Saw(err) == rule.Unseen && SortError(err.Error(), []string{at.ID}) == rule.Missing {
+		answer, err = engine.Nothing, nil
+	}
+	// The check sends no state, so on the Terraform bridge it runs the importer. That may refuse an ID which the read takes.
+	hasState := !sdk.IsEmpty(at.State)
+	isRefused := hasState && wait.Saw(err) == rule.Unseen && refusedImport.MatchString(err.Error())
 	switch {
+	case isRefused && !confirm:
+		return nil // No later check could pass, so the read need not wait.
+	case isRefused:
+		return wait.ErrInconclusive
 	case err != nil || answer == engine.Something:
 		return err
-	case !sdk.IsEmpty(at.State):
+	case hasState:
 		return wait.ErrInconclusive
 	case sdk.Package(at.Type) == Kubernetes:
 		if err := x.checkReachable(ctx, at.Provider); err != nil {

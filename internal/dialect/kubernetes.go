@@ -3,6 +3,7 @@ package dialect
 import (
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"maps"
 	"os"
@@ -46,6 +47,31 @@ func (kubernetes) ForcedSecretOutputs(token string) []string {
 	}
 	return []string{"metadata", "__inputs"}
 }
+
+// Scrub takes the data out of each annotation that is a copy of the Secret, as that of kubectl apply is.
+func (kubernetes) Scrub(token string, outputs resource.PropertyMap) (all []Replacement) {
+	if token != secretType {
+		return nil
+	}
+	for key, annotation := range value.Fields(value.Fields(outputs["metadata"])["annotations"]) {
+		text, _ := value.Bare(annotation).V.(string)
+		var copied map[string]json.RawMessage
+		if json.Unmarshal([]byte(text), &copied) != nil || copied["data"] == nil && copied["stringData"] == nil {
+			continue
+		}
+		delete(copied, "data")
+		delete(copied, "stringData")
+		rest, _ := json.Marshal(copied) // It has just been decoded.
+		all = append(all, Replacement{[]string{"metadata", "annotations", string(key)}, string(rest)})
+	}
+	return all
+}
+
+// OutputsToEncrypt names none, because the hints tell the provider what is secret.
+func (kubernetes) OutputsToEncrypt(Address) []string { return nil }
+
+// IsMetered is false: an API server takes far more requests than a crowd of waits makes.
+func (kubernetes) IsMetered() bool { return false }
 
 func (kubernetes) Address(ctx context.Context, s Subject) (Address, error) {
 	o, err := locate(ctx, s)

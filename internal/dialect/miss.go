@@ -71,7 +71,7 @@ func (x *Session) ask(ctx context.Context, at Address) error {
 	if at.Hints != nil {
 		props = at.Hints
 	}
-	answer, err := x.probe(ctx, at.Provider, at.Type, at.ID, props)
+	answer, err := x.probe(ctx, at.Provider, at.Token, at.ID, props)
 	if err == nil && answer == engine.Nothing {
 		return wait.ErrMissing
 	}
@@ -103,7 +103,7 @@ func (x *Session) checkReachable(ctx context.Context, p engine.Provider) error {
 func (x *Session) confirmByProvider(ctx context.Context, at Address, o Object) error {
 	// The provider's client refuses this name, but only once it has found where the kind is served.
 	control := Object{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: "%"}
-	if _, refused := x.AskFor(ctx, at.Provider, at.Type, control); refused == nil {
+	if _, refused := x.AskFor(ctx, at.Provider, at.Token, control); refused == nil {
 		service := Object{APIVersion: "apiregistration.k8s.io/v1", Kind: "APIService", Name: strings.TrimPrefix(o.APIVersion, o.group()+"/") + "." + o.group()}
 		answer, err := x.AskFor(ctx, at.Provider, "kubernetes:apiregistration.k8s.io/v1:APIService", service)
 		if err != nil || answer != engine.Nothing {
@@ -130,9 +130,9 @@ func (x *Session) isInStack(at Address, o Object) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	ids, err := x.storedIDs.Get(at.Type, func() (map[string]bool, error) {
+	ids, err := x.storedIDs.Get(at.Token, func() (map[string]bool, error) {
 		ids := map[string]bool{}
-		for _, urn := range snapshot.OfType(tokens.Type(at.Type)) {
+		for _, urn := range snapshot.OfType(tokens.Type(at.Token)) {
 			outputs, err := snapshot.Outputs(urn)
 			if err != nil {
 				return nil, err

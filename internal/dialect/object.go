@@ -12,6 +12,7 @@ import (
 
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/value"
 )
 
 // Kubernetes is the provider's package, and HelmRelease its one type that is not an API object.
@@ -26,9 +27,45 @@ const AnyChild = "readtest: any child"
 // Object names a Kubernetes API object.
 type Object struct{ APIVersion, Kind, Namespace, Name string }
 
+// customGroup matches the type of a custom resource in an extension package, such as "certs:cert-manager.io/v1:Certificate".
+// The group of a custom resource has a dot in it, which no other provider's module has.
+var customGroup = regexp.MustCompile(`^[^:]+:[a-z0-9-]+(\.[a-z0-9-]+)+/v\d+((alpha|beta)\d+)?:\w+$`)
+
 // IsObject reports whether token is the type of a Kubernetes API object.
 func IsObject(token string) bool {
-	return sdk.Package(token) == Kubernetes && strings.Count(token, ":") == 2 && token != HelmRelease
+	return sdk.Package(token) == Kubernetes && strings.Count(token, ":") == 2 && token != HelmRelease || customGroup.MatchString(token)
+}
+
+// LooksLikeObject reports whether the Go type of r has the outputs of a Kubernetes API object.
+func LooksLikeObject(r pulumi.Resource) bool {
+	return !slices.ContainsFunc([]string{"apiVersion", "kind", "metadata"}, func(name string) bool {
+		_, declared := value.Field(r, name)
+		return !declared
+	})
+}
+
+// TypeOf returns the type under which dialects know what a getter reads. That is its token, except for a Kubernetes
+// object whose token is not that of its kind: the type of a patch, or of an extension package. It never blocks.
+func TypeOf(token string, r pulumi.Resource, state pulumi.Input) string {
+	given := func(name string) string {
+		field, _ := value.Entries(state)[name].(pulumi.Input)
+		return sdk.PlainText(field)
+	}
+	inState := Object{APIVersion: given("apiVersion"), Kind: given("kind")}
+	hasKind := inState.APIVersion != "" && inState.Kind != ""
+	metadata, _ := value.Field(r, "metadata")
+	switch {
+	case hasKind && (IsObject(token) || LooksLikeObject(r)):
+		return inState.Token()
+	case !IsObject(token):
+		return token
+	}
+	o, _ := ParseObject(token, "any")
+	// A kind may itself end in "Patch". The metadata of a patch has a Go type of its own.
+	if strings.Contains(fmt.Sprintf("%T", metadata), "Patch") {
+		o.Kind = strings.TrimSuffix(o.Kind, "Patch")
+	}
+	return o.Token()
 }
 
 // ParseObject reads a type for which IsObject holds, and an ID.

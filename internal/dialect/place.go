@@ -113,5 +113,8 @@ func (helmRelease) LifeOf(ctx context.Context, x *Session, urn resource.URN, out
 	return c.HelmInstallation(ctx, fmt.Sprint(status["namespace"]), fmt.Sprint(status["name"]))
 }
 
+// IsMetered is false, as for the provider's other types.
+func (helmRelease) IsMetered() bool { return false }
+
 // MayGuessIDs is false, as for the provider's other types.
 func (helmRelease) MayGuessIDs() bool { return false }

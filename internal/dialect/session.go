@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"golang.org/x/sync/semaphore"
@@ -12,6 +11,7 @@ import (
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/memo"
 	"github.com/readafter/readafter/internal/redact"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -48,20 +48,8 @@ func (x *Session) probe(ctx context.Context, p engine.Provider, token, id string
 		_ = x.ctx.Log.Warn(fmt.Sprintf("the provider has not answered about %s %s, and Pulumi cannot end the run until it does: "+
 			"check the network, or interrupt the run", redact.Line(token), redact.Quote(id)), nil)
 	}
-	if err != nil && mayPass(without(err.Error(), []string{id})) {
+	if err != nil && SortError(err.Error(), []string{id}) == rule.Unsure {
 		return answer, wait.Unsuref("%v", err)
 	}
 	return answer, err
-}
-
-// A provider's error is only text. These match what HTTP clients and cloud SDKs say of a fault that passes, and of one that does not.
-var (
-	passing = regexp.MustCompile(`(?i)(status|code|http|error)\D{0,12}(408|429|50[0234])\b|too many requests|internal (server )?error|` +
-		`bad gateway|service unavailable|gateway time-?out|(currently|temporarily) unable|request time-?out|throttl(ed|ing)exception|rate exceeded|` +
-		`an error on the server|unable to return a response in the time|Get "https?://`)
-	lasting = regexp.MustCompile(`(?i)x509|tls:|getting credentials|forbidden|unauthori[sz]ed|no such host`)
-)
-
-func mayPass(message string) bool {
-	return passing.MatchString(message) && !lasting.MatchString(message)
 }

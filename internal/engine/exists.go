@@ -44,7 +44,7 @@ const (
 // AskProvider has a provider read an object, and leaves no trace in the state. A read sends props both as
 // inputs and as state, and this sends them as inputs only. It goes through the SDK, which alone can encode props.
 func (e *Engine) AskProvider(ctx context.Context, p Provider, token, id string, props pulumi.Input) (Answer, error) {
-	var opts []pulumi.ResourceOption
+	opts := []pulumi.ResourceOption{pulumi.Version(p.Version), pulumi.PluginDownloadURL(p.DownloadURL)}
 	if p.Resource != nil {
 		opts = append(opts, pulumi.Provider(p.Resource))
 	}

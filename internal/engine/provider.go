@@ -18,6 +18,8 @@ import (
 type Use struct {
 	// Token is its type or its function, or "" if it has none.
 	Token string
+	// Plugin has a package if the provider's is not the one in Token, as for a type of an extension package.
+	Plugin sdk.Plugin
 	// Holder has the providers that it was given, after any transformation. It may be nil.
 	Holder pulumi.Resource
 	// Given are providers that come before the holder's.
@@ -36,7 +38,9 @@ type Provider struct {
 	Package  string
 	// PackageRef stands for a parameterized package, such as a bridged Terraform provider.
 	PackageRef string
-	Config     Config
+	// Version and DownloadURL choose among default providers.
+	Version, DownloadURL string
+	Config               Config
 	// Key is equal for two uses of one provider.
 	Key ProviderKey
 }
@@ -86,9 +90,11 @@ type Config struct {
 	Get func(key string) string
 }
 
+func (u Use) pkg() string { return cmp.Or(u.Plugin.Package, sdk.Package(u.Token)) }
+
 // Explicit returns the provider resource that the SDK sends u to, or nil for the default one.
 func (u Use) Explicit() pulumi.ProviderResource {
-	pkg := sdk.Package(u.Token)
+	pkg := u.pkg()
 	for _, provider := range u.Given {
 		if pkg == "" || sdk.TypeOf(provider) == "pulumi:providers:"+pkg {
 			return provider
@@ -99,10 +105,10 @@ func (u Use) Explicit() pulumi.ProviderResource {
 
 // ProviderOf says which provider u goes to, and waits for its configuration.
 func (e *Engine) ProviderOf(u Use) (p Provider, err error) {
-	p.Package, p.Resource = sdk.Package(u.Token), u.Explicit()
+	p = Provider{Package: u.pkg(), Resource: u.Explicit(), Version: u.Plugin.Version, DownloadURL: u.Plugin.DownloadURL}
 	p.Key = ProviderKey{resource: p.Resource, pkg: p.Package}
 	if len(u.Versions) > 0 {
-		p.PackageRef = sdk.PackageRef(e.ctx, p.Package, u.Versions)
+		p.PackageRef = sdk.PackageRef(e.ctx, sdk.Package(u.Token), u.Versions)
 	}
 	switch {
 	case p.Resource != nil:

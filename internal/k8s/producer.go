@@ -57,7 +57,7 @@ func locateManaged(ctx context.Context, t option.Target, r pulumi.Resource) (at 
 	if err != nil {
 		return at, use, err
 	}
-	use = engine.Use{Token: string(urn.Type()), Holder: r}
+	use = engine.Use{Token: string(urn.Type()), Plugin: ofKubernetes, Holder: r}
 	record, err := run.Of(t.Pulumi).Engine.Describe(urn)
 	if err != nil {
 		return at, use, err
@@ -67,9 +67,9 @@ func locateManaged(ctx context.Context, t option.Target, r pulumi.Resource) (at 
 		use.URN = urn
 	}
 	at, err = dialect.ParseObject(use.Token, record.ID)
-	// The type of a patch is not its kind.
-	if kind := record.Outputs["kind"]; kind.IsString() {
-		at.Kind = kind.StringValue()
+	// The type of a patch, or of an extension package, need not be that of its kind.
+	if kind, version := record.Outputs["kind"], record.Outputs["apiVersion"]; kind.IsString() && version.IsString() {
+		at.Kind, at.APIVersion = kind.StringValue(), version.StringValue()
 	}
 	return at, use, err
 }

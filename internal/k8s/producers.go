@@ -93,7 +93,7 @@ func producersIn(t option.Target, r pulumi.Resource, d demand) (all []*producer,
 
 func isObject(r pulumi.Resource) bool {
 	_, custom := r.(pulumi.CustomResource)
-	return custom && dialect.IsObject(sdk.TypeOf(r))
+	return custom && !sdk.IsNil(r) && (dialect.IsObject(sdk.TypeOf(r)) || dialect.LooksLikeObject(r))
 }
 
 // isGroup is true of a ConfigFile, a ConfigGroup and a Chart, of any version.

@@ -72,7 +72,7 @@ func Matching(namespace, text pulumi.StringInput) pulumi.Input {
 func OwnedBy(owner pulumi.Resource) pulumi.Input {
 	var id pulumi.Input = sdk.Rejected[pulumi.IDOutput](errors.New(
 		"the owner is nil, or not a Kubernetes API object: pass one, or use kube.Matching or kube.Child"))
-	if custom, ok := owner.(pulumi.CustomResource); ok && dialect.IsObject(sdk.TypeOf(owner)) {
+	if custom, ok := owner.(pulumi.CustomResource); ok && isObject(owner) {
 		id = sdk.Go[pulumi.StringOutput]([]pulumi.Output{custom.URN()}, func() (sdk.Value, error) {
 			namespace, name, err := Locate(owner)
 			at, flags := Join(namespace, name)

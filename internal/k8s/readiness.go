@@ -35,7 +35,8 @@ func extend(s *option.Settings, add func(*readiness)) {
 		r = &readiness{}
 	}
 	add(r)
-	s.Shared, s.Waits = r, true
+	s.Shared = r
+	s.AwaitObject()
 	if dialect.IsObject(s.Type) {
 		s.Ready = r.objectCheck()
 	}

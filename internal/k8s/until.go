@@ -14,6 +14,7 @@ import (
 	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -34,12 +35,16 @@ func parseUntil(exprs []string) ([]expr, error) {
 	return parsed, nil
 }
 
+// ofKubernetes is in the use of every object, whichever package its type is from.
+var ofKubernetes = sdk.Plugin{Package: dialect.Kubernetes}
+
 // useOf is the use of the read itself.
 func useOf(t option.Target) engine.Use {
-	if t.Provider == nil {
-		return engine.Use{Token: t.Type}
+	use := engine.Use{Token: t.Type, Plugin: ofKubernetes}
+	if t.Provider != nil {
+		use.Given = []pulumi.ProviderResource{t.Provider}
 	}
-	return engine.Use{Token: t.Type, Given: []pulumi.ProviderResource{t.Provider}}
+	return use
 }
 
 // allOf returns the judgement that each of judges is asked, and must pass. A failure counts before any "not yet".

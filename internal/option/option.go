@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -19,11 +20,12 @@ import (
 	"github.com/readafter/readafter/internal/value"
 )
 
-// Target is the object that a check looks at. Its first fields are those of read.Target.
+// Target is the object that a check looks at.
 type Target struct {
-	Type, ID string
-	Provider pulumi.ProviderResource
-	Pulumi   *pulumi.Context
+	// Token is the object's type as the program's SDK has it, and Type is the one under which dialects know it.
+	Token, Type, ID string
+	Provider        pulumi.ProviderResource
+	Pulumi          *pulumi.Context
 
 	// Upstreams are those of the request.
 	Upstreams []rule.Upstream
@@ -56,11 +58,15 @@ type Check struct {
 
 // Settings are the sum of a read's options.
 type Settings struct {
-	// Type is the token of the object that is read, or "" for a lookup. It is set first.
+	// These two are set first. Type is the one under which dialects know the object, or "" for a lookup.
+	Kind rule.Kind
 	Type string
 
-	Waits    bool
+	// Waits is true if an up repeats a check that does not pass, and WaitsForObject if it does so on a miss too.
+	Waits, WaitsForObject bool
+	// Timeout is set only by read.Wait.
 	Timeout  time.Duration
+	Every    time.Duration
 	OnlyOnUp bool
 	Tracker  *upstream.Tracker
 	RetryIf  []func(error) bool
@@ -76,11 +82,39 @@ type Settings struct {
 	Ready *Check
 	// Conditions are the user's own.
 	Conditions []func(context.Context, Target) error
+	// OnResult are those of read.When.
+	OnResult []ResultCondition
 	// Guard runs beside a wait, and never passes. If it finds that a producer has failed, that ends the wait.
 	Guard *Check
 
 	// Shared is for the options of one package, which build those checks together.
 	Shared any
+}
+
+// AwaitObject makes the request wait, on a miss too.
+func (s *Settings) AwaitObject() { s.Waits, s.WaitsForObject = true, true }
+
+// ResultCondition is one read.When.
+type ResultCondition struct {
+	// Takes is the type of the function's argument.
+	Takes reflect.Type
+	Holds func(result any) error
+}
+
+// When adds a read.When to the settings.
+func When[T any](s *Settings, ready func(T) error) error {
+	if s.Type != "" {
+		return errors.New("it is for the result of a Lookup, a TryLookup or a Func: for an object, use read.Until, or kube.When on Kubernetes")
+	}
+	s.AwaitObject()
+	s.OnResult = append(s.OnResult, ResultCondition{reflect.TypeFor[T](), func(result any) error {
+		typed, err := sdk.As[T](result)
+		if err != nil {
+			return fmt.Errorf("read.When: the result: %w", err)
+		}
+		return ready(typed)
+	}})
+	return nil
 }
 
 // Watch is one read.ChangesWith.
@@ -118,7 +152,7 @@ type carrier struct {
 // New returns an option. Messages call it by name.
 func New(name string, apply func(*Settings) error) pulumi.ResourceOption {
 	misplaced := fmt.Errorf("%s was given to a constructor or getter that cannot honour it: "+
-		"pass it to read.Get, read.Find, read.Keep, read.Lookup or read.Func", name)
+		"pass it to one of this library's reads, such as read.Get", name)
 	return pulumi.DependsOnInputs(carrier{sdk.Rejected[pulumi.ResourceArrayOutput](misplaced), name, apply})
 }
 
@@ -192,8 +226,8 @@ func withoutDependsOn(o *pulumi.ResourceOptions) []pulumi.ResourceOption {
 }
 
 // Settings applies our options for a read of the given type.
-func (p Parsed) Settings(token string) (Settings, error) {
-	s := Settings{Type: token}
+func (p Parsed) Settings(kind rule.Kind, token string) (Settings, error) {
+	s := Settings{Kind: kind, Type: token}
 	for _, c := range p.ours {
 		if err := c.apply(&s); err != nil {
 			return s, fmt.Errorf("%s: %w", c.name, err)

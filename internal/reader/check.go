@@ -15,7 +15,6 @@ import (
 	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
-	"github.com/readafter/readafter/internal/value"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -28,12 +27,16 @@ type step struct {
 	// patience is set on a step that runs a user's code, which cannot be told not
 	// to block. An up runs it only inside the wait, and a preview for this long.
 	patience time.Duration
+	// asksProvider is true if each try is a request to the provider.
+	asksProvider bool
+	// mayWaitItself is true if no answer is no fault: a user's code may watch, and a provider may repeat a lookup.
+	mayWaitItself bool
 }
 
 // userStep is the step that runs a user's code. It makes one call at a time, even if one outlives its context.
 func userStep(what string, patience time.Duration, f func(context.Context) error) step {
 	turn := make(chan struct{}, 1)
-	return step{what, func(ctx context.Context, _ bool) error {
+	return step{what: what, patience: patience, mayWaitItself: true, try: func(ctx context.Context, _ bool) error {
 		select {
 		case turn <- struct{}{}:
 			defer func() { <-turn }()
@@ -41,7 +44,7 @@ func userStep(what string, patience time.Duration, f func(context.Context) error
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-	}, patience}
+	}}
 }
 
 // search is the checking and waiting of one request.
@@ -58,7 +61,7 @@ type search struct {
 	secrets []any
 	// secretInput is true if the user's code may hold a secret, so that the text of its panic is withheld.
 	secretInput bool
-	// retries, if set, names the errors that mean "not yet" when the user has named none.
+	// retries, if set, says which of the provider's errors are a miss, or a fault that may pass.
 	retries func(error) rule.Sighting
 }
 
@@ -67,7 +70,7 @@ func (r request) search(s situation, id string) (q search, err error) {
 	q = search{
 		request: r, facts: s.facts, checks: rule.PlanChecks(s.facts), secretInput: len(s.secrets) > 0, found: new(atomic.Value),
 		target: option.Target{
-			Type: r.token, ID: id, Provider: s.provider.Resource, Pulumi: r.ctx,
+			Token: r.token, Type: r.objectType, ID: id, Provider: s.provider.Resource, Pulumi: r.ctx,
 			Upstreams: s.facts.Upstreams, MissHasMeaning: r.kind != rule.Get, ScriptOf: r.world.scripts(),
 		},
 	}
@@ -75,30 +78,6 @@ func (r request) search(s situation, id string) (q search, err error) {
 	q.secrets, err = r.secretsOf(s)
 	return q, err
 }
-
-// secretsOf returns the values that the request's messages must not show. Those of its upstreams
-// count if it has a check that quotes the object: a controller's message may quote what it was given.
-func (r request) secretsOf(s situation) ([]any, error) {
-	secrets := slices.Clip(s.secrets)
-	if r.settings.Ready == nil && r.settings.Producers == nil {
-		return secrets, nil
-	}
-	for _, u := range s.facts.Upstreams {
-		outputs, err := r.world.Outputs(u)
-		if err != nil {
-			return secrets, err
-		}
-		for _, secret := range value.Secrets(outputs) {
-			if len(secret) >= shortestSecret {
-				secrets = append(secrets, secret)
-			}
-		}
-	}
-	return secrets, nil
-}
-
-// shortestSecret is the least that is masked of an upstream's secrets. To mask "1" everywhere would give it away.
-const shortestSecret = 4
 
 func (q search) String() string { return q.label(q.target.ID) }
 
@@ -214,14 +193,14 @@ func (q search) checkOnce(steps []step) (rule.Observation, []step, error) {
 	return rule.Observation{Sighting: rule.Ready}, nil, nil
 }
 
-// once tries a step without blocking, for at most patience. A user's code that does not answer by then
-// is taken to be watching for a change. If any other step does not, the request cannot tell.
+// once tries a step without blocking, for at most patience. If there is no answer
+// by then, the request cannot tell, unless the step is one that may itself be waiting.
 func (q search) once(ctx context.Context, s step, patience time.Duration) error {
 	err := wait.Look(ctx, patience, func(ctx context.Context) error { return q.try(ctx, s, false) })
 	switch {
 	case !errors.Is(err, wait.ErrSilent):
 		return err
-	case s.patience > 0:
+	case s.mayWaitItself:
 		return &wait.NotYet{Reason: err.Error(), Silent: true}
 	}
 	return &wait.NotYet{Reason: err.Error(), Saw: rule.Unsure, Silent: true}
@@ -239,7 +218,7 @@ func (q search) try(ctx context.Context, s step, block bool) error {
 		switch {
 		case (final != nil || seen.Sighting == rule.Unsure || seen.Sighting == rule.GivenUp) && slices.ContainsFunc(q.settings.RetryIf, named):
 			seen.Sighting = rule.Unready
-		case final != nil && q.retries != nil:
+		case final != nil && q.retries != nil && s.asksProvider:
 			seen.Sighting = q.retries(final)
 		}
 		switch seen.Sighting {

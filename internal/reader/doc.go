@@ -9,7 +9,7 @@
 //	check.go    the checks of the object, which wait.go repeats
 //	release.go  the read is sent, its reply is checked, and its outputs are published
 //
-// Find and Keep take the same way. Lookup and Func, in lookup.go, have no read to hold: their last check gives the value.
+// Find and Keep take the same way. Lookup and Func, in fetch.go, have no read to hold: their last check gives the value.
 package reader
 
 import "errors"

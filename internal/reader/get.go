@@ -62,9 +62,9 @@ func start[R pulumi.CustomResource, S any](ctx *pulumi.Context, kind rule.Kind, 
 	identifier, badID := newIdentifier(id)
 	r.origin.WaitsFor(identifier.outputs)
 	got, h, badGetter := hold(r, get)
-	r, badSetting := r.withType(h.sentType)
+	r, badSetting := r.withType(h.sentType, h.knownAs)
 	o := object{request: r, held: h, id: identifier}
-	err := cmp.Or(badGetter, badOption, badID, badSetting)
+	err := cmp.Or(badGetter, badOption, badID, badSetting, r.checkEvery())
 	if err != nil {
 		_, err = o.release(plan{}, err)
 	}

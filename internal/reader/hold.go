@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
@@ -27,6 +29,9 @@ type held struct {
 	resource pulumi.CustomResource
 	sentType string
 	state    pulumi.Input
+	// knownAs is the type under which dialects know the object, and plugin says where the SDK sends the read.
+	knownAs string
+	plugin  sdk.Plugin
 	// versions are those under which the getter may have registered a parameterized package.
 	versions []string
 	// transformed waits for what the program's transformations add to the read.
@@ -36,6 +41,8 @@ type held struct {
 	setID, setEdges func(sdk.Value, error)
 	setHints        func(pulumi.Map)
 
+	// callAgain calls the getter once more, for a read that has its ID and needs more options.
+	callAgain func(pulumi.ID, ...pulumi.ResourceOption) (pulumi.CustomResource, error)
 	// originals are the resource's outputs as the SDK settles them. The program gets others, which publish settles.
 	originals []pulumi.Output
 	publish   sdk.Publish
@@ -81,7 +88,24 @@ func hold[R pulumi.CustomResource, S any](r request, get Getter[R, S]) (R, *held
 	if h.resource == nil || sdk.IsNil(got) {
 		return got, h, errNoRead
 	}
-	r.origin.WaitsFor(value.OutputsSoFar(h.state), sdk.ProviderOf(h.resource, sdk.Package(h.sentType)))
+	if h.plugin, err = sdk.PluginOf(h.resource); err != nil {
+		return got, h, err
+	}
+	h.plugin.Package = cmp.Or(h.plugin.Package, sdk.Package(h.knownAs))
+	h.callAgain = func(id pulumi.ID, more ...pulumi.ResourceOption) (pulumi.CustomResource, error) {
+		var sent pulumi.CustomResource
+		note := func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
+			if sent == nil {
+				sent, _ = args.Resource.(pulumi.CustomResource)
+				h.read.SentAs(sent)
+			}
+			return nil
+		}
+		_, err := call(r.ctx, id, slices.Concat(
+			[]pulumi.ResourceOption{pulumi.Transformations([]pulumi.ResourceTransformation{note})}, r.opts.Stock, more)...)
+		return sent, err
+	}
+	r.origin.WaitsFor(value.OutputsSoFar(h.state), sdk.ProviderOf(h.resource, h.plugin.Package))
 	h.originals = value.Declared(h.resource)
 	publish, err := sdk.ReplaceOutputs(r.ctx, h.resource, r.origin)
 	if err != nil {
@@ -102,8 +126,9 @@ func (h *held) observe(r request, args *pulumi.ResourceTransformationArgs, byTyp
 	h.resource, h.sentType, h.state = custom, args.Type, args.Props
 	h.versions = sdk.Versions(args.Opts)
 	h.read = r.run.Reads.Add(r.ctx, custom)
-	d := r.world.dialect(args.Type)
-	if secret := d.ForcedSecretOutputs(args.Type); secret != nil {
+	h.knownAs = dialect.TypeOf(args.Type, custom, args.Props)
+	d := r.world.dialect(h.knownAs)
+	if secret := d.ForcedSecretOutputs(h.knownAs); secret != nil {
 		*byType = pulumi.AdditionalSecretOutputs(secret)
 	}
 	var props pulumi.Map
@@ -122,7 +147,7 @@ func (h *held) observe(r request, args *pulumi.ResourceTransformationArgs, byTyp
 func (h *held) rehearse(r request, get func(*pulumi.Context, pulumi.ResourceOption) (pulumi.Resource, error)) error {
 	h.transformed = func(context.Context) (sdk.Rehearsal, error) { return sdk.Rehearsal{}, nil }
 	count, err := sdk.Transformations(h.resource)
-	matters := r.kind != rule.Get || r.world.dialect(h.sentType).ForcedSecretOutputs(h.sentType) != nil
+	matters := r.kind != rule.Get || r.world.dialect(h.knownAs).ForcedSecretOutputs(h.knownAs) != nil
 	if err != nil || !matters || count <= 1 {
 		return err
 	}

@@ -78,7 +78,7 @@ func (o object) withStoredValue(p plan) (_ plan, err error) {
 		return p, err
 	}
 	if stored := p.slot.Stored(); stored != nil {
-		p.facts.OnMiss = rule.MeaningOfMiss(o.kind, o.settings.Waits, true)
+		p.facts.OnMiss = rule.MeaningOfMiss(o.kind, o.settings.WaitsForObject, true)
 		p.facts.CheckSawObjectBefore = stored.CheckSeesObject
 	}
 	return p, nil

@@ -109,7 +109,7 @@ func (o object) admitted(script Try) (rule.Facts, error) {
 // prepare waits for the ID, the state, the upstreams and the provider.
 func (o object) prepare(facts rule.Facts) (p plan, err error) {
 	in := o.inputs()
-	if p.identity, err = o.id.await(o.ctx.Context(), o.token, &in); err != nil {
+	if p.identity, err = o.id.await(o.ctx.Context(), o.objectType, &in); err != nil {
 		return p, err
 	}
 	p.at.Shown, in.words = p.id, selectorWords(p.query)
@@ -129,10 +129,12 @@ func (o object) prepare(facts rule.Facts) (p plan, err error) {
 			more = append(more, sdk.ByURN(urn))
 		}
 	}
-	if p.situation, err = o.gather(facts, in, engine.Use{Token: o.token, Holder: o.resource, Versions: o.versions}, more); err != nil {
+	if p.situation, err = o.gather(facts, in, engine.Use{Token: o.token, Plugin: o.plugin, Holder: o.resource, Versions: o.versions}, more); err != nil {
 		return p, err
 	}
-	p.at.Subject = dialect.Subject{Type: o.token, ID: p.id, URN: o.run.Engine.URN(p.parent, o.token, o.name), State: o.state, Provider: p.provider}
+	p.at.Subject = dialect.Subject{
+		Token: o.token, Type: o.objectType, ID: p.id, URN: o.run.Engine.URN(p.parent, o.token, o.name), State: o.state, Provider: p.provider,
+	}
 	o.settings.Tracker.Read(p.at.URN, p.parent)
 	if o.kind == rule.Find {
 		if p.facts.NewToStack, err = o.world.lacks(p.at.URN); err != nil {
@@ -162,13 +164,13 @@ func (o object) address(p plan, id string) (at dialect.Address, err error) {
 	if subject.ManagerOutputs, err = o.managerOutputs(p.facts.Upstreams, id); err != nil {
 		return p.at, err
 	}
-	return o.world.dialect(o.token).Address(o.ctx.Context(), subject)
+	return o.dialect().Address(o.ctx.Context(), subject)
 }
 
 // managerOutputs returns the outputs of an upstream that is the object itself, or patches it, if they hold a secret.
 func (o object) managerOutputs(upstreams []rule.Upstream, id string) (resource.PropertyMap, error) {
 	for _, u := range upstreams {
-		if u.URN == "" || !o.world.dialect(o.token).Manages(string(resource.URN(u.URN).Type()), o.token) {
+		if u.URN == "" || !o.dialect().Manages(string(resource.URN(u.URN).Type()), o.token) {
 			continue
 		}
 		outputs, err := o.world.Outputs(u)
@@ -209,7 +211,7 @@ func (o object) steps(q search, p plan, script Try) (steps []step) {
 
 // askProvider is the step that has the provider's dialect check whether the object exists.
 func (o object) askProvider(at dialect.Address, confirmMiss bool) step {
-	return step{what: "it to exist", try: func(ctx context.Context, _ bool) error {
-		return o.world.dialect(o.token).CheckExists(ctx, o.run.Dialects, at, confirmMiss)
+	return step{what: "it to exist", asksProvider: true, try: func(ctx context.Context, _ bool) error {
+		return o.dialect().CheckExists(ctx, o.run.Dialects, at, confirmMiss)
 	}}
 }

@@ -75,7 +75,7 @@ func (w engineWorld) provenance(ctx context.Context, o object, p plan, upstreams
 			return now, err
 		}
 	}
-	place, err := w.dialect(o.token).Place(ctx, o.run.Dialects, p.at)
+	place, err := o.dialect().Place(ctx, o.run.Dialects, p.at)
 	// A setting may be a password.
 	for _, texts := range []map[string]string{place.Settings, place.Identity} {
 		for key, text := range texts {

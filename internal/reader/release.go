@@ -2,15 +2,11 @@ package reader
 
 import (
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/engine"
-	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/run"
 	"github.com/readafter/readafter/internal/sdk"
@@ -37,12 +33,15 @@ func (o object) release(p plan, err error) (out outcome, _ error) {
 	if err != nil {
 		p.sending, err = rule.SendNothing, o.fail(p, err)
 	}
-	o.send(p, edges, err)
+	sent, notSent := o.send(p, edges, err)
+	if notSent != nil {
+		p.sending, err = rule.SendNothing, o.fail(p, notSent)
+	}
 
 	// What uses a read that is never registered depends on its upstreams.
 	out = outcome{p.verdict, sdk.PublishedOutputs{Deps: upstream.Edges(p.facts.Upstreams), StandIn: resource.URN(rule.Obstacle(p.facts.Upstreams))}}
 	if p.sending != rule.SendNothing {
-		if out, err = o.receive(p); err != nil {
+		if out, err = o.receive(p, sent); err != nil {
 			err = o.fail(p, err)
 		}
 	}
@@ -77,8 +76,9 @@ func (o object) edges(p plan) ([]pulumi.Resource, error) {
 	return edges, err
 }
 
-// send settles what the SDK waits for. It registers the read unless the ID is unknown, or failure is not nil.
-func (o object) send(p plan, edges []pulumi.Resource, failure error) {
+// send settles what the SDK waits for, and returns the resource that gets the engine's reply. That
+// registers the read, unless the ID is unknown or failure is not nil.
+func (o object) send(p plan, edges []pulumi.Resource, failure error) (pulumi.CustomResource, error) {
 	var id sdk.Value
 	switch p.sending {
 	case rule.SendID:
@@ -91,17 +91,28 @@ func (o object) send(p plan, edges []pulumi.Resource, failure error) {
 	}
 	o.setEdges(sdk.Known(edges), nil) // The list must be known: the SDK drops an unknown one.
 	o.setHints(p.at.Hints)
-	o.setID(id, failure)
+	encrypt := o.outputsToEncrypt(p)
+	if encrypt == nil {
+		o.setID(id, failure)
+		return o.resource, nil
+	}
+	// The SDK fixed the read's secret outputs before the manager's were known. So that read is dropped, and another takes its place.
+	o.setID(sdk.Value{}, nil)
+	return o.callAgain(pulumi.ID(p.at.ID), pulumi.DependsOn(edges), pulumi.AdditionalSecretOutputs(encrypt))
 }
 
 // receive waits for the engine's reply, and returns what the program may see of it.
-func (o object) receive(p plan) (outcome, error) {
+func (o object) receive(p plan, sent pulumi.CustomResource) (outcome, error) {
 	out := outcome{published: sdk.PublishedOutputs{URN: p.at.URN, Deps: []pulumi.Resource{o.resource}}}
 	if rule.UsersFollowUpstreams(p.facts) {
 		out.published.Deps = upstream.Edges(p.facts.Upstreams)
 	}
-	raw, refusal := sdk.RawOutputs(o.ctx.Context(), o.resource)
-	reply, err := o.classify(p, raw, refusal)
+	originals := o.originals
+	if sent != o.resource {
+		out.published.Sent, originals = sent, value.Declared(sent)
+	}
+	raw, refusal := sdk.RawOutputs(o.ctx.Context(), sent)
+	reply, err := o.classify(p, raw, originals, refusal)
 	if err != nil {
 		return out, err
 	}
@@ -117,16 +128,17 @@ func (o object) receive(p plan) (outcome, error) {
 		if err := o.verify(p, raw); err != nil {
 			return out, err
 		}
-		out.published.Outputs = o.withoutChanges(p.facts, o.withSecrecy(p, raw))
+		out.published.Outputs, out.published.Edit = o.scrubbed(o.withSecrecy(p, raw))
+		out.published.Outputs = o.withoutChanges(p.facts, out.published.Outputs)
 	}
 	return out, nil
 }
 
 // classify says what kind of reply the engine gave. refusal is the error with which the SDK failed the read's outputs.
-func (o object) classify(p plan, raw resource.PropertyMap, refusal error) (rule.Reply, error) {
+func (o object) classify(p plan, raw resource.PropertyMap, originals []pulumi.Output, refusal error) (rule.Reply, error) {
 	own := sdk.Own(raw)
 	// Under --continue-on-error a failed read has no error, but its outputs are unknown.
-	if refusal != nil || len(own) == 0 && !p.facts.Preview && sdk.AnyUnknown(o.ctx.Context(), o.originals) {
+	if refusal != nil || len(own) == 0 && !p.facts.Preview && sdk.AnyUnknown(o.ctx.Context(), originals) {
 		return rule.Refused, nil
 	}
 	skipped, err := o.world.WasSkipped(p.at.URN, p.facts.Upstreams)
@@ -135,10 +147,10 @@ func (o object) classify(p plan, raw resource.PropertyMap, refusal error) (rule.
 		return rule.Skipped, err
 	case len(own) == 0 && p.facts.Preview && sdk.IDOf(raw) == "":
 		return rule.NotAsked, err
-	case len(o.originals) == 0:
+	case len(originals) == 0:
 		return rule.Object, err // A type that has no outputs has no other way to look.
 	}
-	return o.world.dialect(o.token).Classify(p.at, own), err
+	return o.dialect().Classify(p.at, own), err
 }
 
 // verify returns an error unless what the provider read is the object on which the request's own checks passed.
@@ -151,29 +163,6 @@ func (o object) verify(p plan, raw resource.PropertyMap) error {
 		return errors.Join(mask(failure, secrets), err)
 	}
 	return nil
-}
-
-// withSecrecy returns the outputs with the flags that the program is to see.
-func (o object) withSecrecy(p plan, raw resource.PropertyMap) resource.PropertyMap {
-	shown := raw.Copy()
-	// These are secret for the sake of the state alone.
-	for _, name := range o.world.dialect(o.token).ForcedSecretOutputs(o.token) {
-		if key := resource.PropertyKey(name); shown[key].IsSecret() && !slices.Contains(p.askedSecret, name) {
-			shown[key] = shown[key].SecretValue().Element
-		}
-	}
-	var exposed []string
-	for key, v := range p.at.ManagerOutputs {
-		if v.ContainsSecrets() && !raw[key].ContainsSecrets() && !value.IsZero(raw[key]) && !strings.HasPrefix(string(key), "__") {
-			shown[key] = resource.MakeSecret(raw[key])
-			exposed = append(exposed, string(key))
-		}
-	}
-	if exposed != nil {
-		o.world.warn(fmt.Sprintf("%s: the resource that manages the object keeps %s secret, but the provider stores the read's in plain text: "+
-			"name that in pulumi.AdditionalSecretOutputs", o.label(p.at.Shown), redact.List(exposed)), sdk.ByURN(p.at.URN))
-	}
-	return shown
 }
 
 // followedAs returns the upstreams that another read has because it follows this one.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
@@ -34,11 +35,11 @@ type request struct {
 
 	// The rest is set by withType.
 
-	// token is the type of the object, or "" if there is none.
-	token    string
-	settings option.Settings
-	limit    limit
-	offline  bool
+	// token is the type of the object, or "" if there is none. objectType is the one under which dialects know it.
+	token, objectType string
+	settings          option.Settings
+	limit             limit
+	offline           bool
 }
 
 // newRequest takes the options apart. The result is usable even with an error.
@@ -54,9 +55,9 @@ func newRequest(ctx *pulumi.Context, kind rule.Kind, name string, opts []pulumi.
 }
 
 // withType returns the request with its options applied to a type of object.
-func (r request) withType(token string) (_ request, err error) {
-	r.token = token
-	if r.settings, err = r.opts.Settings(token); err != nil {
+func (r request) withType(token, objectType string) (_ request, err error) {
+	r.token, r.objectType = token, objectType
+	if r.settings, err = r.opts.Settings(r.kind, objectType); err != nil {
 		return r, err
 	}
 	r.origin.WaitsFor(nil, r.settings.Upstreams...)
@@ -68,11 +69,21 @@ func (r request) withType(token string) (_ request, err error) {
 	return r, err
 }
 
+func (r request) dialect() dialect.Dialect { return r.world.dialect(r.objectType) }
+
+// checkEvery returns an error for a read.Every that would have no effect.
+func (r request) checkEvery() error {
+	if r.settings.Every > 0 && !r.settings.Waits {
+		return errors.New("read.Every: this read makes one try only: add read.Wait, or drop the option")
+	}
+	return nil
+}
+
 // facts returns those that are known from the start.
 func (r request) facts() rule.Facts {
 	return rule.Facts{
 		Mode: r.world.mode(), Preview: r.ctx.DryRun(), Offline: r.offline,
-		Kind: r.kind, OnMiss: rule.MeaningOfMiss(r.kind, r.settings.Waits, false), OnlyOnUp: r.settings.OnlyOnUp, Waits: r.settings.Waits,
+		Kind: r.kind, OnMiss: rule.MeaningOfMiss(r.kind, r.settings.WaitsForObject, false), OnlyOnUp: r.settings.OnlyOnUp, Waits: r.settings.Waits,
 		HasProducers: r.settings.Producers != nil,
 	}
 }

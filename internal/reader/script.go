@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"reflect"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/sdk"
 )
 
 // Script answers for reads, by their names.
@@ -57,21 +60,38 @@ func (o object) scripted(q search, p plan, script Try) step {
 			return err
 		}
 		t := q.target
-		t.Scripted = dialect.Of(o.token).Stage(o.token, cmp.Or(t.ID, o.name), fields)
+		t.Scripted = dialect.Of(o.objectType).Stage(o.objectType, cmp.Or(t.ID, o.name), fields)
 		return check.Run(ctx, t, false)
 	}}
 }
 
-// scriptedLookup has no step if there is no script.
-func scriptedLookup(script Try) []step {
+// ScriptedResult is the error by which a script gives the result of a lookup or of a function.
+type ScriptedResult struct{ V any }
+
+func (ScriptedResult) Error() string {
+	return "readtest.Results scripts a lookup, a function or a list: use readtest.Objects for a getter"
+}
+
+// scriptedAttempt returns attempt, with a script before it. That may stand in for it, fail the try, or let it go ahead.
+func scriptedAttempt(script Try, resultType reflect.Type, attempt attempter) attempter {
 	if script == nil {
-		return nil
+		return attempt
 	}
-	return []step{{what: scriptedStep, try: func(context.Context, bool) error {
+	return func(ctx context.Context, call Call) (sdk.Value, error) {
 		fields, err := script()
-		if fields != nil {
-			return errors.New("readtest.Objects scripts a Get, a Find or a Keep: give a lookup's result in the mocks")
+		if given, ok := errors.AsType[ScriptedResult](err); ok {
+			v, err := sdk.Convert(given.V, resultType)
+			if err != nil {
+				return sdk.Value{}, fmt.Errorf("readtest.Results: %w", err)
+			}
+			return sdk.Known(v), nil
 		}
-		return err
-	}}}
+		switch {
+		case fields != nil:
+			return sdk.Value{}, errors.New("readtest.Objects scripts a getter: give the result of a lookup in readtest.Results")
+		case err != nil:
+			return sdk.Value{}, err
+		}
+		return attempt(ctx, call)
+	}
 }

@@ -144,7 +144,7 @@ func (o object) heldByGroup(p plan, u rule.Upstream, id string) (*rule.Upstream,
 
 // isObject reports whether the resource at urn exists, and is or patches the object that has the given ID.
 func (o object) isObject(p plan, urn, id string) (bool, error) {
-	d := o.world.dialect(o.token)
+	d := o.dialect()
 	if !d.Manages(string(resource.URN(urn).Type()), o.token) {
 		return false, nil
 	}
@@ -161,7 +161,7 @@ func (o object) withoutChanges(f rule.Facts, outputs resource.PropertyMap) resou
 		if rule.EffectOf(f, update) != rule.HidesFields {
 			continue
 		}
-		for _, path := range dialect.ChangedFields(o.token, update) {
+		for _, path := range dialect.ChangedFields(o.objectType, update) {
 			outputs = value.WithUnknown(outputs, path)
 			// The SDK repeats the outputs that a type does not declare under an empty key.
 			if _, declared := value.Field(o.resource, fmt.Sprint(path[0])); !declared {

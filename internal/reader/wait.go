@@ -33,9 +33,11 @@ func (q search) wait(since time.Time, steps []step, seen rule.Observation) (rule
 	defer line.clear()
 
 	passed := rule.Observation{Sighting: rule.Ready}
+	isMetered := q.dialect().IsMetered() && !q.checks.VirtualTime
 	for _, s := range steps {
 		loop := wait.Loop{
 			Since: since, Timeout: q.limit.timeout, Reason: seen.Reason, Virtual: q.checks.VirtualTime, Crowd: &q.run.Crowd, Status: line.show,
+			Pace: wait.Pace{Every: q.settings.Every, Slows: isMetered, Metered: isMetered && s.asksProvider},
 			Last: func(ctx context.Context) error { return q.once(ctx, s, q.limit.last(s)) },
 		}
 		if seen.Sighting == rule.Unsure && time.Since(since) > q.limit.timeout {

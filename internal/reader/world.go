@@ -45,6 +45,8 @@ type world interface {
 	Foresee([]rule.Upstream, *upstream.Tracker) ([]rule.Upstream, error)
 	ForeseeChild(component, child rule.Upstream, tracker *upstream.Tracker) (rule.Upstream, error)
 	KnownChildren(rule.Upstream) []rule.Upstream
+	ThroughReads([]rule.Upstream) ([]rule.Upstream, error)
+	Secrets(rule.Upstream) ([]string, error)
 	Storable([]rule.Upstream) ([]rule.Upstream, error)
 	Outputs(rule.Upstream) (resource.PropertyMap, error)
 	WasSkipped(read resource.URN, upstreams []rule.Upstream) (bool, error)
@@ -130,6 +132,8 @@ func (mockWorld) KnownChildren(rule.Upstream) []rule.Upstream            { retur
 func (mockWorld) Storable(all []rule.Upstream) ([]rule.Upstream, error)  { return all, nil }
 func (mockWorld) Outputs(rule.Upstream) (resource.PropertyMap, error)    { return nil, nil }
 func (mockWorld) WasSkipped(resource.URN, []rule.Upstream) (bool, error) { return false, nil }
+func (mockWorld) ThroughReads([]rule.Upstream) ([]rule.Upstream, error)  { return nil, nil }
+func (mockWorld) Secrets(rule.Upstream) ([]string, error)                { return nil, nil }
 func (mockWorld) info(string, pulumi.Resource)                           {}
 func (mockWorld) warn(string, pulumi.Resource)                           {}
 

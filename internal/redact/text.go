@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -21,10 +22,11 @@ const maxParts = 1_000_000
 // and unexported fields included. It is a net under messages that others wrote: it cannot
 // know a secret that was transformed.
 func Text(text string, secret any) string {
-	words, whole := Words(secret)
+	words, whole := wordsUpTo(secret, len(text))
 	if !whole {
 		return "(withheld: it may show a secret)"
 	}
+	words = slices.DeleteFunc(words, func(w string) bool { return !strings.Contains(text, w) })
 	slices.SortFunc(words, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	pairs := []string{Mask, Mask}
 	for _, w := range words {
@@ -34,16 +36,20 @@ func Text(text string, secret any) string {
 }
 
 // Words returns the parts of v as they are commonly printed. whole is false if there are too many to list.
-func Words(v any) (words []string, whole bool) {
-	c := collector{seen: map[place]bool{}}
+func Words(v any) (words []string, whole bool) { return wordsUpTo(v, math.MaxInt) }
+
+// wordsUpTo leaves out the parts that are longer than longest, so that a large secret is not copied for each message.
+func wordsUpTo(v any, longest int) (words []string, whole bool) {
+	c := collector{seen: map[place]bool{}, longest: longest}
 	c.visit(reflect.ValueOf(v))
 	return slices.DeleteFunc(c.words, func(w string) bool { return w == "" }), c.parts <= maxParts
 }
 
 type collector struct {
-	words []string
-	parts int
-	seen  map[place]bool
+	words   []string
+	parts   int
+	longest int
+	seen    map[place]bool
 }
 
 type place struct {
@@ -113,11 +119,17 @@ func (c *collector) again(v reflect.Value) bool {
 }
 
 func (c *collector) text(s string) {
+	if len(s) > c.longest {
+		return
+	}
 	quoted := strconv.Quote(s)
 	c.words = append(c.words, s, quoted[1:len(quoted)-1])
 }
 
 func (c *collector) bytes(v reflect.Value) {
+	if v.Len() > c.longest {
+		return
+	}
 	b := make([]byte, v.Len())
 	for i := range b {
 		b[i] = byte(v.Index(i).Uint()) //nolint:gosec // It is a byte.

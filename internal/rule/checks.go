@@ -40,7 +40,7 @@ type Checks struct {
 func PlanChecks(f Facts) Checks {
 	onEngine := f.Mode == Engine
 	return Checks{
-		Object: checker(f), ConfirmMiss: f.OnMiss != MissIsError, MayWatch: f.OnMiss != MissIsStored,
+		Object: checker(f), ConfirmMiss: f.OnMiss != MissIsError, MayWatch: f.OnMiss == MissIsError,
 		WaitFollows: f.Waits && !f.Preview && f.Mode != Mocks,
 		Producers:   f.Mode != Mocks, Conditions: onEngine, VirtualTime: !onEngine,
 	}
@@ -50,7 +50,7 @@ func checker(f Facts) Checker {
 	switch {
 	case f.HasScript:
 		return Scripted
-	case f.Mode != Engine, f.Kind == Lookup, f.Kind == Value:
+	case f.Mode != Engine, f.Kind == Lookup, f.Kind == TryLookup, f.Kind == Value:
 		return Nobody
 	case f.HasOwnCheck:
 		return OwnCheck
@@ -71,4 +71,10 @@ func checker(f Facts) Checker {
 // needsExistenceCheck reports whether only the provider can say that the object is missing without failing the run.
 func needsExistenceCheck(f Facts) bool {
 	return !f.HasOwnCheck && (f.Kind == Find || f.Kind == Keep || f.Kind == Get && f.Waits)
+}
+
+// SortsErrors reports whether the words of a lookup's error may make it a miss, or a fault that passes. Otherwise
+// every error is final. hasRetryIf is true if the user has said which errors a wait outlasts.
+func SortsErrors(f Facts, hasRetryIf bool) bool {
+	return !f.LooksAtAnything && (f.Kind == TryLookup || f.Waits && !hasRetryIf || MissMayDefer(f))
 }

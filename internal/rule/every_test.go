@@ -116,7 +116,7 @@ func TestEveryTimeout(t *testing.T) {
 		for _, onlyCheck := range []bool{false, true} {
 			want := Fail
 			switch seen := f.Object.Sighting; {
-			case seen == Missing && f.OnMiss == MissIsStored:
+			case seen == Missing && f.OnMiss != MissIsError:
 				want = UseFallback
 			case seen == Inconclusive && onlyCheck:
 				want = Read

@@ -37,6 +37,7 @@ const (
 	Keep
 	// Lookup is also Func: the last check gives the value, and the engine registers nothing.
 	Lookup
+	TryLookup
 	// Value is After and Settled, which only pass on a value that they were given.
 	Value
 )
@@ -48,18 +49,18 @@ type Miss int
 const (
 	// MissIsError fails the run, after any wait.
 	MissIsError Miss = iota
-	// MissIsNil makes Find give nil.
+	// MissIsNil makes Find or TryLookup give nil.
 	MissIsNil
 	// MissIsStored makes Keep give the value that the stack holds.
 	MissIsStored
 )
 
 // MeaningOfMiss says what a miss means to a request. stored is true if the stack holds a value that counts.
-func MeaningOfMiss(kind Kind, waits, stored bool) Miss {
+func MeaningOfMiss(kind Kind, waitsForObject, stored bool) Miss {
 	switch {
 	case kind == Keep && stored:
 		return MissIsStored
-	case kind == Find && !waits:
+	case (kind == Find || kind == TryLookup) && !waitsForObject:
 		return MissIsNil
 	}
 	return MissIsError
@@ -93,7 +94,8 @@ type Facts struct {
 	Kind     Kind
 	OnMiss   Miss
 	OnlyOnUp bool
-	Waits    bool
+	// Waits is true if an up repeats a check that does not pass.
+	Waits bool
 	// HasOwnCheck is true if an option or a selector checks the object without its provider.
 	HasOwnCheck bool
 	// HasProducers is true if an option names what makes the object.

@@ -100,6 +100,9 @@ func AfterReply(f Facts, sent Verdict, reply Reply) Verdict {
 	case reply == NoOutputs && f.OnMiss != MissIsError:
 		return Verdict{Action: UseFallback}
 
+	case reply == NoOutputs && f.Waits:
+		return Verdict{Fail, "it does not exist: the provider returned no outputs\n" +
+			"  check the ID; a wait sees the object come only by the ID that pulumi import takes, so pass that one, with no read.WithState"}
 	case reply == NoOutputs:
 		return Verdict{Fail, "it does not exist: the provider returned no outputs\n  check the ID; if it appears later, add read.Wait"}
 	}

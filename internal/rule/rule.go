@@ -108,7 +108,7 @@ func byObject(f Facts) Verdict {
 		return Verdict{Action: UseFallback}
 
 	// With no check, the engine's own read reports a missing object.
-	case seen == Unseen, seen == Ready, f.OnMiss == MissIsStored && seen == Inconclusive:
+	case seen == Unseen, seen == Ready, f.OnMiss != MissIsError && seen == Inconclusive:
 		return Verdict{Action: Read}
 
 	// The up of this preview may be the one that mends it.
@@ -141,7 +141,7 @@ func byObject(f Facts) Verdict {
 // and onlyCheck is true if no other check was left to pass. Read means that the check counts as passed.
 func AtTimeout(f Facts, onlyCheck bool) Action {
 	switch seen := f.Object.Sighting; {
-	case seen == Missing && f.OnMiss == MissIsStored:
+	case seen == Missing && f.OnMiss != MissIsError:
 		return UseFallback
 	// The check could never have found it, so the read has the last word.
 	case seen == Inconclusive && onlyCheck:

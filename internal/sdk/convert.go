@@ -96,3 +96,11 @@ func IsEmpty(props pulumi.Input) bool {
 func IsID(t reflect.Type) bool {
 	return t.Kind() == reflect.String || t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.String
 }
+
+// PlainText returns the string that in holds, or points to, if it is a constant. It is "" for an output.
+func PlainText(in pulumi.Input) string {
+	if rv := reflect.Indirect(reflect.ValueOf(in)); rv.Kind() == reflect.String {
+		return rv.String()
+	}
+	return ""
+}

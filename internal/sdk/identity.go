@@ -60,6 +60,9 @@ func replaceID(ctx *pulumi.Context, r pulumi.CustomResource) (Publish, error) {
 
 	return func(p PublishedOutputs, err error) {
 		var v Value
+		if p.Sent != nil {
+			original = p.Sent.ID()
+		}
 		if err == nil && p.URN != "" {
 			v, err = Await(context.Background(), original)
 		}

@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -101,4 +102,25 @@ func Transformations(r pulumi.Resource) (int, error) {
 		return 0, err
 	}
 	return list.Len(), nil
+}
+
+// Plugin is what the SDK has chosen for a resource, after its transformations.
+type Plugin struct {
+	// Package is that of its explicit provider, or "". For a type of an extension package, it is the base provider's.
+	Package              string
+	Version, DownloadURL string
+}
+
+// PluginOf returns what the SDK has chosen for r. The fields are set before its constructor returns.
+func PluginOf(r pulumi.Resource) (p Plugin, err error) {
+	text := func(path ...string) string {
+		field, missing := private(resourceState(r), reflect.String, path...)
+		err = cmp.Or(err, missing)
+		if missing != nil || !field.IsValid() {
+			return ""
+		}
+		return field.String()
+	}
+	p = Plugin{text("provider", "pkg"), text("version"), text("pluginDownloadURL")}
+	return p, err
 }

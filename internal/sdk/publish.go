@@ -18,6 +18,10 @@ type PublishedOutputs struct {
 	StandIn resource.URN
 	// Outputs are in the form of RawOutputs. They are nil if nothing is known.
 	Outputs resource.PropertyMap
+	// Sent is the resource whose read the SDK has sent, if that is another than the one that the program holds.
+	Sent pulumi.CustomResource
+	// Edit, if it is set, turns the value that the SDK gives a field into what the program sees.
+	Edit func(name string, v any) any
 	// Deferred is the ID of a deferred read, if that is known.
 	Deferred string
 	// Deps are what a user of the outputs depends on.
@@ -57,12 +61,12 @@ func ReplaceOutputs(ctx *pulumi.Context, r pulumi.CustomResource, origin *Origin
 
 	parts := []Publish{func(p PublishedOutputs, err error) { settleWhole(Known(p), err) }, publishID, replaceURN(ctx, r)}
 	for f, field := range reflect.Indirect(reflect.ValueOf(r)).Fields() {
-		name, tagged := f.Tag.Lookup("pulumi")
+		_, tagged := f.Tag.Lookup("pulumi")
 		if !tagged || !field.CanSet() || field.Kind() != reflect.Struct {
 			continue
 		}
 		if original, ok := field.Interface().(pulumi.Output); ok && !IsZero(original) {
-			parts = append(parts, replaceField(ctx, field, resource.PropertyKey(name), origin))
+			parts = append(parts, replaceField(ctx, field, f, origin))
 		}
 	}
 	return func(p PublishedOutputs, err error) {
@@ -73,8 +77,8 @@ func ReplaceOutputs(ctx *pulumi.Context, r pulumi.CustomResource, origin *Origin
 }
 
 // replaceField gives the new output the value of the original, and the published flags and dependencies.
-func replaceField(ctx *pulumi.Context, field reflect.Value, name resource.PropertyKey, origin *Origin) Publish {
-	original := field.Interface().(pulumi.Output)
+func replaceField(ctx *pulumi.Context, field reflect.Value, f reflect.StructField, origin *Origin) Publish {
+	original, name := field.Interface().(pulumi.Output), f.Tag.Get("pulumi")
 	nested, resolve, reject := ctx.NewOutput()
 	field.FieldByName("OutputState").Set(reflect.ValueOf(stateOf(nested)))
 	// This also gives the state the field's own type, and undoes the nesting, on which pulumix would panic.
@@ -82,8 +86,14 @@ func replaceField(ctx *pulumi.Context, field reflect.Value, name resource.Proper
 	return func(p PublishedOutputs, err error) {
 		var v Value
 		if err == nil && p.Outputs != nil {
+			if p.Sent != nil {
+				original = reflect.Indirect(reflect.ValueOf(p.Sent)).FieldByIndex(f.Index).Interface().(pulumi.Output)
+			}
 			v, err = Await(context.Background(), original)
-			if shown, ok := p.Outputs[name]; ok {
+			if p.Edit != nil && v.Known {
+				v.V = p.Edit(name, v.V)
+			}
+			if shown, ok := p.Outputs[resource.PropertyKey(name)]; ok {
 				v.Secret, v.Known = shown.ContainsSecrets(), v.Known && !shown.ContainsUnknowns()
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/memo"
 	"github.com/readafter/readafter/internal/rule"
@@ -24,6 +25,7 @@ type Ledger struct {
 
 	customs     memo.Map[pulumi.Resource, Upstream]
 	comparisons memo.Map[resource.URN, comparison]
+	secrets     memo.Map[string, []string]
 	// identities has, for each type, the stored resources by what identifies their objects.
 	identities memo.Map[tokens.Type, map[string]resource.URN]
 	// replies has the raw outputs of each custom resource whose Go value has been inspected, by URN.
@@ -204,4 +206,20 @@ func (l *Ledger) ThroughReads(upstreams []Upstream) ([]Upstream, error) {
 		all, next = append(all, u), append(next, asIndirect(result.Upstreams)...)
 	}
 	return Merge(all), nil
+}
+
+// Secrets returns the texts that are secret in a custom upstream. Behind an update, a
+// preview may still read the old object, so those that the last up stored count too.
+func (l *Ledger) Secrets(u Upstream) ([]string, error) {
+	if u.URN == "" || u.Component {
+		return nil, nil
+	}
+	return l.secrets.Get(u.URN, func() ([]string, error) {
+		outputs, err := l.Outputs(u)
+		if err != nil || !l.ctx.DryRun() || !outputs.ContainsSecrets() {
+			return dialect.SecretTexts(outputs), err
+		}
+		stored, err := l.storedOutputs(resource.URN(u.URN))
+		return append(dialect.SecretTexts(outputs), dialect.SecretTexts(stored)...), err
+	})
 }

@@ -56,6 +56,9 @@ func (rs *Reads) find(key any) (*Read, bool) {
 	return read.(*Read), true
 }
 
+// SentAs records that another resource is registered in the read's place.
+func (r *Read) SentAs(other pulumi.Resource) { r.reads.byKey.Store(other, r) }
+
 // Sending gives the read's URN. Call it before the read is registered.
 func (r *Read) Sending(urn resource.URN) {
 	r.sent.Store(true)

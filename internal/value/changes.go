@@ -125,3 +125,22 @@ func withUnknown(v resource.PropertyValue, path Path) resource.PropertyValue {
 	}
 	return resource.MakeComputed(resource.NewProperty(""))
 }
+
+// WithText returns a copy of fields in which the text at a path of names is replaced. It adds nothing, and what was secret stays so.
+func WithText(fields resource.PropertyMap, path []string, text string) resource.PropertyMap {
+	var replace func(v resource.PropertyValue, path []string) resource.PropertyValue
+	replace = func(v resource.PropertyValue, path []string) resource.PropertyValue {
+		switch {
+		case v.IsSecret():
+			return resource.MakeSecret(replace(v.SecretValue().Element, path))
+		case len(path) == 0:
+			return resource.NewProperty(text)
+		case !Fields(v).HasValue(resource.PropertyKey(path[0])):
+			return v
+		}
+		changed, key := Fields(v).Copy(), resource.PropertyKey(path[0])
+		changed[key] = replace(changed[key], path[1:])
+		return resource.NewProperty(changed)
+	}
+	return Fields(replace(resource.NewProperty(fields), path))
+}

@@ -1,6 +1,10 @@
 package value
 
-import "reflect"
+import (
+	"maps"
+	"reflect"
+	"slices"
+)
 
 // These functions treat a struct, by its Pulumi names, and a map with keys of text alike. Lookups give both.
 
@@ -57,4 +61,49 @@ func WithEntry(v any, name string, to any) any {
 		return changed.Interface()
 	}
 	return v
+}
+
+// Entries returns the fields or the keys of v, or of what that points to. It is nil for anything else.
+func Entries(v any) map[string]any {
+	all := map[string]any{}
+	switch rv := reflect.Indirect(reflect.ValueOf(v)); {
+	case rv.Kind() == reflect.Struct:
+		for name := range fieldsOf(rv.Type()) {
+			all[name], _ = Field(v, name)
+		}
+	case rv.Kind() == reflect.Map && rv.Type().Key().Kind() == reflect.String:
+		for key, element := range rv.Seq2() {
+			all[key.String()] = element.Interface()
+		}
+	default:
+		return nil
+	}
+	return all
+}
+
+// IsList reports whether v is a slice, even a nil one.
+func IsList(v any) bool { return reflect.ValueOf(v).Kind() == reflect.Slice }
+
+// HasContent reports whether v holds a text or an element of a list. Numbers and booleans do not count: providers fill in their defaults.
+func HasContent(v any) bool {
+	if rv := reflect.Indirect(reflect.ValueOf(v)); rv.Kind() == reflect.String || rv.Kind() == reflect.Slice {
+		return rv.Len() > 0
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Values(Entries(v))), HasContent)
+}
+
+// WithEntryAt is WithEntry for a path of names, which may lead through pointers. It adds nothing on the way.
+func WithEntryAt(v any, path []string, to any) any {
+	switch rv := reflect.ValueOf(v); {
+	case len(path) == 0:
+		return to
+	case rv.Kind() == reflect.Pointer && !rv.IsNil():
+		changed := reflect.New(rv.Type().Elem())
+		changed.Elem().Set(reflect.ValueOf(WithEntryAt(rv.Elem().Interface(), path, to)))
+		return changed.Interface()
+	case !HasEntry(v, path[0]):
+		return v
+	default:
+		return WithEntry(v, path[0], WithEntryAt(entry(rv, path[0]).Interface(), path[1:], to))
+	}
 }

@@ -52,6 +52,16 @@ func Secrets(outputs resource.PropertyMap) (found []string) {
 	return found
 }
 
+// Texts returns the strings in v, secret or not.
+func Texts(v resource.PropertyValue) (found []string) {
+	eachLeaf(v, false, func(leaf resource.PropertyValue, _ bool) {
+		if leaf.IsString() {
+			found = append(found, leaf.StringValue())
+		}
+	})
+	return found
+}
+
 // References returns the resources to which outputs refer.
 func References(outputs resource.PropertyMap) (found []resource.URN) {
 	eachLeaf(resource.NewProperty(outputs), false, func(leaf resource.PropertyValue, _ bool) {

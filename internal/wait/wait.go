@@ -4,8 +4,6 @@ package wait
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
-	"sync/atomic"
 	"time"
 
 	"github.com/readafter/readafter/internal/rule"
@@ -20,17 +18,6 @@ type Timeout struct {
 
 func (e *Timeout) Error() string { return "timed out: " + e.Reason }
 
-// The pause between tries doubles from firstDelay to steadyDelay, and jitter adds up to half.
-const (
-	firstDelay  = 50 * time.Millisecond
-	steadyDelay = time.Second
-	// crowdRate is the most tries a second that a crowd makes in the steady state.
-	crowdRate = 100
-)
-
-// Crowd is the loops that share one budget of tries.
-type Crowd struct{ size atomic.Int64 }
-
 // Loop is one wait.
 type Loop struct {
 	// Since is when the clock started. A zero Timeout never expires.
@@ -41,7 +28,9 @@ type Loop struct {
 	// Virtual makes pauses take no real time.
 	Virtual bool
 	Crowd   *Crowd
-	// Last, if set, is a fresh try at the deadline, which has the last word. A virtual loop makes none.
+	Pace
+	// Last, if set, is a fresh try at the deadline, which has the last word. A virtual loop makes none,
+	// and neither does one whose last try was less than Every ago.
 	Last func(context.Context) error
 	// Status, if set, is told of progress, one call at a time.
 	Status func(elapsed time.Duration, reason string)
@@ -69,17 +58,20 @@ func (l Loop) Run(ctx context.Context, try func(context.Context) error) error {
 	var (
 		skipped time.Duration
 		saw     rule.Sighting
+		tried   = time.Now()
 	)
-	pause := l.Reason != ""
-	for delay := firstDelay; ; pause = true {
-		if pause {
-			d := delay + rand.N(delay/2) //nolint:gosec // Jitter needs no secrecy.
-			delay = min(2*delay, max(steadyDelay, time.Duration(l.Crowd.size.Load())*time.Second/crowdRate))
-			if !l.Virtual {
-				sleep(ctx, d)
-			} else if skipped += d; skipped > l.Timeout {
+	for delay, isRepeat := firstDelay, l.Reason != ""; ; isRepeat = true {
+		if isRepeat {
+			var pause time.Duration
+			pause, delay = l.pause(delay)
+			skipped += pause
+			if l.Virtual && skipped > l.Timeout {
 				return &Timeout{Reason: p.reason(), Saw: saw}
 			}
+			l.rest(ctx, pause)
+		}
+		if ctx.Err() == nil {
+			tried = time.Now()
 		}
 		err := Try(ctx, try)
 		if notYet, ok := errors.AsType[*NotYet](err); ok {
@@ -87,10 +79,24 @@ func (l Loop) Run(ctx context.Context, try func(context.Context) error) error {
 			saw = notYet.Saw
 			continue
 		}
-		if errors.Is(err, errDeadline) {
-			return l.expire(outer, p)
+		if !errors.Is(err, errDeadline) {
+			return err
 		}
-		return err
+		if time.Since(tried) < l.Every {
+			return &Timeout{Reason: p.reason(), Saw: saw}
+		}
+		return l.expire(outer, p)
+	}
+}
+
+// rest sleeps for a pause, and then until it is the loop's turn.
+func (l Loop) rest(ctx context.Context, pause time.Duration) {
+	if l.Virtual {
+		return
+	}
+	sleep(ctx, pause)
+	if l.Metered && ctx.Err() == nil {
+		l.Crowd.awaitTurn(ctx)
 	}
 }
 

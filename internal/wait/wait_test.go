@@ -130,3 +130,52 @@ func TestTimeInAQueueIsNotHeldAgainstALook(t *testing.T) {
 		require.ErrorIs(t, look(61*time.Second), ErrSilent)
 	})
 }
+
+// triesOf runs loops that never pass, and returns when each try was made.
+func triesOf(ctx context.Context, loops int, timeout time.Duration, pace Pace) (tries []time.Duration) {
+	var (
+		crowd Crowd
+		mu    sync.Mutex
+		wg    sync.WaitGroup
+	)
+	start := time.Now()
+	try := func(context.Context) error {
+		mu.Lock()
+		defer mu.Unlock()
+		tries = append(tries, time.Since(start))
+		return ErrMissing
+	}
+	for range loops {
+		wg.Go(func() {
+			_ = Loop{Since: start, Timeout: timeout, Reason: "not found", Crowd: &crowd, Pace: pace, Last: try}.Run(ctx, try)
+		})
+	}
+	wg.Wait()
+	return tries
+}
+
+func TestOneWaitOnACloudSlowsDownAndStaysPrompt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tries := triesOf(t.Context(), 1, 10*time.Minute, Pace{Slows: true, Metered: true})
+		assert.Less(t, len(tries), 100)
+		for i := 1; i < len(tries); i++ {
+			assert.LessOrEqual(t, tries[i]-tries[i-1], max(time.Second, tries[i-1]/10))
+		}
+	})
+}
+
+func TestWaitsOnACloudShareABudget(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tries := triesOf(t.Context(), 10, time.Minute, Pace{Slows: true, Metered: true})
+		beforeTheDeadline := tries[:len(tries)-10]
+		for i := budgetRate; i < len(beforeTheDeadline); i++ {
+			assert.GreaterOrEqual(t, beforeTheDeadline[i]-beforeTheDeadline[i-budgetRate], 999*time.Millisecond)
+		}
+	})
+}
+
+func TestEveryIsTheLeastPause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		assert.Equal(t, []time.Duration{25 * time.Second, 50 * time.Second}, triesOf(t.Context(), 1, time.Minute, Pace{Every: 25 * time.Second}))
+	})
+}

@@ -1,6 +1,7 @@
 package readtest_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -90,4 +91,20 @@ func ExampleWorld_Tries() {
 	_ = world.Up(program)
 	fmt.Println(world.Tries("tls"))
 	// Output: 1
+}
+
+func ExampleResults() {
+	world := readtest.New(nil).Script("replicas", readtest.Results(1, 2, 3))
+	err := world.Up(func(ctx *pulumi.Context) error {
+		count := func(context.Context, string) (int, error) { return 0, errors.New("a unit test has no service to ask") }
+		read.Func(ctx, count, "replicas", pulumi.String("db"), read.When(func(n int) error {
+			if n < 3 {
+				return read.NotYet("too few")
+			}
+			return nil
+		}))
+		return nil
+	})
+	fmt.Println(err, world.Tries("replicas"))
+	// Output: <nil> 3
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/wait"
 	"github.com/readafter/readafter/read"
 )
@@ -53,6 +54,17 @@ func Objects(states ...map[string]any) Script {
 			return wait.ErrMissing
 		}
 		return found
+	}
+}
+
+// Results is a lookup or a function that gives the given values: try n gives results[n-1], and the last stays.
+// The mocks, or the function, are not called. read.When runs on each, and the one that passes becomes the result.
+func Results[T any](results ...T) Script {
+	return func(try int) error {
+		if len(results) == 0 {
+			return errors.New("readtest.Results has no results: pass one, or use readtest.Never for a miss")
+		}
+		return reader.ScriptedResult{V: results[min(try, len(results))-1]}
 	}
 }
 

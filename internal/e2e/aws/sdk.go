@@ -52,6 +52,8 @@ func (t Type) token() string {
 	return "aws:index/" + strings.ToLower(string(t[:1])) + string(t[1:]) + ":" + string(t)
 }
 
+func (t Type) lookupToken() string { return "aws:index/get" + string(t) + ":get" + string(t) }
+
 // New declares a resource.
 func (t Type) New(ctx *pulumi.Context, name string, args pulumi.Map, opts ...pulumi.ResourceOption) (*Resource, error) {
 	ref, err := packageRef(ctx)
@@ -75,7 +77,7 @@ func (t Type) Get(ctx *pulumi.Context, name string, id pulumi.IDInput, state pul
 // Lookup is the data source of the same name.
 func (t Type) Lookup(ctx *pulumi.Context, args pulumi.Map, opts ...pulumi.InvokeOption) pulumi.MapOutput {
 	return args.ToMapOutput().ApplyT(func(args map[string]any) pulumi.MapOutput {
-		return ctx.InvokeOutput("aws:index/get"+string(t)+":get"+string(t), args, pulumi.MapOutput{},
+		return ctx.InvokeOutput(t.lookupToken(), args, pulumi.MapOutput{},
 			pulumi.InvokeOutputOptions{PackageRefF: packageRef, InvokeOptions: opts}).(pulumi.MapOutput)
 	}).(pulumi.MapOutput)
 }

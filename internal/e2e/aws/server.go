@@ -48,12 +48,16 @@ func (s *Server) Stop() { s.process.Stop(os.Kill) }
 // Endpoint returns a proxy before the emulator, which the caller must close. fault sees each
 // request, and returns true if it has answered that itself. It may be nil.
 func (s *Server) Endpoint(fault func(http.ResponseWriter, *http.Request) bool) *httptest.Server {
-	forward := httputil.NewSingleHostReverseProxy(s.url)
 	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if fault == nil || !fault(w, r) {
-			forward.ServeHTTP(w, r)
+			s.Forward(w, r)
 		}
 	}))
+}
+
+// Forward has the emulator answer a request.
+func (s *Server) Forward(w http.ResponseWriter, r *http.Request) {
+	httputil.NewSingleHostReverseProxy(s.url).ServeHTTP(w, r)
 }
 
 // Env returns the environment in which the provider reaches nothing but endpoint.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -52,18 +53,31 @@ func newAWSWorld(t testing.TB, fault func(http.ResponseWriter, *http.Request) bo
 // name makes one that no other test uses.
 func (w *awsWorld) name(name string) string { return w.ns + "-" + name }
 
-// ssm calls an action of the Systems Manager behind Pulumi's back.
-func (w *awsWorld) ssm(action string, args object) {
-	request := must(http.NewRequestWithContext(w.t.Context(), http.MethodPost, w.endpoint, bytes.NewReader(must(json.Marshal(args)))))
-	request.Header = http.Header{
-		"X-Amz-Target": {"AmazonSSM." + action}, "Content-Type": {"application/x-amz-json-1.1"},
-		"Authorization": {"AWS4-HMAC-SHA256 Credential=test/20000101/" + aws.Region + "/ssm/aws4_request, SignedHeaders=host, Signature=0"},
-	}
+// request calls a service behind Pulumi's back, and returns the reply.
+func (w *awsWorld) request(service string, header http.Header, body []byte) string {
+	request := must(http.NewRequestWithContext(w.t.Context(), http.MethodPost, w.endpoint, bytes.NewReader(body)))
+	request.Header = header
+	header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=test/20000101/"+aws.Region+"/"+service+"/aws4_request, SignedHeaders=host, Signature=0")
 	reply, err := http.DefaultClient.Do(request)
 	require.NoError(w.t, err)
 	defer func() { _ = reply.Body.Close() }()
-	require.Equal(w.t, http.StatusOK, reply.StatusCode, string(must(io.ReadAll(reply.Body))))
+	text := string(must(io.ReadAll(reply.Body)))
+	require.Equal(w.t, http.StatusOK, reply.StatusCode, text)
+	return text
 }
+
+// call is request for a service that takes JSON.
+func (w *awsWorld) call(service, target string, args object) string {
+	return w.request(service, http.Header{"X-Amz-Target": {target}, "Content-Type": {"application/x-amz-json-1.1"}}, must(json.Marshal(args)))
+}
+
+// query is request for a service that takes a form. It returns the text of one element of the reply.
+func (w *awsWorld) query(service, form, element string) string {
+	reply := w.request(service, http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}, []byte(form))
+	return regexp.MustCompile("<" + element + ">(.*?)<").FindStringSubmatch(reply)[1]
+}
+
+func (w *awsWorld) ssm(action string, args object) { w.call("ssm", "AmazonSSM."+action, args) }
 
 func (w *awsWorld) putParameter(name, value string) {
 	w.ssm("PutParameter", object{"Name": w.name(name), "Type": "String", "Value": value, "Overwrite": true})

@@ -45,13 +45,13 @@ func (w *world) foreseen(body func(*pulumi.Context), changes ...string) *cli.Res
 	return untracked
 }
 
-func labelled(name, team string) metav1.ObjectMetaArgs {
+func withTeam(name, team string) metav1.ObjectMetaArgs {
 	return metav1.ObjectMetaArgs{Name: str(name), Labels: pulumi.StringMap{"team": str(team)}}
 }
 
 func newLabelled(ctx *pulumi.Context, k kind, name, team string, spec object) *apiextensions.CustomResource {
 	return must(apiextensions.NewCustomResource(ctx, name, &apiextensions.CustomResourceArgs{
-		ApiVersion: str(k.apiVersion), Kind: str(k.name), Metadata: labelled(name, team), OtherFields: k8s.UntypedArgs{"spec": spec},
+		ApiVersion: str(k.apiVersion), Kind: str(k.name), Metadata: withTeam(name, team), OtherFields: k8s.UntypedArgs{"spec": spec},
 	}))
 }
 
@@ -90,7 +90,7 @@ func TestALabelOnATokenThatFeedsASecondProvider(t *testing.T) {
 	kubeconfig := string(must(os.ReadFile(w.kubeconfig)))
 	program := func(team string) func(*pulumi.Context) {
 		return func(ctx *pulumi.Context) {
-			metadata := labelled("token", team)
+			metadata := withTeam("token", team)
 			metadata.Annotations = pulumi.StringMap{"kubernetes.io/service-account.name": str("robot")}
 			request := must(corev1.NewSecret(ctx, "request", &corev1.SecretArgs{Metadata: metadata, Type: str("kubernetes.io/service-account-token")}))
 			filled := must(read.Get(ctx, corev1.GetSecret, "token", kube.ID(request), kube.Until("jsonpath={.data.token}")))
@@ -107,7 +107,7 @@ func TestALabelOnWhatAFindFollows(t *testing.T) {
 	w.putWith("optional", object{"labels": object{"app": "db"}})
 	program := func(team string) func(*pulumi.Context) {
 		return func(ctx *pulumi.Context) {
-			followed := must(corev1.NewConfigMap(ctx, "followed", &corev1.ConfigMapArgs{Metadata: labelled("followed", team)}))
+			followed := must(corev1.NewConfigMap(ctx, "followed", &corev1.ConfigMapArgs{Metadata: withTeam("followed", team)}))
 			for name, id := range map[string]pulumi.Input{
 				"other": w.id("optional"), "itself": kube.ID(followed), "selected": kube.Matching(str(w.ns), str("app=db")),
 			} {
