@@ -20,6 +20,8 @@ import (
 // nil if T can be. On a resource that does not exist yet, a part that is absent
 // but could still appear is unknown.
 //
+// T decodes as with encoding/json, so it may have json tags, a time.Time or a []byte. It may also have pulumi tags.
+//
 // On a local component the path starts at an exported field, named by its pulumi
 // tag or else in lower camel case.
 func Field[T any](r pulumi.Resource, path string) Output[T] {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/deps"
 	"github.com/readafter/readafter/internal/mocks"
 	"github.com/readafter/readafter/output"
 	"github.com/readafter/readafter/read"
@@ -280,4 +281,15 @@ func ExampleEvery() {
 	})
 	fmt.Println(world.Tries("logs"))
 	// Output: 3
+}
+
+func ExampleGone() {
+	world := readtest.New(nil).Script("old", readtest.GoneOnTry(3))
+	err := world.Up(func(ctx *pulumi.Context) error {
+		gone := read.Gone(ctx, getBucket, "old", pulumi.String("site-2019"))
+		mocks.NewOfType(ctx, "cloud:index:Bucket", "site", nil, deps.On(gone))
+		return nil
+	})
+	fmt.Println(err, world.Tries("old"))
+	// Output: <nil> 3
 }

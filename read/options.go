@@ -60,7 +60,7 @@ func Until(c Condition) pulumi.ResourceOption {
 		s.Conditions = append(s.Conditions, func(ctx context.Context, t option.Target) error {
 			return c(ctx, Target{t.Token, t.ID, t.Provider, t.Pulumi})
 		})
-		return nil
+		return s.CheckTakesConditions()
 	})
 }
 

@@ -12,6 +12,10 @@ import (
 type Connection interface {
 	// CheckExists gets an object once. The text is its UID if it is present, and else says what went wrong.
 	CheckExists(ctx context.Context, at Object) (Existence, string)
+	// AwaitDeletion is as for a Dialect.
+	AwaitDeletion(ctx context.Context, at Object, block bool) error
+	// LastingUID returns that of an object, or "" if it is being deleted or cannot be got.
+	LastingUID(ctx context.Context, at Object) string
 	// Identify returns the UIDs of the cluster and of one of its namespaces, by what each is of. It leaves out
 	// what the user may not get, and returns nothing if the connection is not known to reach the provider's cluster.
 	Identify(ctx context.Context, namespace string) (map[string]string, error)

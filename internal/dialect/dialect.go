@@ -65,6 +65,11 @@ type Dialect interface {
 	// CheckExists returns nil if the object exists, and else a *wait.NotYet or a final error.
 	// If the miss will be acted on, and not just waited out, it must be confirmed.
 	CheckExists(ctx context.Context, x *Session, at Address, confirm bool) error
+	// AwaitDeletion is for an object that exists. It returns nil if that may have gone since, and else a *wait.NotYet
+	// or a final error. If it is told to, it may block until then.
+	AwaitDeletion(ctx context.Context, x *Session, at Address, block bool) error
+	// StoredManager returns the resource in the stack that manages an object which exists, or "".
+	StoredManager(ctx context.Context, x *Session, at Address) (resource.URN, error)
 	// Classify says whether the outputs of a read are an object, or one of the ways to report a miss.
 	Classify(at Address, outputs resource.PropertyMap) rule.Reply
 	// Manages reports whether a resource of the type manager can be, or patch, an object of the type token.

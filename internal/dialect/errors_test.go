@@ -101,6 +101,7 @@ func TestTheTypeOfAnObject(t *testing.T) {
 	state := pulumi.Map{"apiVersion": pulumi.String("cert-manager.io/v1"), "kind": pulumi.StringPtr("Certificate")}
 	assert.Equal(t, certificate, TypeOf("certs:cert-manager.io/v1:Certificate", &custom{}, nil))
 	assert.Equal(t, certificate, TypeOf("certs:index:Cert", &custom{}, state))
+	assert.False(t, IsObject(HelmRelease))
 	for _, token := range []string{"kubernetes:example.com/v1:ConfigPatch", "azure-native:storage/v20230101:Account", "aws:s3/bucket:Bucket"} {
 		assert.Equal(t, token, TypeOf(token, &custom{}, nil))
 	}

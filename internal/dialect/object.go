@@ -33,7 +33,10 @@ var customGroup = regexp.MustCompile(`^[^:]+:[a-z0-9-]+(\.[a-z0-9-]+)+/v\d+((alp
 
 // IsObject reports whether token is the type of a Kubernetes API object.
 func IsObject(token string) bool {
-	return sdk.Package(token) == Kubernetes && strings.Count(token, ":") == 2 && token != HelmRelease || customGroup.MatchString(token)
+	if sdk.Package(token) == Kubernetes {
+		return strings.Count(token, ":") == 2 && token != HelmRelease
+	}
+	return customGroup.MatchString(token)
 }
 
 // LooksLikeObject reports whether the Go type of r has the outputs of a Kubernetes API object.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"golang.org/x/sync/semaphore"
 
@@ -27,6 +28,7 @@ type Session struct {
 	connections memo.Map[engine.ProviderKey, Connection]
 	reachable   memo.Map[engine.ProviderKey, bool]
 	storedIDs   memo.Map[string, map[string]bool]
+	managers    memo.Map[string, map[string]resource.URN]
 }
 
 // NewSession returns the session of a run.

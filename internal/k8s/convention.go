@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,43 +12,16 @@ import (
 	"github.com/readafter/readafter/internal/redact"
 )
 
-// A vocabulary matches a text that has one of its words, however the words are joined.
-type vocabulary struct{ *regexp.Regexp }
+// word is what the vocabularies make of a phase.
+type word int
 
-func anyOf(words string) vocabulary {
-	return vocabulary{regexp.MustCompile(` (` + strings.Join(strings.Fields(words), "|") + `) `)}
-}
-
-var boundary = regexp.MustCompile(`([a-z0-9])([A-Z])|[^a-zA-Z0-9]+`)
-
-func (v vocabulary) in(text string) bool {
-	return v.MatchString(" " + strings.ToLower(boundary.ReplaceAllString(text, "$1 $2")) + " ")
-}
-
-// The words that operators use in the types of conditions and in phases.
-var (
-	troubled = anyOf(`errors? errored fail(ed|ure|ures|ing)? degraded invalid stalled unhealthy unavailable unreachable missing aborted
-		rejected warning`)
-	busy = anyOf(`pending progress(ing)? reconciling creating updating update upgrading deleting terminating provisioning initializing
-		installing issuing starting restarting stopping scaling deploying waiting rolling paused suspended stopped unknown`)
-	negation = anyOf(`no not non`)
-	// good words end a condition's type, or are in a phase, once all is done.
-	good = anyOf(`ready available healthy succe(eded|ss|ssful) completed? established programmed reconciled synced deployed installed
-		applied provisioned issued bound accepted admitted operational exists created done green online connected valid ok up.to.date`)
-	// alive words are good in a phase, unless the object is a job. As conditions they mean that the controller is at work.
-	alive    = anyOf(`running active`)
-	finished = anyOf(`available completed? succe(eded|ss|ssful) running ready`)
-	past     = anyOf(`history previous last`)
-	phaseKey = regexp.MustCompile(`^(phase|state|status|health)$|[a-z](Phase|State|Status)$`)
-)
-
-// summaries are the types of condition that speak for a whole object.
-var summaries = []string{"Ready", "Available", "Healthy", "Succeeded", "Reconciled", "Synced", "Programmed"}
-
-// A controller has given up if one of finalConditions is true, or if Ready, or some work such as Issuing, is false for one of finalReasons.
-var (
-	finalConditions = []string{"Stalled", "Failed", "InvalidSpec", "InvalidRequest", "Denied"}
-	finalReasons    = []string{"Failed", "Denied"}
+const (
+	noWord word = iota
+	unknownWord
+	goodWord
+	// badWord tells of trouble or of work under way, and finalWord of an end to all tries.
+	badWord
+	finalWord
 )
 
 // sign is what one part of a status says.
@@ -58,6 +30,10 @@ type sign struct {
 	// decisive is true if it can call the object healthy, or overrule what does. Other signs count only where none is.
 	decisive bool
 	text     string
+	// word is set for a sign that comes from a phase.
+	word word
+	// isOwnKey is true of a phase under a key of the operator's own, such as backupStatus, which may be about one part only.
+	isOwnKey bool
 }
 
 // byConvention judges a custom resource. Some sign must say that it is healthy, and none of equal weight may disagree.
@@ -66,7 +42,8 @@ func byConvention(obj *unstructured.Unstructured) (State, string) {
 	if len(status) == 0 {
 		return Progressing, "it has no status yet"
 	}
-	signs := slices.Concat(conditionSigns(obj, status), phaseSigns(status), flagSigns(obj), nestedSigns(obj, status, maxNesting))
+	signs := slices.Concat(conditionSigns(obj, status), phaseSigns(status), flagSigns(obj), parentSigns(obj), countSigns(obj))
+	signs = append(signs, weighed(nestedSigns(obj, status, maxNesting), signs)...)
 	first := func(state State, decisive bool) string {
 		for _, s := range signs {
 			if s.state == state && s.decisive == decisive {
@@ -79,6 +56,9 @@ func byConvention(obj *unstructured.Unstructured) (State, string) {
 	// An operator that says both is still at work, or reports on something else.
 	case failed != "" && decided == "":
 		return Failed, failed
+	// A phase under a key of the operator's own speaks for the object if nothing else does.
+	case len(signs) == 1 && signs[0].word == finalWord && len(phaseSigns(status)) == 1:
+		return Failed, signs[0].text
 	case failed != "" || against != "":
 		return Progressing, cmp.Or(failed, against)
 	case decided != "":
@@ -88,6 +68,17 @@ func byConvention(obj *unstructured.Unstructured) (State, string) {
 	}
 	return Progressing, cmp.Or(first(Progressing, false),
 		"nothing in its status says that it is ready, so it may need kube.Until; it has "+redact.List(slices.Collect(maps.Keys(status))))
+}
+
+// weighed returns the signs of a status's parts as they count beside those of its top.
+func weighed(parts, top []sign) []sign {
+	isClear := slices.ContainsFunc(top, func(s sign) bool { return s.state == Healthy && !s.isOwnKey })
+	parts = slices.DeleteFunc(parts, func(s sign) bool { return isClear && s.word == unknownWord })
+	for i, s := range parts {
+		// Ready often means only that the controller has run. A part that is pending or has failed says more.
+		parts[i].decisive = s.word >= badWord && !s.isOwnKey
+	}
+	return parts
 }
 
 func stateIf(healthy bool) State {
@@ -101,16 +92,46 @@ func flagSigns(obj *unstructured.Unstructured) (signs []sign) {
 	status := statusOf(obj)
 	for _, flag := range []string{"ready", "healthy"} {
 		if set, ok := status[flag].(bool); ok {
-			signs = append(signs, sign{stateIf(set), true, fmt.Sprintf("status.%s is %v", flag, set)})
+			signs = append(signs, sign{state: stateIf(set), decisive: true, text: fmt.Sprintf("status.%s is %v", flag, set)})
 		}
 	}
 	for _, count := range []string{"readyReplicas", "availableReplicas", "updatedReplicas"} {
 		if text := shortfall(obj, count); text != "" && status[count] != nil {
-			signs = append(signs, sign{Progressing, true, text})
+			signs = append(signs, sign{state: Progressing, decisive: true, text: text})
 		}
 	}
 	if n, _ := status.number("readyReplicas"); n > 0 && record(obj.Object).part("spec")["replicas"] != nil {
-		signs = append(signs, sign{Healthy, false, "all its replicas are ready"})
+		signs = append(signs, sign{state: Healthy, text: "all its replicas are ready"})
+	}
+	return signs
+}
+
+// parentSigns holds a route back until each of the gateways that it names has reported on it.
+func parentSigns(obj *unstructured.Unstructured) (signs []sign) {
+	key := func(ref record) [4]string {
+		port, _ := ref.number("port")
+		return [4]string{cmp.Or(ref.text("namespace"), obj.GetNamespace()), ref.text("name"), ref.text("sectionName"), fmt.Sprint(port)}
+	}
+	reports := statusOf(obj).list("parents")
+	for _, ref := range record(obj.Object).part("spec").list("parentRefs") {
+		if reports != nil && !slices.ContainsFunc(reports, func(r record) bool { return key(r.part("parentRef")) == key(ref) }) {
+			signs = append(signs, sign{state: Progressing, decisive: true, text: fmt.Sprintf("its parent %s has not reported on it", redact.Quote(ref.text("name")))})
+		}
+	}
+	return signs
+}
+
+// countSigns are for a kind that copies the status of a DaemonSet, or of the Cluster API, in which a failureMessage is final.
+func countSigns(obj *unstructured.Unstructured) (signs []sign) {
+	status := statusOf(obj)
+	if wanted, _ := status.number("desiredNumberScheduled"); wanted > 0 {
+		ready, _ := status.number("numberReady")
+		updated, _ := status.number("updatedNumberScheduled")
+		done := min(ready, updated)
+		signs = append(signs, sign{state: stateIf(done >= wanted), decisive: done < wanted, text: fmt.Sprintf("%d of its %d pods are updated and ready", done, wanted)})
+	}
+	if message := status.text("failureMessage"); message != "" {
+		signs = append(signs, sign{state: Failed, decisive: true, text: "its failureMessage is " + message})
 	}
 	return signs
 }
@@ -118,7 +139,7 @@ func flagSigns(obj *unstructured.Unstructured) (signs []sign) {
 // maxNesting is how deep a status is searched for the reports of its parts.
 const maxNesting = 4
 
-// nestedSigns are those of the parts of a status, as where a route reports once for each gateway. None is decisive.
+// nestedSigns are those of the parts of a status, as where a route reports once for each gateway. None has failed for good.
 func nestedSigns(obj *unstructured.Unstructured, status record, depth int) (signs []sign) {
 	for _, key := range slices.Sorted(maps.Keys(status)) {
 		if key == "conditions" || depth == 0 || past.in(key) {
@@ -126,7 +147,8 @@ func nestedSigns(obj *unstructured.Unstructured, status record, depth int) (sign
 		}
 		for _, part := range append(status.list(key), status.part(key)) {
 			for _, s := range slices.Concat(conditionSigns(obj, part), phaseSigns(part), nestedSigns(obj, part, depth-1)) {
-				signs = append(signs, sign{stateIf(s.state == Healthy), false, s.text})
+				s.state, s.decisive = stateIf(s.state == Healthy), false
+				signs = append(signs, s)
 			}
 		}
 	}
@@ -141,22 +163,22 @@ func conditionSigns(obj *unstructured.Unstructured, status record) (signs []sign
 		summary := slices.Contains(summaries, kind)
 		switch old := lag(obj, c); {
 		case old != "":
-			signs = append(signs, sign{Progressing, summary, kind + " is " + old})
+			signs = append(signs, sign{state: Progressing, decisive: summary, text: kind + " is " + old})
 		// A renewal can fail while what was issued before still serves.
 		case no && busy.in(kind) && reason == "Failed" && isReady:
 		case yes && slices.Contains(finalConditions, kind), no && (busy.in(kind) || kind == "Ready") && slices.Contains(finalReasons, reason),
 			no && (kind == "Succeeded" && !busy.in(reason) || kind == "Progressing" && reason == "ProgressDeadlineExceeded"):
-			signs = append(signs, sign{Failed, true, describe(c)})
+			signs = append(signs, sign{state: Failed, decisive: true, text: describe(c)})
 		case summary:
-			signs = append(signs, sign{stateIf(yes), true, describe(c)})
+			signs = append(signs, sign{state: stateIf(yes), decisive: true, text: describe(c)})
 		// A Deployment's Progressing stays true once it has finished, and many operators copy that.
 		case kind == "Progressing" && (yes && finished.in(reason) || no && !troubled.in(reason)):
 		case no && strings.HasSuffix(kind, "Ready") && !negation.in(kind) && c.text("severity") == "",
 			kind == "Progressing", yes && (troubled.in(kind) || busy.in(kind)) != negation.in(kind):
-			signs = append(signs, sign{Progressing, true, describe(c)})
+			signs = append(signs, sign{state: Progressing, decisive: true, text: describe(c)})
 		case troubled.in(kind) || busy.in(kind) || alive.in(kind) || negation.in(kind):
 		case !yes || good.in(kind):
-			signs = append(signs, sign{stateIf(yes), false, describe(c)})
+			signs = append(signs, sign{state: stateIf(yes), text: describe(c)})
 		}
 	}
 	return signs
@@ -172,24 +194,33 @@ func phaseSigns(status record) (signs []sign) {
 		if phase == "" || !phaseKey.MatchString(key) || past.in(key) || strings.HasPrefix(key, "desired") {
 			continue
 		}
-		s := sign{text: fmt.Sprintf("its %s is %s", key, phase), decisive: key == strings.ToLower(key)}
+		s := sign{text: fmt.Sprintf("its %s is %s", key, phase), word: wordOf(phase, status), isOwnKey: key != strings.ToLower(key)}
 		if message := status.text("message"); message != "" {
 			s.text += ": " + message
 		}
-		switch {
-		case s.decisive && slices.Contains([]string{"failed", "failure"}, strings.ToLower(phase)):
+		s.state, s.decisive = stateIf(s.word == goodWord), s.word >= badWord && !s.isOwnKey
+		if s.decisive && s.word == finalWord {
 			s.state = Failed
-		case troubled.in(phase) || busy.in(phase) || negation.in(phase):
-		case strings.Count(phase, " ") > maxPhaseWords:
-			s.decisive = false
-		case good.in(phase), alive.in(phase) && status["active"] == nil && status["succeeded"] == nil:
-			s.state, s.decisive = Healthy, false
-		default:
-			s.decisive = false
 		}
 		signs = append(signs, s)
 	}
 	return signs
+}
+
+func wordOf(phase string, status record) word {
+	// A job that runs has not finished.
+	isJob := slices.ContainsFunc([]string{"active", "succeeded", "failed"}, func(count string) bool { return status[count] != nil })
+	switch {
+	case finalPhase.MatchString(phase):
+		return finalWord
+	case troubled.in(phase) || busy.in(phase) || negation.in(phase):
+		return badWord
+	case strings.Count(phase, " ") > maxPhaseWords:
+		return unknownWord
+	case good.in(phase), alive.in(phase) && !isJob:
+		return goodWord
+	}
+	return unknownWord
 }
 
 // shortfall says how one count of the status falls short of the replicas that there should be, or is "".

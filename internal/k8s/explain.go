@@ -23,7 +23,7 @@ const (
 	mostOfEach = 3
 	// ownedDepth reaches from a Deployment to its Pods.
 	ownedDepth = 2
-	pageSize   = 500
+	mostEvents = 500
 )
 
 // explain says why obj is not ready: by its own status, by what it owns, and by its warning Events. obj may be nil.
@@ -140,7 +140,7 @@ func (c *cluster) ownedBy(ctx context.Context, owner *unstructured.Unstructured,
 		return nil
 	}
 	var owned []metav1.PartialObjectMetadata
-	_ = c.eachMetadata(ctx, where, "", func(m *metav1.PartialObjectMetadata) {
+	_ = c.eachMetadata(ctx, where, func(m *metav1.PartialObjectMetadata) {
 		if slices.ContainsFunc(m.OwnerReferences, func(r metav1.OwnerReference) bool { return r.UID == owner.GetUID() }) {
 			owned = append(owned, *m)
 		}
@@ -155,30 +155,11 @@ func (c *cluster) ownedBy(ctx context.Context, owner *unstructured.Unstructured,
 	return all
 }
 
-// eachMetadata lists the metadata of the objects that have some labels, a page at a time.
-func (c *cluster) eachMetadata(ctx context.Context, where collection, labels string, visit func(*metav1.PartialObjectMetadata)) error {
-	for options := (metav1.ListOptions{LabelSelector: labels, Limit: pageSize}); ; {
-		if err := c.turn(ctx); err != nil {
-			return err
-		}
-		page, err := c.metadata.Resource(where.resource).Namespace(where.namespace).List(ctx, options)
-		if err != nil {
-			return err
-		}
-		for i := range page.Items {
-			visit(&page.Items[i])
-		}
-		if options.Continue = page.Continue; options.Continue == "" {
-			return nil
-		}
-	}
-}
-
 // warnings returns the latest warning Events about obj, the newest first.
 func (c *cluster) warnings(ctx context.Context, obj *unstructured.Unstructured) (lines []string) {
 	about := fields.SelectorFromSet(fields.Set{"involvedObject.uid": string(obj.GetUID()), "type": "Warning"})
 	list, err := c.objects.Resource(schema.GroupVersionResource{Version: "v1", Resource: "events"}).
-		Namespace(cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault)).List(ctx, metav1.ListOptions{FieldSelector: about.String(), Limit: pageSize})
+		Namespace(cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault)).List(ctx, metav1.ListOptions{FieldSelector: about.String(), Limit: mostEvents})
 	if err != nil {
 		return nil
 	}

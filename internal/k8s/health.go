@@ -3,13 +3,14 @@ package k8s
 import (
 	"encoding/json"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/kubernetes/scheme"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
+	"github.com/readafter/readafter/internal/memo"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/wait"
 )
@@ -113,14 +114,14 @@ func normal(obj map[string]any) (*unstructured.Unstructured, error) {
 // A Deployment that cannot make Pods, as for lack of a ServiceAccount, passes its deadline, and Kubernetes still goes on
 // trying. If it has failed so before the wait begins, this may be the up that mends it, and the wait goes on.
 func newHealthJudge() judgement {
-	var (
-		first      sync.Once
-		mayRecover bool
-	)
+	var recoverable memo.Map[types.UID, bool]
 	return func(obj *unstructured.Unstructured) error {
 		state, reason := HealthOf(obj)
-		first.Do(func() {
-			mayRecover = state == Failed && isBuiltIn(obj) && expr{subject: "ReplicaFailure", want: "True"}.condition(obj).matches
+		if obj == nil {
+			return &wait.NotYet{Reason: reason}
+		}
+		mayRecover, _ := recoverable.Get(obj.GetUID(), func() (bool, error) {
+			return state == Failed && isBuiltIn(obj) && expr{subject: "ReplicaFailure", want: "True"}.condition(obj).matches, nil
 		})
 		switch {
 		case state == Healthy:

@@ -60,6 +60,8 @@ func TestHealthOfCustomResources(t *testing.T) {
 			conditions("Ready=True", "Issuing=False=Failed"), conditions("Ready=True", "NoErrors=True"), `"phase": "Cluster in healthy state"`, `"state": "RUNNING"`, `"ready": true`,
 			`"health": {"status": "Healthy"}`, `"parents": [{` + conditions("Accepted=True", "ResolvedRefs=True") + `}]`,
 			`"phase": "Bound", "history": [{"phase": "Failed"}]`, `"readyReplicas": 2`,
+			`"health": {"status": "Healthy"}, "sync": {"status": "Synced"}, "operationState": {"syncResult": {"resources": [{"syncPhase": "Sync"}]}}`,
+			`"desiredNumberScheduled": 2, "numberReady": 2, "updatedNumberScheduled": 2`, `"phase": "Running", "backupStatus": "Done"`,
 		},
 		Progressing: {
 			``, `"observedGeneration": 2`, `"observedGeneration": "1", "phase": "Ready"`, `"conditions": 7, "phase": []`,
@@ -68,10 +70,13 @@ func TestHealthOfCustomResources(t *testing.T) {
 			conditions("Accepted=True", "Programmed=Unknown"), `"phase": "NotReady"`, `"phase": "Error"`, `"phase": "Running", "active": 1`,
 			`"phase": "Ready", "readyReplicas": 1`, `"desiredState": "Ready"`, `"state": "another one already exists here"`,
 			`"parents": [{` + conditions("Accepted=True", "ResolvedRefs=False") + `}]`, `"parts": [{"phase": "Failed"}]`,
+			`"health": {"status": "Healthy"}, "sync": {"status": "OutOfSync"}`, conditions("Ready=True") + `, "regions": [{"phase": "pending"}]`,
+			`"desiredNumberScheduled": 2, "numberReady": 2, "updatedNumberScheduled": 1`, `"phase": "Running", "backupStatus": "Failed"`,
 		},
 		Failed: {
 			conditions("Ready=False=DoesNotExist", "Issuing=False=Failed"), conditions("Ready=False=Denied"), conditions("Ready=False", "InvalidRequest=True"),
 			conditions("Ready=False", "Stalled=True"), conditions("Succeeded=False"), `"phase": "Failed"`,
+			`"state": "CreateFailed"`, `"phase": "Rejected"`, `"runStatus": "FAILED"`, `"ready": false, "failureMessage": "no such image"`,
 		},
 	} {
 		for _, status := range statuses {
@@ -80,6 +85,17 @@ func TestHealthOfCustomResources(t *testing.T) {
 			assert.Equal(t, want, got, "%s: %s", status, reason)
 			assert.NotEmpty(t, reason)
 		}
+	}
+}
+
+func TestARouteIsReadyOnceEachParentHasReported(t *testing.T) {
+	report := func(name string) string {
+		return `{"parentRef": {"name": "` + name + `", "namespace": "shop"}, "conditions": [{"type": "Accepted", "status": "True"}]}`
+	}
+	for reports, want := range map[string]State{report("a"): Progressing, report("a") + "," + report("a"): Progressing, report("a") + "," + report("b"): Healthy} {
+		got, reason := HealthOf(decode(t, `{"apiVersion": "example.com/v1", "kind": "Route", "metadata": {"namespace": "shop"},
+			"spec": {"parentRefs": [{"name": "a"}, {"name": "b"}]}, "status": {"parents": [`+reports+`]}}`))
+		assert.Equal(t, want, got, reason)
 	}
 }
 

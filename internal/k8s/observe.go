@@ -46,7 +46,7 @@ func clusterOf(ctx context.Context, t option.Target, use engine.Use, namespace s
 // When the watch ends for any reason it returns the last NotYet, and the caller's loop starts over.
 func observe(ctx context.Context, t option.Target, use engine.Use, at dialect.Object, block bool, judge judgement) error {
 	if t.Scripted != nil {
-		return judge(&unstructured.Unstructured{Object: t.Scripted})
+		return judge(&unstructured.Unstructured{Object: t.Scripted[0]})
 	}
 	c, err := clusterOf(ctx, t, use, at.Namespace, t.MissHasMeaning)
 	if err != nil {
@@ -56,27 +56,34 @@ func observe(ctx context.Context, t option.Target, use engine.Use, at dialect.Ob
 }
 
 func (c *cluster) observe(ctx context.Context, at dialect.Object, block bool, judge judgement) error {
-	where, obj, err := c.fetch(ctx, at)
-	if err != nil {
-		return err
+	var (
+		where collection
+		seen  *unstructured.Unstructured
+	)
+	look := func() (err error) {
+		if where, seen, err = c.fetch(ctx, at); err != nil {
+			return err
+		}
+		return judge(seen)
 	}
-	last := judge(obj)
-	if !block || !pending(ctx, last) {
+	last := look()
+	if !block || !pending(ctx, last) || where.resource.Resource == "" || wait.Saw(last) == rule.Unsure {
 		return last
 	}
-	byName := filter{fields: fields.OneTermEqualSelector("metadata.name", at.Name).String()}
-	c.watch(ctx, where, byName, []trait{{name: at.Name}}, func(named []*unstructured.Unstructured) bool {
-		last = judge(append(named, nil)[0])
-		return pending(ctx, last)
+	in := interest{
+		where: where, narrow: filter{fields: fields.OneTermEqualSelector("metadata.name", at.Name).String()},
+		traits: []trait{{name: at.Name}}, fits: func(metav1.Object) bool { return true }, sawNothing: seen == nil,
+	}
+	lookAndKeep := func() error {
+		last = look()
+		return last
+	}
+	return c.watch(ctx, in, last, lookAndKeep, func(changed changes) error {
+		if seen != nil && changed[keyOf(seen)] == seen.GetResourceVersion() {
+			return last
+		}
+		return lookAndKeep()
 	})
-	if pending(ctx, last) {
-		return last
-	}
-	// The watch may have shown an old state, so a get has the last word.
-	if _, obj, err = c.fetch(ctx, at); err != nil {
-		return err
-	}
-	return judge(obj)
 }
 
 // fetch is get, with its error classified.
@@ -161,4 +168,17 @@ func (c *cluster) get(ctx context.Context, at dialect.Object) (collection, *unst
 		c.served.Delete(at.APIVersion) // Its CRD may have gone.
 	}
 	return where, nil, err
+}
+
+// AwaitDeletion is for dialect.Connection.
+func (c *cluster) AwaitDeletion(ctx context.Context, at dialect.Object, block bool) error {
+	return passIfMissing(c.observe(ctx, at, block, isGone))
+}
+
+// LastingUID is for dialect.Connection.
+func (c *cluster) LastingUID(ctx context.Context, at dialect.Object) string {
+	if _, obj, _ := c.fetch(ctx, at); obj != nil && obj.GetDeletionTimestamp() == nil {
+		return string(obj.GetUID())
+	}
+	return ""
 }

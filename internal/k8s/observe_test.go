@@ -106,26 +106,28 @@ func TestAKindIsAbsentOnlyIfItsGroupIsNotListed(t *testing.T) {
 	}
 }
 
-func event(kind, obj string) string { return `{"type":"` + kind + `","object":` + obj + "}\n" }
+func event(kind, name string) string {
+	return `{"type":"` + kind + `","object":{"kind":"PartialObjectMetadata","apiVersion":"meta.k8s.io/v1",` +
+		`"metadata":{"name":"` + name + `","resourceVersion":"2"}}}` + "\n"
+}
 
 func TestWatchesEnd(t *testing.T) {
 	for name, c := range map[string]struct {
 		events string
-		// last is what a second get finds, and reason is "" for ready.
-		last, reason string
+		// later is what a get finds once the watch is open, and reason is "" for ready.
+		later, reason string
 	}{
-		"when it is ready":            {event("ADDED", configMap("starting")) + event("MODIFIED", configMap("ready")), "ready", ""},
-		"on an old state":             {event("ADDED", configMap("ready")), "starting", "starting"},
-		"when it closes":              {event("ADDED", configMap("starting")), "ready", "starting"},
-		"when it expires":             {event("ERROR", `{"kind":"Status","apiVersion":"v1","code":410}`), "ready", "not found"},
-		"with the object deleted":     {event("DELETED", configMap("ready")), "ready", "not found"},
-		"with another object's event": {event("ADDED", strings.Replace(configMap("ready"), "late", "other", 1)), "ready", "not found"},
+		"when it is ready":            {event("ADDED", "late"), "ready", ""},
+		"when it closes":              {event("ADDED", "late"), "starting", "starting"},
+		"when it expires":             {`{"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","code":410}}`, "ready", "not found"},
+		"with another object's event": {event("ADDED", "other"), "ready", "not found"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var watched atomic.Bool
 			cluster := serve(t, func(w http.ResponseWriter, r *http.Request) {
-				map[bool]http.HandlerFunc{false: reply(404, goneText), true: reply(200, configMap(c.last))}[watched.Load()](w, r)
+				map[bool]http.HandlerFunc{false: reply(404, goneText), true: reply(200, configMap(c.later))}[watched.Load()](w, r)
 			}, func(w http.ResponseWriter, r *http.Request) {
+				assert.Contains(t, r.Header.Get("Accept"), "as=PartialObjectMetadata")
 				watched.Store(true)
 				reply(200, c.events)(w, r)
 			})
@@ -134,6 +136,19 @@ func TestWatchesEnd(t *testing.T) {
 			assert.Equal(t, c.reason, seen.Reason)
 		})
 	}
+}
+
+func TestADeletionJustBeforeTheWatchIsSeen(t *testing.T) {
+	var watched atomic.Bool
+	cluster := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		map[bool]http.HandlerFunc{false: reply(200, configMap("v")), true: reply(404, goneText)}[watched.Load()](w, r)
+	}, func(w http.ResponseWriter, r *http.Request) {
+		watched.Store(true)
+		w.Header().Set("Content-Type", "application/json")
+		assert.NoError(t, http.NewResponseController(w).Flush())
+		<-r.Context().Done()
+	})
+	require.NoError(t, cluster.AwaitDeletion(t.Context(), late, true))
 }
 
 func TestADeniedWatchIsNotAskedForAgain(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -16,7 +17,9 @@ import (
 	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/run"
 	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/value"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -87,25 +90,30 @@ func OwnedBy(owner pulumi.Resource) pulumi.Input {
 	})
 }
 
-// observe is as for an object by name, but judge is given only an object that exists.
-func (q query) observe(ctx context.Context, t option.Target, block bool, judge judgement) error {
-	fits := func(obj *unstructured.Unstructured) bool {
-		return obj.GetDeletionTimestamp() == nil && q.labels.Matches(labels.Set(obj.GetLabels()))
+// observe is as for an object by name, but judge is given all the objects that q stands for, sorted by name.
+// One that is being deleted counts only for a Gone.
+func (q query) observe(ctx context.Context, t option.Target, block bool, judge func([]*unstructured.Unstructured) error) error {
+	in := inquiry{traits: traitsFor(q.labels)}
+	in.fits = func(obj metav1.Object) bool {
+		isOwned := in.owner == "" || slices.ContainsFunc(obj.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return r.UID == in.owner })
+		return isOwned && (obj.GetDeletionTimestamp() == nil || t.Kind == rule.Gone) && q.labels.Matches(labels.Set(obj.GetLabels()))
 	}
 	if t.Scripted != nil {
-		return q.one(fits, judge)([]*unstructured.Unstructured{{Object: t.Scripted}})
+		var scripted []*unstructured.Unstructured
+		for _, fields := range t.Scripted {
+			scripted = append(scripted, &unstructured.Unstructured{Object: fields})
+		}
+		return judge(in.sorted(scripted))
 	}
-	in := inquiry{traits: traitsFor(q.labels)}
 	if t.Pulumi.DryRun() {
 		in.age = previewAge
 	}
 	if q.owner != nil {
-		// The UID in state would be an old one if the owner had been made anew behind Pulumi's back.
-		uid, err := q.ownerUID(ctx, t)
-		if err != nil {
+		var err error
+		if in.owner, err = q.ownerUID(ctx, t); err != nil {
 			return err
 		}
-		in.traits = []trait{{owner: uid}}
+		in.traits = []trait{{owner: in.owner}}
 	}
 	c, err := clusterOf(ctx, t, useOf(t), q.namespace, t.MissHasMeaning)
 	if err != nil {
@@ -114,10 +122,12 @@ func (q query) observe(ctx context.Context, t option.Target, block bool, judge j
 	kind, _ := dialect.ParseObject(t.Type, "any")
 	kind.Namespace = q.namespace
 	// An owner with no namespace may own objects in any.
-	in.scope = scope{kind, q.owner != nil && q.namespace == "", q.labels.String()}
-	return c.survey(ctx, in, block, q.one(fits, judge))
+	in.scope = scope{kind: kind, everywhere: q.owner != nil && q.namespace == "", labels: q.labels.String()}
+	return c.survey(ctx, in, block, judge)
 }
 
+// ownerUID asks the cluster, because the UID in state would be an old one if the owner had been made anew behind Pulumi's back.
+// A Gone does go by that if the owner is missing: what it owned may outlast it.
 func (q query) ownerUID(ctx context.Context, t option.Target) (uid types.UID, err error) {
 	at, use, err := locateManaged(ctx, t, q.owner)
 	if err != nil {
@@ -130,23 +140,55 @@ func (q query) ownerUID(ctx context.Context, t option.Target) (uid types.UID, er
 		uid = owner.GetUID()
 		return nil
 	})
-	return uid, err
+	if t.Kind != rule.Gone || wait.Saw(err) != rule.Missing {
+		return uid, err
+	}
+	urn, err := sdk.URN(ctx, q.owner)
+	if err != nil {
+		return "", err
+	}
+	stored, err := run.Of(t.Pulumi).Engine.Describe(urn)
+	return (&unstructured.Unstructured{Object: value.Reveal(stored.Outputs)}).GetUID(), err
 }
 
-// one judges the one object that fits.
-func (q query) one(fits func(*unstructured.Unstructured) bool, judge judgement) func([]*unstructured.Unstructured) error {
+func (q query) nothing() error {
+	return &wait.NotYet{Reason: fmt.Sprintf("nothing %s", q), Saw: rule.Missing}
+}
+
+// one judges the one object that q must stand for.
+func (q query) one(t option.Target, judge judgement) func([]*unstructured.Unstructured) error {
 	return func(all []*unstructured.Unstructured) error {
-		found := slices.DeleteFunc(all, func(obj *unstructured.Unstructured) bool { return !fits(obj) })
-		switch len(found) {
+		if len(all) > 1 {
+			all = withoutFailures(all)
+		}
+		switch len(all) {
 		case 0:
-			return &wait.NotYet{Reason: fmt.Sprintf("nothing %s", q), Saw: rule.Missing}
+			return q.nothing()
 		case 1:
-			return judge(found[0])
+			return judge(all[0])
 		}
 		var ids []string
-		for _, obj := range found {
-			ids = append(ids, dialect.Object{Namespace: obj.GetNamespace(), Name: obj.GetName()}.ID())
+		for _, obj := range all {
+			ids = append(ids, addressOf(obj).ID())
 		}
-		return fmt.Errorf("more than one object %s: %s\n  use kube.Matching with labels that only one of them has", q, redact.List(ids))
+		several := fmt.Sprintf("more than one object %s: %s", q, redact.List(ids))
+		if t.WaitsForObject {
+			return &wait.NotYet{Reason: several + "; for all of them, use kube.List"}
+		}
+		return errors.New(several + "\n  use kube.List for all of them, read.Wait until one is left, or kube.Matching with labels that only one has")
 	}
+}
+
+// withoutFailures leaves out the objects that have failed for good, as the first Pod of a Job may have. If all have, the newest is left.
+func withoutFailures(all []*unstructured.Unstructured) []*unstructured.Unstructured {
+	rest := slices.DeleteFunc(slices.Clone(all), func(obj *unstructured.Unstructured) bool {
+		state, _ := HealthOf(obj)
+		return state == Failed
+	})
+	if len(rest) > 0 {
+		return rest
+	}
+	return append(rest, slices.MaxFunc(all, func(a, b *unstructured.Unstructured) int {
+		return a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time)
+	}))
 }

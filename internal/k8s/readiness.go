@@ -22,6 +22,8 @@ type readiness struct {
 	// judges must all pass on one and the same state of the object. whats has a phrase for each.
 	judges []judgement
 	whats  []string
+	// atLeast is set by AtLeast.
+	atLeast *int
 	producers
 
 	// seen is the state of the object that was judged last, and passed is the one that passed.
@@ -47,7 +49,7 @@ func extend(s *option.Settings, add func(*readiness)) {
 
 func (r *readiness) objectCheck() *option.Check {
 	return &option.Check{
-		What: cmp.Or(strings.Join(r.whats, ", and "), "it to exist"), Run: r.checkObject, Verify: r.verify,
+		What: cmp.Or(strings.Join(r.whats, ", and "), "it to exist"), Run: r.check, Verify: r.verify,
 		Explain: func(ctx context.Context, t option.Target) []string {
 			if r.passed.Load() != nil {
 				return nil
@@ -55,6 +57,16 @@ func (r *readiness) objectCheck() *option.Check {
 			return explain(ctx, t, useOf(t), r.seen.Load())
 		},
 	}
+}
+
+func (r *readiness) check(ctx context.Context, t option.Target, block bool) error {
+	switch t.Kind {
+	case rule.List:
+		return r.checkList(ctx, t, block)
+	case rule.Gone:
+		return checkGone(ctx, t, block)
+	}
+	return r.checkObject(ctx, t, block)
 }
 
 // checkObject passes on a state of the object that meets every condition, and that no producer is about to replace.
@@ -83,7 +95,7 @@ func (r *readiness) observeObject(ctx context.Context, t option.Target, block bo
 		return allOf(r.judges...)(obj)
 	}
 	if q, ok := t.Query.(query); ok {
-		return q.observe(ctx, t, block, judge)
+		return q.observe(ctx, t, block, q.one(t, judge))
 	}
 	at, err := dialect.ParseObject(t.Type, t.ID)
 	if err != nil {

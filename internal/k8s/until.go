@@ -29,7 +29,7 @@ func parseUntil(exprs []string) ([]expr, error) {
 			return nil, err
 		}
 		if parsed[i].form == formDelete {
-			return nil, errors.New(`a deleted object cannot be read: use "delete" with kube.FailIf only`)
+			return nil, errors.New(`a deleted object cannot be read: wait for that with read.Gone`)
 		}
 	}
 	return parsed, nil
@@ -94,7 +94,7 @@ func anyHolds(exprs []expr) judgement {
 // condition returns an option that waits for a judgement, or fails with err. Each read gets a judgement of its own.
 func condition(name, what string, newJudge func() judgement, err error) pulumi.ResourceOption {
 	return option.New(name, func(s *option.Settings) error {
-		if err != nil {
+		if err := cmp.Or(err, s.CheckTakesConditions()); err != nil {
 			return err
 		}
 		if !dialect.IsObject(s.Type) {

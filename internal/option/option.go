@@ -22,6 +22,8 @@ import (
 
 // Target is the object that a check looks at.
 type Target struct {
+	// Kind says whether the check is for one object, for a list of them, or for none to be left.
+	Kind rule.Kind
 	// Token is the object's type as the program's SDK has it, and Type is the one under which dialects know it.
 	Token, Type, ID string
 	Provider        pulumi.ProviderResource
@@ -31,15 +33,19 @@ type Target struct {
 	Upstreams []rule.Upstream
 	// MissHasMeaning is true if a miss may give a result, so that no read would show a check to have looked in the wrong place.
 	MissHasMeaning bool
+	// WaitsForObject is as in the request's settings.
+	WaitsForObject bool
 	// Query is what a [Selector] has bound, if that stands for the ID.
 	Query fmt.Stringer
-	// Found must be called with the ID of an object that passes.
+	// Found must be called with the ID of an object that passes, and for a Gone with that of each that is left.
 	Found func(id string)
+	// Listed must be called with the objects of a list that passes.
+	Listed func(objects []map[string]any)
 
 	// These are set in a unit test that has scripts.
 
-	// Scripted is the object itself.
-	Scripted map[string]any
+	// Scripted has the objects that the script gives, and is nil if the cluster is to be asked.
+	Scripted []map[string]any
 	// ScriptOf returns the script under a resource's name, or nil. That gives the resource's fields, or else the result of a try.
 	ScriptOf func(name string) func() (map[string]any, error)
 }
@@ -93,6 +99,14 @@ type Settings struct {
 
 // AwaitObject makes the request wait, on a miss too.
 func (s *Settings) AwaitObject() { s.Waits, s.WaitsForObject = true, true }
+
+// CheckTakesConditions returns an error if the request has no object for a condition to look at.
+func (s *Settings) CheckTakesConditions() error {
+	if s.Kind == rule.Gone {
+		return errors.New("read.Gone waits until there is no object, so it takes no condition on one: drop the option")
+	}
+	return nil
+}
 
 // ResultCondition is one read.When.
 type ResultCondition struct {
@@ -228,6 +242,9 @@ func withoutDependsOn(o *pulumi.ResourceOptions) []pulumi.ResourceOption {
 // Settings applies our options for a read of the given type.
 func (p Parsed) Settings(kind rule.Kind, token string) (Settings, error) {
 	s := Settings{Kind: kind, Type: token}
+	if kind == rule.Gone {
+		s.AwaitObject()
+	}
 	for _, c := range p.ours {
 		if err := c.apply(&s); err != nil {
 			return s, fmt.Errorf("%s: %w", c.name, err)

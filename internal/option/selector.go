@@ -21,6 +21,6 @@ type Selector struct {
 
 // NewSelector returns a selector.
 func NewSelector(name string, inputs []pulumi.Input, bind func(string, []sdk.Value) (fmt.Stringer, Check, error)) Selector {
-	misplaced := fmt.Errorf("%s has no value of its own: pass it as the ID of read.Get, read.Find or read.Keep", name)
+	misplaced := fmt.Errorf("%s has no value of its own: pass it as the ID of a read, such as read.Get", name)
 	return Selector{sdk.Rejected[pulumi.StringOutput](misplaced), name, inputs, bind}
 }

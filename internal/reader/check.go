@@ -70,7 +70,7 @@ func (r request) search(s situation, id string) (q search, err error) {
 	q = search{
 		request: r, facts: s.facts, checks: rule.PlanChecks(s.facts), secretInput: len(s.secrets) > 0, found: new(atomic.Value),
 		target: option.Target{
-			Token: r.token, Type: r.objectType, ID: id, Provider: s.provider.Resource, Pulumi: r.ctx,
+			Kind: r.kind, WaitsForObject: r.settings.WaitsForObject, Token: r.token, Type: r.objectType, ID: id, Provider: s.provider.Resource, Pulumi: r.ctx,
 			Upstreams: s.facts.Upstreams, MissHasMeaning: r.kind != rule.Get, ScriptOf: r.world.scripts(),
 		},
 	}

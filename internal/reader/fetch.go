@@ -37,6 +37,8 @@ type attempter func(context.Context, Call) (sdk.Value, error)
 type fetch struct {
 	kind rule.Kind
 	name string
+	// token is the type of the objects in a list, and otherwise "".
+	token string
 	// args has the outputs that the request waits for.
 	args any
 	opts []pulumi.ResourceOption
@@ -54,7 +56,7 @@ func startFetch[O pulumi.Output](ctx *pulumi.Context, f fetch) O {
 		return sdk.Rejected[O](fmt.Errorf("read %s: %w", redact.Quote(f.name), err))
 	}
 	r, badOption := newRequest(ctx, f.kind, f.name, f.opts)
-	r, badSetting := r.withType("", "")
+	r, badSetting := r.withType(f.token, f.token)
 	if err := cmp.Or(f.misuse, badOption, badSetting, r.checkWhen(f.resultType)); err != nil {
 		return sdk.Rejected[O](run.Fail(ctx, r.label(""), err))
 	}

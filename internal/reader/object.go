@@ -20,7 +20,7 @@ import (
 	"github.com/readafter/readafter/internal/wait"
 )
 
-// object is a request that reads a provider's object by its ID: a Get, a Find or a Keep.
+// object is a request that reads a provider's object by its ID: a Get, a Find, a Keep or a Gone.
 type object struct {
 	request
 	*held
@@ -67,7 +67,7 @@ func (o object) plan() (p plan, err error) {
 	if err != nil {
 		return p, err
 	}
-	if p.verdict.Action == rule.Read && p.query != nil {
+	if p.verdict.Action == rule.Read && p.query != nil && o.kind != rule.Gone {
 		if p.at, err = o.address(p, cmp.Or(q.id(), o.name)); err != nil { // A selector finds nothing under mocks.
 			return p, err
 		}
@@ -195,6 +195,9 @@ func (o object) ownCheck(p plan) *option.Check {
 
 // steps returns the checks of the object that package rule has planned.
 func (o object) steps(q search, p plan, script Try) (steps []step) {
+	if p.facts.OnMiss == rule.MissIsDone {
+		return o.goneSteps(q, p, script)
+	}
 	switch q.checks.Object {
 	case rule.Nobody:
 	case rule.Scripted:

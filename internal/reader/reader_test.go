@@ -109,7 +109,7 @@ func TestOnlyTheSameTypeOrItsPatchManagesAnObject(t *testing.T) {
 		{"kubernetes:core/v1:ServiceAccount", "kubernetes:core/v1:Service"}: false,
 		{"aws:iam:RolePolicy", "aws:iam:Role"}:                              false,
 	} {
-		o := object{request: request{world: stubWorld{outputs: outputs}, token: pair[1]}}
+		o := object{request: request{world: stubWorld{outputs: outputs}, token: pair[1], objectType: pair[1]}}
 		got, err := o.managerOutputs([]rule.Upstream{upstream.New(resource.URN("urn:pulumi:s::p::"+pair[0]+"::api"), rule.Settled)}, "ns/api")
 		require.NoError(t, err)
 		assert.Equal(t, want, got != nil, pair)

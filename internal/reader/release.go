@@ -52,7 +52,11 @@ func (o object) release(p plan, err error) (out outcome, _ error) {
 		}, err)
 	}
 	if err == nil {
-		o.announce(label, out.verdict, p.facts, o.resource)
+		var row pulumi.Resource
+		if out.published.URN != "" {
+			row = o.resource
+		}
+		o.announce(label, out.verdict, p.facts, row)
 	}
 	return out, err
 }

@@ -60,7 +60,7 @@ func (o object) scripted(q search, p plan, script Try) step {
 			return err
 		}
 		t := q.target
-		t.Scripted = dialect.Of(o.objectType).Stage(o.objectType, cmp.Or(t.ID, o.name), fields)
+		t.Scripted = append(t.Scripted, dialect.Of(o.objectType).Stage(o.objectType, cmp.Or(t.ID, o.name), fields))
 		return check.Run(ctx, t, false)
 	}}
 }

@@ -145,7 +145,7 @@ func (o object) heldByGroup(p plan, u rule.Upstream, id string) (*rule.Upstream,
 // isObject reports whether the resource at urn exists, and is or patches the object that has the given ID.
 func (o object) isObject(p plan, urn, id string) (bool, error) {
 	d := o.dialect()
-	if !d.Manages(string(resource.URN(urn).Type()), o.token) {
+	if urn == "" || !d.Manages(string(resource.URN(urn).Type()), o.token) {
 		return false, nil
 	}
 	record, err := o.run.Engine.Describe(resource.URN(urn))

@@ -114,7 +114,11 @@ func (q search) timedOut(what, reason string) error {
 	if q.limit.capped {
 		knob = maxWaitVariable
 	}
-	return fmt.Errorf("%s  check what makes it, or raise %s", b.String(), knob)
+	verb := "makes"
+	if q.facts.OnMiss == rule.MissIsDone {
+		verb = "deletes"
+	}
+	return fmt.Errorf("%s  check what %s it, or raise %s", b.String(), verb, knob)
 }
 
 // statusLine is a wait's ephemeral line in the CLI's display.

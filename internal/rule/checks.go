@@ -40,7 +40,7 @@ type Checks struct {
 func PlanChecks(f Facts) Checks {
 	onEngine := f.Mode == Engine
 	return Checks{
-		Object: checker(f), ConfirmMiss: f.OnMiss != MissIsError, MayWatch: f.OnMiss == MissIsError,
+		Object: checker(f), ConfirmMiss: f.OnMiss != MissIsError, MayWatch: f.OnMiss == MissIsError || f.OnMiss == MissIsDone,
 		WaitFollows: f.Waits && !f.Preview && f.Mode != Mocks,
 		Producers:   f.Mode != Mocks, Conditions: onEngine, VirtualTime: !onEngine,
 	}
@@ -70,11 +70,27 @@ func checker(f Facts) Checker {
 
 // needsExistenceCheck reports whether only the provider can say that the object is missing without failing the run.
 func needsExistenceCheck(f Facts) bool {
-	return !f.HasOwnCheck && (f.Kind == Find || f.Kind == Keep || f.Kind == Get && f.Waits)
+	return !f.HasOwnCheck && (f.Kind == Find || f.Kind == Keep || f.Kind == Gone || f.Kind == Get && f.Waits)
 }
 
 // SortsErrors reports whether the words of a lookup's error may make it a miss, or a fault that passes. Otherwise
 // every error is final. hasRetryIf is true if the user has said which errors a wait outlasts.
 func SortsErrors(f Facts, hasRetryIf bool) bool {
 	return !f.LooksAtAnything && (f.Kind == TryLookup || f.Waits && !hasRetryIf || MissMayDefer(f))
+}
+
+// StillThere is the reason of a Gone whose object exists.
+const StillThere = "it is still there"
+
+// Reversed returns what a check for existence means to a request for which a miss is done. refusal is not "" if no such check can tell.
+func Reversed(seen Observation) (_ Observation, refusal string) {
+	switch seen.Sighting {
+	case Missing:
+		return Observation{Sighting: Ready}, ""
+	case Ready, Unready, GivenUp:
+		return Observation{Unready, StillThere}, ""
+	case Inconclusive:
+		return seen, "its provider cannot confirm a miss for a getter that has state\n  pass the ID that pulumi import takes, with no read.WithState"
+	}
+	return seen, ""
 }

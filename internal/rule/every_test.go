@@ -73,7 +73,7 @@ var (
 )
 
 const (
-	lastMiss     = MissIsStored
+	lastMiss     = MissIsDone
 	lastSighting = GivenUp
 )
 
@@ -253,5 +253,14 @@ func TestEveryEdge(t *testing.T) {
 		flag(func(e *E) *bool { return &e.HasOutputs }), flag(func(e *E) *bool { return &e.HasChild })) {
 		proven := e.Preview || !e.Upstream.Component || e.InStack || e.HasOutputs || e.HasChild
 		assert.Equal(t, !e.Upstream.Lost() && proven, MayStoreEdge(e), "%+v", e)
+	}
+}
+
+func TestEveryReversal(t *testing.T) {
+	for f := range every(sightings) {
+		got, refusal := Reversed(f.Object)
+		law(t, f, "only a certain miss is done", true, (got.Sighting == Ready) == (f.Object.Sighting == Missing))
+		law(t, f, "a fault stays one", f.Object.Sighting == Unsure, got == f.Object)
+		law(t, f, "what no check can tell is refused", true, (refusal != "") == (f.Object.Sighting == Inconclusive))
 	}
 }

@@ -38,6 +38,10 @@ const (
 	// Lookup is also Func: the last check gives the value, and the engine registers nothing.
 	Lookup
 	TryLookup
+	// List is like Lookup, but its own check gives the value.
+	List
+	// Gone waits until its object is missing, and reads nothing.
+	Gone
 	// Value is After and Settled, which only pass on a value that they were given.
 	Value
 )
@@ -53,11 +57,15 @@ const (
 	MissIsNil
 	// MissIsStored makes Keep give the value that the stack holds.
 	MissIsStored
+	// MissIsDone is what Gone waits for. Its check is judged by Reversed.
+	MissIsDone
 )
 
 // MeaningOfMiss says what a miss means to a request. stored is true if the stack holds a value that counts.
 func MeaningOfMiss(kind Kind, waitsForObject, stored bool) Miss {
 	switch {
+	case kind == Gone:
+		return MissIsDone
 	case kind == Keep && stored:
 		return MissIsStored
 	case (kind == Find || kind == TryLookup) && !waitsForObject:

@@ -21,6 +21,8 @@ const (
 func ToSend(f Facts, action Action) Sending {
 	seen := f.Object.Sighting
 	switch {
+	case f.Kind == Gone:
+		return SendNothing
 	case action == Read:
 		return SendID
 	case action != Defer, f.Mode == Mocks:

@@ -83,7 +83,7 @@ type Update struct {
 // Bearing is how an update bears on one read.
 type Bearing struct {
 	Watch Watch
-	// IsObject is true if the updated resource is the object that is read, or patches it.
+	// IsObject is true if the updated resource is the object that is read, or patches it. For a List, it is true if it may be in it.
 	IsObject bool
 	// MentionsLabel is true if the read's selector or arguments may name a label that changes.
 	MentionsLabel bool
@@ -122,7 +122,8 @@ func EffectOf(f Facts, u Update) Effect {
 		return Defers
 	case b.Watch == Untouched:
 		return Spares
-	case f.LooksAtAnything:
+	// A list is known or unknown as a whole.
+	case f.LooksAtAnything, b.IsObject && f.Kind == List:
 		return Defers
 	case b.IsObject:
 		return HidesFields

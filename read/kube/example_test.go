@@ -179,3 +179,48 @@ func ExampleProducedBy() {
 	// waiting for RPCs: read "tls" (kubernetes:core/v1:Secret "cert-auto-tls"): "cert" has failed: Issuing=False (Failed): the CA has expired
 	//   fix that, and run the up again
 }
+
+type pod struct {
+	Metadata struct {
+		Name   string            `json:"name"`
+		Labels map[string]string `json:"labels"`
+	} `json:"metadata"`
+	Status struct {
+		Phase string `json:"phase"`
+	} `json:"status"`
+}
+
+func webPod(name, phase string) (p pod) {
+	p.Metadata.Name, p.Metadata.Labels, p.Status.Phase = name, map[string]string{"app": "web"}, phase
+	return p
+}
+
+func ExampleList() {
+	world := readtest.New(nil).Script("pods", readtest.Results(
+		[]pod{},
+		[]pod{webPod("b", "Running"), webPod("a", "Pending")},
+		[]pod{webPod("b", "Running"), webPod("a", "Running")},
+	))
+	err := world.Up(func(ctx *pulumi.Context) error {
+		web := kube.Matching(pulumi.String("shop"), pulumi.String("app=web"))
+		pods := kube.List[pod](ctx, "v1", "Pod", "pods", web, kube.Until("jsonpath={.status.phase}=Running"))
+		output.Apply(pods, func(all []pod) (int, error) { return fmt.Println(all[0].Metadata.Name, all[1].Metadata.Name) })
+		return nil
+	})
+	fmt.Println(err, world.Tries("pods"))
+	// Output:
+	// a b
+	// <nil> 3
+}
+
+func ExampleAtLeast() {
+	world := readtest.New(nil).Script("pods", readtest.Results([]pod{webPod("a", "Running")}))
+	fmt.Println(world.Up(func(ctx *pulumi.Context) error {
+		kube.List[pod](ctx, "v1", "Pod", "pods", kube.Matching(pulumi.String("shop"), pulumi.String("app=web")), kube.AtLeast(3))
+		return nil
+	}))
+	// Output:
+	// waiting for RPCs: read "pods" (kubernetes:core/v1:Pod): timed out after 10m0s waiting for it to exist
+	//   last reason: there are 1 of 3
+	//   check what makes it, or raise read.Wait
+}

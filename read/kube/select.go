@@ -7,8 +7,10 @@ import (
 )
 
 // Matching stands for the ID of the one object that has some labels, written as for kubectl get -l.
-// It serves in read.Get, read.Find and read.Keep. No match is a miss, several are an error,
-// and an object that is being deleted does not count. It needs the permission to list.
+// No match is a miss. Several are an error, or "not yet" under a wait. An object that is being deleted does not
+// count, nor does one that has failed for good beside another. It needs the permission to list.
+//
+// In [List] and read.Gone it stands for all such objects.
 func Matching(namespace, selector pulumi.StringInput) pulumi.Input {
 	return k8s.Matching(namespace, selector)
 }

@@ -108,3 +108,13 @@ func ExampleResults() {
 	fmt.Println(err, world.Tries("replicas"))
 	// Output: <nil> 3
 }
+
+func ExampleGoneOnTry() {
+	world := readtest.New(nil).Script("old", readtest.GoneOnTry(2))
+	err := world.Preview(func(ctx *pulumi.Context) error {
+		read.Gone(ctx, mocks.Getter("cloud:index:Bucket"), "old", pulumi.String("site-2019"))
+		return nil
+	})
+	fmt.Println(err, world.Deferred("old"))
+	// Output: <nil> true
+}

@@ -27,6 +27,16 @@ func AppearsOnTry(n int) Script {
 	}
 }
 
+// GoneOnTry is an object that exists until try n, for read.Gone.
+func GoneOnTry(n int) Script {
+	return func(try int) error {
+		if try < n {
+			return nil
+		}
+		return wait.ErrMissing
+	}
+}
+
 // Never is an object that stays missing.
 func Never() Script { return func(int) error { return wait.ErrMissing } }
 
@@ -57,8 +67,8 @@ func Objects(states ...map[string]any) Script {
 	}
 }
 
-// Results is a lookup or a function that gives the given values: try n gives results[n-1], and the last stays.
-// The mocks, or the function, are not called. read.When runs on each, and the one that passes becomes the result.
+// Results is a lookup, a function or a kube.List that gives the given values: try n gives results[n-1], and the last stays.
+// The mocks, or the function, are not called. The conditions run on each, and the one that passes becomes the result.
 func Results[T any](results ...T) Script {
 	return func(try int) error {
 		if len(results) == 0 {

@@ -117,9 +117,8 @@ func TestAWaitForWhatOnlyAReadWithStateCanFind(t *testing.T) {
 		policy := must(aws.Type("IamPolicy").New(ctx, "policy", pulumi.Map{
 			"name": str(w.name("policy")), "policy": str(`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"s3:ListBucket","Resource":"*"}]}`),
 		}))
-		state := pulumi.Map{"role": role.Name, "policyArn": policy.Arn}
-		on := deps.On(must(attachment.New(ctx, "attached", state)))
-		get := read.WithState(attachment.Get, state)
+		on := deps.On(must(attachment.New(ctx, "attached", pulumi.Map{"role": role.Name, "policyArn": policy.Arn})))
+		get := read.WithState(attachment.Get, pulumi.Map{"id": str("attached-1"), "role": role.Name, "policyArn": policy.Arn})
 		ctx.Export("role", output.Field[string](must(read.Get(ctx, get, "got", str("attached-1"), on, read.Wait(time.Hour))), "role"))
 		exportFound(ctx, "found", read.Find(ctx, get, "found", str("attached-1"), on))
 	}))

@@ -212,3 +212,27 @@ func BenchmarkCrowdOfWaits(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkPreviewOfReadsBehindUpstreams has 100 reads, each behind an unchanged upstream of its own, in a stack of 300 resources.
+func BenchmarkPreviewOfReadsBehindUpstreams(b *testing.B) {
+	side := func(name string, get func(ctx *pulumi.Context, name string, upstream *corev1.ConfigMap)) bench.Side {
+		w := newWorld(b)
+		program := inline(func(ctx *pulumi.Context) {
+			for i := range 100 {
+				get(ctx, fmt.Sprint("read", i), newConfigMap(ctx, fmt.Sprint("upstream", i), str("v")))
+				newConfigMap(ctx, fmt.Sprint("other", i), str("v"))
+			}
+		})
+		own := w.Env
+		w.Env = append(slices.Clip(own), "PULUMI_SKIP_CHECKPOINTS=true")
+		w.up(program)
+		w.Env = own
+		return bench.Of(name, func() { w.clean(program) })
+	}
+	bench.Compare(b, side("Get", func(ctx *pulumi.Context, name string, upstream *corev1.ConfigMap) {
+		getConfigMap(ctx, name, kube.ID(upstream))
+	}),
+		side("stock", func(ctx *pulumi.Context, name string, upstream *corev1.ConfigMap) {
+			must(corev1.GetConfigMap(ctx, name, upstream.ID(), nil, pulumi.DependsOn([]pulumi.Resource{upstream})))
+		}))
+}

@@ -31,7 +31,7 @@ func TestPatchOfWhatAControllerMakes(t *testing.T) {
 	})
 	assert.Contains(t, w.preview(program).Changes(), "create pull")
 	w.up(program)
-	account := must(kind{"v1", "ServiceAccount", false}.in(w.ns+"-team").Get(t.Context(), "default", apimeta.GetOptions{}))
+	account := must(accounts.in(w.ns+"-team").Get(t.Context(), "default", apimeta.GetOptions{}))
 	assert.Equal(t, []any{object{"name": "registry"}}, account.Object["imagePullSecrets"])
 	w.clean(program)
 }

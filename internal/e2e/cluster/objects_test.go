@@ -29,6 +29,7 @@ var (
 	configMaps   = kind{"v1", "ConfigMap", false}
 	secrets      = kind{"v1", "Secret", false}
 	services     = kind{"v1", "Service", false}
+	accounts     = kind{"v1", "ServiceAccount", false}
 	deployments  = kind{"apps/v1", "Deployment", false}
 	claims       = kind{"v1", "PersistentVolumeClaim", false}
 	nodes        = kind{"v1", "Node", true}

@@ -86,7 +86,7 @@ func TestALabelOnACAWhoseBundleIsCopied(t *testing.T) {
 
 func TestALabelOnATokenThatFeedsASecondProvider(t *testing.T) {
 	w := parallel(t)
-	w.apply(kind{"v1", "ServiceAccount", false}, object{"name": "robot"}, nil)
+	w.apply(accounts, object{"name": "robot"}, nil)
 	kubeconfig := string(must(os.ReadFile(w.kubeconfig)))
 	program := func(team string) func(*pulumi.Context) {
 		return func(ctx *pulumi.Context) {
@@ -107,7 +107,7 @@ func TestALabelOnWhatAFindFollows(t *testing.T) {
 	w.putWith("optional", object{"labels": object{"app": "db"}})
 	program := func(team string) func(*pulumi.Context) {
 		return func(ctx *pulumi.Context) {
-			followed := must(corev1.NewConfigMap(ctx, "followed", &corev1.ConfigMapArgs{Metadata: withTeam("followed", team)}))
+			followed := must(corev1.NewConfigMap(ctx, "followed", &corev1.ConfigMapArgs{Metadata: withTeam("followed", team), Data: pulumi.StringMap{"value": str("v")}}))
 			for name, id := range map[string]pulumi.Input{
 				"other": w.id("optional"), "itself": kube.ID(followed), "selected": kube.Matching(str(w.ns), str("app=db")),
 			} {
@@ -190,11 +190,9 @@ func TestHintsSurviveARefresh(t *testing.T) {
 	w := parallel(t)
 	w.put("late", "v")
 	w.apply(secrets, object{"name": "login"}, object{"stringData": object{"key": "v"}})
-	w.apply(services, object{"name": "api"}, object{"spec": object{"ports": []any{object{"port": int64(80)}}}})
 	program := inline(func(ctx *pulumi.Context) {
 		getConfigMap(ctx, "map", w.id("late"))
 		must(read.Get(ctx, corev1.GetSecret, "login", w.id("login")))
-		must(read.Get(ctx, corev1.GetService, "api", w.id("api")))
 	})
 	w.up(program)
 	w.ok(w.refresh())

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"slices"
 
@@ -27,10 +28,18 @@ func main() {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	fmt.Println("| Rule | Found | Early | Abandoned |\n| --- | --- | --- | --- |")
-	score("kube.HealthOf", samples, func(obj *unstructured.Unstructured) kube.State { return kube.HealthOf(obj).State })
+	ours := func(obj *unstructured.Unstructured) kube.State { return kube.HealthOf(obj).State }
+	fmt.Println("| Rule | Found | Early | Abandoned | Called failed |\n| --- | --- | --- | --- | --- |")
+	score("kube.HealthOf, on the first half of the groups", slices.DeleteFunc(slices.Clone(samples), isInSecondHalf), ours)
+	score("kube.HealthOf, on the second half", slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return !isInSecondHalf(s) }), ours)
+	score("kube.HealthOf", samples, ours)
 	score("kstatus", samples, byKstatus)
 	score("condition=Ready", samples, byCondition)
+}
+
+// isInSecondHalf splits the API groups. A convention that is drawn from one half is judged by its score on the other.
+func isInSecondHalf(s sample) bool {
+	return crc32.ChecksumIEEE([]byte(s.Object.GroupVersionKind().Group))%2 == 1
 }
 
 func load(args []string) (samples []sample, err error) {
@@ -65,8 +74,8 @@ func score(name string, samples []sample, rule func(*unstructured.Unstructured) 
 		}
 		return fmt.Sprintf("%.3f (%d of %d)", float64(n)/float64(of), n, of)
 	}
-	fmt.Printf("| %s | %s | %s | %s |\n", name,
-		share(kube.Healthy, "ready"), share(kube.Healthy, "progressing", "failed"), share(kube.Failed, "ready", "progressing"))
+	fmt.Printf("| %s | %s | %s | %s | %s |\n", name,
+		share(kube.Healthy, "ready"), share(kube.Healthy, "progressing", "failed"), share(kube.Failed, "ready", "progressing"), share(kube.Failed, "failed"))
 }
 
 func byKstatus(obj *unstructured.Unstructured) kube.State {
