@@ -69,7 +69,8 @@ func TestRealMissesAreMissesWhateverTheArguments(t *testing.T) {
 	require.GreaterOrEqual(t, len(messages), 25)
 	for _, message := range messages {
 		for _, word := range []string{"", "absent", "no", "0", "result", "find", "matching", "a"} {
-			assert.Equal(t, rule.Missing, SortError(message, []string{word}), "%s, with %q", message, word)
+			// One of the objects has the name "forbidden".
+			assert.Equal(t, rule.Missing, SortError(message, []string{word, "forbidden"}), "%s, with %q", message, word)
 		}
 	}
 }

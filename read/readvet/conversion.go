@@ -33,6 +33,9 @@ func (f *files) dropConversions(fixed map[inspector.Cursor]*patch) map[inspector
 			continue
 		}
 		reads = append(reads, r.at)
+		if p.collapsed {
+			continue
+		}
 		id := r.call.Args[2]
 		if v := f.variable(id); v != nil && !seen[v] {
 			seen[v] = true
@@ -85,7 +88,7 @@ func (f *files) soleUse(v *types.Var, fixed map[inspector.Cursor]*patch) (value 
 		ok = false
 	}
 	for _, use := range f.index().uses[v] {
-		ok = ok && use.ParentEdgeKind() == edge.CallExpr_Args && use.ParentEdgeIndex() == 2 && fixed[use.Parent()] != nil
+		ok = ok && use.ParentEdgeKind() == edge.CallExpr_Args && use.ParentEdgeIndex() == 2 && fixed[use.Parent()] != nil && !fixed[use.Parent()].collapsed
 		reads = append(reads, use.Parent())
 	}
 	if !ok {
@@ -151,7 +154,7 @@ func (f *files) conversion(e ast.Expr, depth int) (inner ast.Expr, fn inspector.
 			result, _ = f.conversion(result, depth+1)
 		}
 	}
-	if input, _, _ := types.LookupFieldOrMethod(f.info.TypeOf(call.Args[0]), false, nil, "ElementType"); result == nil || input == nil {
+	if result == nil || !isInput(f.info.TypeOf(call.Args[0])) {
 		return nil, fn
 	}
 	return call.Args[0], helper

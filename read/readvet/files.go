@@ -13,8 +13,12 @@ type files struct {
 	*checker
 	texts map[*ast.File][]byte
 	// imports are those that fixes add, by file and path.
-	imports  map[*ast.File]map[string]addedImport
-	isImport map[edit]bool
+	imports map[*ast.File]map[string]addedImport
+	// isShared is true of the edits that several fixes make, and declared of the variables that one declares.
+	isShared map[edit]bool
+	declared map[variable]bool
+	// tracksByHand is callsTrackUpdates, asked once.
+	tracksByHand func() bool
 	// elsewhere has the identifiers in the package's other files: its tests, and those for other platforms. It is true of those that they declare.
 	elsewhere func() map[string]bool
 }
@@ -25,7 +29,11 @@ type addedImport struct {
 }
 
 func newFiles(c *checker) *files {
-	f := &files{checker: c, texts: map[*ast.File][]byte{}, imports: map[*ast.File]map[string]addedImport{}, isImport: map[edit]bool{}}
+	f := &files{
+		checker: c, texts: map[*ast.File][]byte{}, imports: map[*ast.File]map[string]addedImport{},
+		isShared: map[edit]bool{}, declared: map[variable]bool{},
+	}
+	f.tracksByHand = sync.OnceValue(f.callsTrackUpdates)
 	f.elsewhere = sync.OnceValue(f.namesElsewhere)
 	return f
 }

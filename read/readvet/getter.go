@@ -8,8 +8,17 @@ import (
 	"strings"
 )
 
-// rewriteGetter turns get(ctx, name, id, state, opts...) into read.Get(ctx, get, name, id, opts...).
-func (p *patch) rewriteGetter(r *unsafeRead) {
+// rewriteGetter turns get(ctx, name, id, state, opts...) into read.Get(ctx, get, name, id, opts...), with more options if need be.
+func (p *patch) rewriteGetter(r *unsafeRead, options []string) {
+	call := r.call
+	p.replace(call.Fun.Pos(), call.Fun.End(), p.qualifier(readPath, call.Pos())+"Get")
+	p.closeWith(call.Args[0].End(), ", "+p.getterOf(r))
+	p.addOptions(call, call.Args[2], append(options, p.replaceTimeouts(call, r.timeouts, p.replaceNode)...))
+	p.dropState(call)
+}
+
+// getterOf returns the getter to give read.Get, and refuses a read that must not become one.
+func (p *patch) getterOf(r *unsafeRead) string {
 	call := r.call
 	id, state := call.Args[2], call.Args[3]
 	switch {
@@ -22,18 +31,31 @@ func (p *patch) rewriteGetter(r *unsafeRead) {
 	case p.mentions(id, p.isSecret):
 		p.refuse("the ID is secret, which read.Get refuses")
 	}
-	read := p.qualifier(readPath, call.Pos())
-	get := p.text(call.Fun)
-	if !p.isNil(state) {
-		// The state moves, so it must not hold another edit, and inference needs it to have the very type.
-		if !types.Identical(p.info.TypeOf(state), p.signature(call).Params().At(3).Type()) || len(find[*ast.FuncLit](state)) > 0 {
-			p.refuse("its state cannot be moved as it is")
-		}
-		get = read + "WithState(" + get + ", " + p.text(state) + ")"
+	if p.isNil(state) {
+		return p.text(call.Fun)
 	}
-	p.replace(call.Fun.Pos(), call.Fun.End(), read+"Get")
-	p.closeWith(call.Args[0].End(), ", "+get)
-	p.dropState(call)
+	// The state moves, so it must not hold another edit, and inference needs it to have the very type.
+	if !types.Identical(p.info.TypeOf(state), p.signature(call).Params().At(3).Type()) || len(find[*ast.FuncLit](state)) > 0 {
+		p.refuse("its state cannot be moved as it is")
+	}
+	return p.qualifier(readPath, call.Pos()) + "WithState(" + p.text(call.Fun) + ", " + p.text(state) + ")"
+}
+
+// addOptions puts options before those that a read has. id is its last argument that stays, before the options.
+func (p *patch) addOptions(call *ast.CallExpr, id ast.Expr, options []string) {
+	switch {
+	case len(options) == 0:
+	case call.Ellipsis.IsValid():
+		p.open(call.Args[len(call.Args)-1].Pos(), p.prependOptions(options, call.Pos()))
+		p.closeWith(call.Ellipsis, "...)")
+	default:
+		p.closeWith(id.End(), ", "+strings.Join(options, ", "))
+	}
+}
+
+// prependOptions returns the start of a call that appends a slice to the options. To append them to it could change the caller's.
+func (p *patch) prependOptions(options []string, pos token.Pos) string {
+	return "append([]" + p.qualifier(pulumiPath, pos) + "ResourceOption{" + strings.Join(options, ", ") + "}, "
 }
 
 func (p *patch) isNil(e ast.Expr) bool {

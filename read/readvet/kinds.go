@@ -1,6 +1,7 @@
 package readvet
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
 	"slices"
@@ -15,6 +16,7 @@ const (
 	sdkPath    = "github.com/pulumi/pulumi/sdk/v3/go/"
 	pulumiPath = sdkPath + "pulumi"
 	readPath   = "github.com/readafter/readafter/read"
+	depsPath   = "github.com/readafter/readafter/deps"
 	outputPath = "github.com/readafter/readafter/output"
 )
 
@@ -41,18 +43,60 @@ func isPulumi(t types.Type, name string) bool {
 	return pathOf(o) == pulumiPath && o.Name() == name
 }
 
-func hasSDKMethod(t types.Type, name string) bool {
+// member returns the exported field or method of t that has the name, or nil.
+func member(t types.Type, name string) types.Object {
 	if t == nil {
-		return false
+		return nil
 	}
-	method, _, _ := types.LookupFieldOrMethod(t, false, nil, name)
-	return strings.HasPrefix(pathOf(method), sdkPath)
+	o, _, _ := types.LookupFieldOrMethod(t, false, nil, name)
+	return o
 }
 
+func hasSDKMethod(t types.Type, name string) bool {
+	return strings.HasPrefix(pathOf(member(t, name)), sdkPath)
+}
+
+func isInput(t types.Type) bool    { return member(t, "ElementType") != nil }
 func isOutput(t types.Type) bool   { return hasSDKMethod(t, "ApplyT") }
 func isResource(t types.Type) bool { return hasSDKMethod(t, "URN") }
+func isProvider(t types.Type) bool {
+	return member(t, "ProviderResourceState") != nil || isPulumi(t, "ProviderResource")
+}
 
-func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
+func errorType() types.Type     { return types.Universe.Lookup("error").Type() }
+func isError(t types.Type) bool { return types.Identical(t, errorType()) }
+
+// outputNameOf returns the type in package pulumi that ApplyT gives for a callback that returns t, or "" if that is not sure.
+func outputNameOf(t types.Type) string {
+	if stem, ok := stemOf(t); ok {
+		return cmp.Or(stem, "Any") + "Output"
+	}
+	return ""
+}
+
+// stemOf returns how the SDK spells a type in the names of its outputs. It spells any as "".
+func stemOf(t types.Type) (string, bool) {
+	// The SDK has outputs for scalars, and for one pointer, slice or map around them.
+	var suffix string
+	switch container := types.Unalias(t).(type) {
+	case *types.Pointer:
+		t, suffix = container.Elem(), "Ptr"
+	case *types.Slice:
+		t, suffix = container.Elem(), "Array"
+	case *types.Map:
+		if types.Identical(container.Key(), types.Typ[types.String]) {
+			t, suffix = container.Elem(), "Map"
+		}
+	}
+	switch t := types.Unalias(t).(type) {
+	case *types.Interface:
+		return suffix, t.Empty() && suffix != "Ptr"
+	case *types.Basic:
+		stem, ok := map[types.BasicKind]string{types.String: "String", types.Int: "Int", types.Bool: "Bool", types.Float64: "Float64"}[t.Kind()]
+		return stem + suffix, ok
+	}
+	return "", false
+}
 
 func isString(t types.Type) bool {
 	basic, ok := t.Underlying().(*types.Basic)

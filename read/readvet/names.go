@@ -27,7 +27,7 @@ func (f *files) imported(path string, pos token.Pos) (string, bool) {
 		switch {
 		case name == nil || name.Imported().Path() != path:
 		case name.Name() == ".":
-			return "", !slices.ContainsFunc([]string{"Get", "After", "WithState", "Context", "Output", "Known", "To"}, func(member string) bool {
+			return "", !slices.ContainsFunc([]string{"Get", "After", "WithState", "Context", "Output", "Known", "To", "Tracked", "Wait", "On", "Sprintf", "Any"}, func(member string) bool {
 				o := f.lookup(member, pos)
 				return o != nil && name.Imported().Scope().Lookup(member) != nil && o.Pkg() != name.Imported()
 			})
@@ -51,11 +51,11 @@ func (f *files) importAt(pkg string, pos token.Pos) (string, *edit) {
 		if added.name != path.Base(pkg) {
 			spec = added.name + " " + spec
 		}
-		added.edit = f.importEdit(file, spec, pkg == readPath)
+		added.edit = f.importEdit(file, spec, pkg)
 		if f.imports[file] == nil {
 			f.imports[file] = map[string]addedImport{}
 		}
-		f.imports[file][pkg], f.isImport[added.edit] = added, true
+		f.imports[file][pkg] = added
 	}
 	return added.name + ".", &added.edit
 }
@@ -73,20 +73,26 @@ func (f *files) freeName(file *ast.File, wanted string) string {
 		}
 	}
 	top := f.info.Scopes[file]
+	var places []token.Pos
+	for _, found := range f.findings {
+		if found.fix != nil {
+			places = append(places, found.at.Pos())
+		}
+	}
 	for _, r := range f.reads {
-		places := []token.Pos{r.call.Pos()}
+		places = append(places, r.call.Pos())
 		for _, l := range r.applies {
 			places = append(places, l.apply.Node().Pos(), l.apply.Node().End()-2) // The second is in the callback.
 		}
-		for _, pos := range places {
-			s := top.Innermost(pos)
-			for s != nil && s.Parent() != top {
-				s = s.Parent()
-			}
-			if s != nil && !seen[s] {
-				seen[s] = true
-				take(s)
-			}
+	}
+	for _, pos := range places {
+		s := top.Innermost(pos)
+		for s != nil && s.Parent() != top {
+			s = s.Parent()
+		}
+		if s != nil && !seen[s] {
+			seen[s] = true
+			take(s)
 		}
 	}
 	return fresh(wanted, func(name string) bool {
@@ -104,31 +110,46 @@ func fresh(wanted string, taken func(string) bool) string {
 	return name
 }
 
-// importEdit adds spec after the file's last import, or before it. Two imports need two places, or drivers repeat them.
-func (f *files) importEdit(file *ast.File, spec string, after bool) edit {
+// importEdit adds spec, which imports the package at path. Each package has a place of its own, or drivers would repeat them.
+func (f *files) importEdit(file *ast.File, spec, path string) edit {
 	var last *ast.GenDecl
 	for _, d := range file.Decls {
 		if d, ok := d.(*ast.GenDecl); ok && d.Tok == token.IMPORT && len(d.Specs) > 0 {
 			last = d
 		}
 	}
-	switch {
-	case last != nil && last.Lparen.IsValid() && after:
-		if !strings.HasSuffix(f.source(last.Lparen, last.Rparen), "\n") {
-			return edit{last.Rparen, last.Rparen, "\n\t" + spec + "\n"}
+	insert := func(pos token.Pos, text string) edit { return edit{pos, pos, text} }
+	if last == nil || !last.Lparen.IsValid() {
+		// With no list to add to, each is a declaration of its own.
+		switch {
+		case path == readPath:
+			return insert(startOf(file.Decls[0]), "import "+spec+"\n")
+		case path == depsPath && last != nil:
+			return insert(last.End(), "\nimport "+spec)
+		default:
+			return insert(file.Name.End(), "\n\nimport "+spec)
 		}
-		return edit{last.Rparen, last.Rparen, "\t" + spec + "\n"}
-	case last != nil && last.Lparen.IsValid():
-		s := last.Specs[len(last.Specs)-1].(*ast.ImportSpec)
-		pos := start(s, s.Doc)
-		return edit{pos, pos, spec + "\n\t"}
 	}
-	// With no list to add to, each goes before a declaration, or after the package's name.
-	if !after {
-		return edit{file.Name.End(), file.Name.End(), "\n\nimport " + spec}
+	final := last.Specs[len(last.Specs)-1].(*ast.ImportSpec)
+	switch path {
+	case readPath:
+		if !strings.HasSuffix(f.source(last.Lparen, last.Rparen), "\n") {
+			return insert(last.Rparen, "\n\t"+spec+"\n")
+		}
+		return insert(last.Rparen, "\t"+spec+"\n")
+	case depsPath:
+		if final.Comment != nil {
+			return insert(final.Comment.End(), "\n\t"+spec)
+		}
+		return insert(final.End(), "\n\t"+spec)
+	case "time":
+		// The standard library's packages come first, in a group of their own.
+		if strings.Contains(last.Specs[0].(*ast.ImportSpec).Path.Value, ".") {
+			return insert(last.Lparen+1, "\n\t"+spec+"\n")
+		}
+		return insert(last.Lparen+1, "\n\t"+spec)
 	}
-	pos := startOf(file.Decls[0])
-	return edit{pos, pos, "import " + spec + "\n"}
+	return insert(start(final, final.Doc), spec+"\n\t")
 }
 
 func start(n ast.Node, doc *ast.CommentGroup) token.Pos {

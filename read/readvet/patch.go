@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 )
@@ -15,6 +17,16 @@ type patch struct {
 	edits []edit
 	// doubt says why the patch must not be applied, or is "".
 	doubt string
+	// collapsed is true if the patch does away with a callback, and after is true if it turns callbacks into read.After.
+	collapsed, after bool
+	// variables are those that it declares.
+	variables []variable
+}
+
+// variable is a name in a scope.
+type variable struct {
+	scope *types.Scope
+	name  string
 }
 
 type edit struct {
@@ -29,6 +41,31 @@ func (p *patch) replace(pos, end token.Pos, text string) {
 		p.refuse("it would lose a comment")
 	}
 	p.edits = append(p.edits, edit{pos, end, text})
+}
+
+func (p *patch) replaceNode(n ast.Node, text string) { p.replace(n.Pos(), n.End(), text) }
+
+// copy returns the text of root, with other texts for some of the nodes under it.
+func (p *patch) copy(root ast.Node, replaced map[ast.Node]string) string {
+	var b strings.Builder
+	next := root.Pos()
+	ast.Inspect(root, func(n ast.Node) bool {
+		text, ok := replaced[n]
+		if ok {
+			b.WriteString(p.source(next, n.Pos()) + text)
+			next = n.End()
+		}
+		return !ok
+	})
+	return b.String() + p.source(next, root.End())
+}
+
+// share adds an edit that other fixes make too. Drivers apply equal edits once.
+func (p *patch) share(e edit) {
+	p.isShared[e] = true
+	if !slices.Contains(p.edits, e) {
+		p.edits = append(p.edits, e)
+	}
 }
 
 // open inserts text after what is inserted at pos already, and closeWith before it. So wrap from the outside in.
@@ -52,16 +89,36 @@ func (p *patch) unwrap(outer, inner ast.Node) {
 // qualifier returns what goes before a name of the package at path, at pos, and imports that if need be.
 func (p *patch) qualifier(path string, pos token.Pos) string {
 	qualifier, imported := p.importAt(path, pos)
-	if imported != nil && !slices.Contains(p.edits, *imported) {
-		p.edits = append(p.edits, *imported)
+	if imported != nil {
+		p.share(*imported)
+		if name := strings.TrimSuffix(qualifier, "."); p.lookup(name, pos) != nil {
+			p.refuse("the name " + name + " is taken")
+		}
 	}
 	return qualifier
+}
+
+// dropImportsOf deletes the imports that were used only under n, which the patch has replaced.
+func (p *patch) dropImportsOf(n ast.Node) {
+	for _, spec := range p.fileAt(n.Pos()).Imports {
+		name := p.info.PkgNameOf(spec)
+		uses := p.index().uses[name]
+		if len(uses) == 0 || !within(uses[0].Node(), n) || !within(uses[len(uses)-1].Node(), n) ||
+			slices.ContainsFunc(p.edits, func(e edit) bool { return strings.Contains(e.text, name.Name()+".") }) {
+			continue
+		}
+		var gone ast.Node = spec
+		if at, _ := p.root.FindNode(spec); !at.Parent().Node().(*ast.GenDecl).Lparen.IsValid() {
+			gone = at.Parent().Node()
+		}
+		p.edits = append(p.edits, edit{gone.Pos(), gone.End(), ""})
+	}
 }
 
 // include adds the edits of another patch.
 func (p *patch) include(other *patch) {
 	for _, e := range other.edits {
-		if !p.isImport[e] || !slices.Contains(p.edits, e) {
+		if !p.isShared[e] || !slices.Contains(p.edits, e) {
 			p.edits = append(p.edits, e)
 		}
 	}

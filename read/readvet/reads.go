@@ -17,6 +17,10 @@ type unsafeRead struct {
 	applies []link
 	// escaped is true if the ID is a plain value that a callback assigns.
 	escaped bool
+	// timeouts are those that read.Wait replaces.
+	timeouts timeouts
+	// fault says what is wrong, after the getter's name.
+	fault string
 }
 
 // link is the way from a callback to a getter.
@@ -27,27 +31,58 @@ type link struct {
 	ctx ast.Expr
 }
 
-func (c *checker) checkRead(at inspector.Cursor) {
+// checkRead notes a getter that should be read.Get. It returns whether that rewrite deals with the getter's Timeouts.
+func (c *checker) checkRead(at inspector.Cursor) bool {
 	call := at.Node().(*ast.CallExpr)
-	r := &unsafeRead{at: at, call: call, applies: c.appliesAround(at, call.Args[0], map[route]bool{})}
-	if r.applies == nil && !c.mayBeOutput(call.Args[2], map[ast.Node]bool{}) {
-		if r.escaped = c.mentions(call.Args[2], c.isSetInCallback); !r.escaped {
-			return
-		}
+	r := &unsafeRead{at: at, call: call, timeouts: c.timeoutsOf(call)}
+	r.applies = slices.DeleteFunc(c.appliesAround(at, call.Args[0], map[route]bool{}), func(l link) bool {
+		return c.isFromOtherStacks(c.inputsOf(l.apply)...)
+	})
+	waitsFor := func(is func(ast.Node) bool) bool {
+		return slices.ContainsFunc(r.applies, func(l link) bool {
+			return slices.ContainsFunc(c.inputsOf(l.apply), func(input ast.Expr) bool { return c.mentions(input, is) })
+		})
+	}
+	id := call.Args[2]
+	isDerived := c.mayBeOutput(id, map[ast.Node]bool{}) && !c.isFromOtherStacks(id)
+	switch {
+	case waitsFor(c.isReleaseStatus):
+		r.fault = "is inside a callback on a release's Status, so it has no edge to the release, and vanishes from the previews of an update to it"
+	case waitsFor(c.isResourceID):
+		r.fault = "is inside a callback on an ID(), so it has no edge to that resource, and vanishes from the previews that replace it"
+	case len(r.applies) > 0:
+		r.fault = "is inside a callback, and has no edge to what that waits for, so a preview can read before the object is made, and fail"
+	case isDerived && c.mentions(id, c.isReleaseStatus):
+		r.fault = "forgets where its ID comes from, so it has no edge to the release"
+	case isDerived:
+		r.fault = "forgets where its ID comes from, so a preview can read before the object is made, and fail"
+	case c.mentions(id, c.isSetInCallback):
+		r.escaped = true
+		r.fault = "has an ID that a callback assigns, so it can run before that, or before the object is made"
+	case c.dependsOnSomething(call):
+		r.fault = "does not defer behind its DependsOn, so a preview can read before the object is made, and fail"
+	case r.timeouts.wait == 0:
+		return false
 	}
 	c.reads = append(c.reads, r)
+	return r.timeouts.wait > 0
 }
 
-func (r *unsafeRead) message() string {
-	switch name := nameOf(r.call); {
-	case r.applies != nil:
-		return name + " is inside a callback, and has no edge to what that waits for, so a preview can read before the object is made, and fail: " +
-			"use read.Get inside read.After"
-	case r.escaped:
-		return name + " has an ID that a callback assigns, so it can run before that, or before the object is made: give the output to read.Get"
-	default:
-		return name + " forgets where its ID comes from, so a preview can read before the object is made, and fail: use read.Get"
+// message ends in the remedy. It names read.After unless the fix does without.
+func (r *unsafeRead) message(after bool) string {
+	remedy := "use read.Get"
+	if r.timeouts.wait > 0 {
+		remedy += " with read.Wait in place of pulumi.Timeouts"
 	}
+	switch {
+	case r.fault == "":
+		return timeoutsMessage(r.call)
+	case r.escaped:
+		remedy = "give the output to read.Get"
+	case after && len(r.applies) > 0:
+		remedy += " inside read.After"
+	}
+	return nameOf(r.call) + " " + r.fault + ": " + remedy
 }
 
 // route is a function, and the parameter by which the context passes through it, or -1.

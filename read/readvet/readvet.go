@@ -5,15 +5,21 @@
 //	live, err := corev1.GetService(ctx, "live", toID(id), nil)
 //	live, err := read.Get(ctx, corev1.GetService, "live", id)
 //
-// and a getter inside ApplyT, which becomes read.Get inside read.After. It reports, and does not rewrite:
+// It does the same for a getter inside ApplyT, and for one with DependsOn or Timeouts. A lookup inside
+// ApplyT, on a name that previews know, becomes read.Lookup. It reports, and does not rewrite:
 //
-//   - a getter under, or after an early return on, ctx.DryRun();
+//   - a getter or a lookup under, or after an early return on, ctx.DryRun();
 //   - a getter or a lookup in a retry loop, or after time.Sleep;
-//   - pulumi.Timeouts on a getter;
+//   - a branch that takes a getter's error or nil result for a miss;
+//   - a client-go loop that sleeps, and kubectl wait in a command;
 //   - one of readafter's options on a stock getter or constructor;
 //   - a resource that is declared only where read.Find gave nil.
 //
-// It knows a getter by its type, and follows values and calls within one package.
+// A comment on a finding's line, or on the line above, silences it:
+//
+//	//readafter:ignore the bucket is made by hand
+//
+// The analyzer knows a getter by its type, and follows values and calls within one package.
 package readvet
 
 import (
@@ -31,7 +37,7 @@ import (
 var Analyzer = &analysis.Analyzer{
 	Name: "readafter",
 	Doc: "find Pulumi reads that run before their object is made\n\n" +
-		"With -fix, a getter whose ID is an output, or that is inside ApplyT, becomes read.Get.",
+		"With -fix, a getter becomes read.Get if its ID is an output, if it is inside ApplyT, or if it has DependsOn or Timeouts.",
 	URL:      "https://pkg.go.dev/" + readPath + "/readvet",
 	Requires: []*analysis.Analyzer{inspect.Analyzer},
 	Run:      run,
@@ -41,28 +47,28 @@ var Analyzer = &analysis.Analyzer{
 type checker struct {
 	*analysis.Pass
 	*flow
-	// reads are the getters to rewrite, and reports all else that is wrong.
-	reads   []*unsafeRead
-	reports []analysis.Diagnostic
+	// reads are the getters to rewrite, and findings are all else that is wrong.
+	reads    []*unsafeRead
+	findings []finding
+}
+
+// finding is a fault that has no fix, or a fix that touches no other.
+type finding struct {
+	at                ast.Node
+	category, message string
+	// fix may be nil. Otherwise title says what it does.
+	fix   func(*patch)
+	title string
 }
 
 func run(pass *analysis.Pass) (any, error) {
 	root := pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root()
 	c := &checker{Pass: pass, flow: &flow{info: pass.TypesInfo, pkg: pass.Pkg, root: root}}
 	for at := range root.Preorder((*ast.CallExpr)(nil)) {
-		call := at.Node().(*ast.CallExpr)
-		c.checkOptions(call)
-		c.checkFind(at)
-		switch {
-		case c.isGetter(call) && !c.passesOn(at):
-			if !c.checkTiming(at, true) {
-				c.checkRead(at)
-			}
-		case c.isLookup(call):
-			c.checkTiming(at, false)
-		}
+		c.check(at)
 	}
-	all := slices.Concat(c.reports, c.rewrite())
+	c.dropIgnored()
+	all := c.diagnostics()
 	slices.SortStableFunc(all, func(a, b analysis.Diagnostic) int { return cmp.Compare(a.Pos, b.Pos) })
 	for _, d := range all {
 		pass.Report(d)
@@ -70,6 +76,29 @@ func run(pass *analysis.Pass) (any, error) {
 	return nil, nil
 }
 
+func (c *checker) check(at inspector.Cursor) {
+	call := at.Node().(*ast.CallExpr)
+	c.checkOptions(call)
+	c.checkFind(at)
+	c.checkCommand(call)
+	c.checkPolling(at)
+	switch {
+	case c.isGetter(call) && !c.passesOn(at):
+		if c.checkTiming(at, true) || c.checkFallback(at) || !c.checkRead(at) {
+			c.checkTimeouts(call)
+		}
+	case c.calls(call, readPath, "Get"):
+		c.checkFallback(at)
+		c.checkTimeouts(call)
+	case c.isGetter(call), c.readsDirectly(call), c.calls(call, readPath, "Find", "Keep"):
+		c.checkTimeouts(call)
+	case c.isLookup(call):
+		if !c.checkTiming(at, false) {
+			c.checkLookup(at)
+		}
+	}
+}
+
 func (c *checker) report(at ast.Node, category, format string, args ...any) {
-	c.reports = append(c.reports, analysis.Diagnostic{Pos: at.Pos(), End: at.End(), Category: category, Message: fmt.Sprintf(format, args...)})
+	c.findings = append(c.findings, finding{at: at, category: category, message: fmt.Sprintf(format, args...)})
 }

@@ -2,12 +2,15 @@ package readvet_test
 
 import (
 	"cmp"
+	"encoding/json"
 	"go/ast"
 	"go/format"
 	"go/parser"
 	"go/token"
 	"go/types"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -26,7 +29,7 @@ import (
 
 func TestAnalyzer(t *testing.T) {
 	var patterns []string
-	for _, name := range []string{"cloud", "ids", "callbacks", "names", "reports"} {
+	for _, name := range []string{"cloud", "ids", "callbacks", "names", "reports", "depends", "lookups", "meaning"} {
 		patterns = append(patterns, "./read/readvet/testdata/"+name)
 	}
 	results := analysistest.RunWithSuggestedFixes(t, golden.Root(), readvet.Analyzer, patterns...)
@@ -41,7 +44,9 @@ func TestAnalyzer(t *testing.T) {
 		original := r.Action.Package
 		t.Run(original.Name+"/each fix compiles alone", func(t *testing.T) {
 			for _, d := range r.Action.Diagnostics {
-				assert.Equal(t, d.Category == "read" && !strings.Contains(d.Message, "no fix"), len(d.SuggestedFixes) == 1, d.Message)
+				if d.Category == "read" || d.Category == "lookup" {
+					assert.Equal(t, !strings.Contains(d.Message, "no fix"), len(d.SuggestedFixes) == 1, d.Message)
+				}
 				for _, fix := range d.SuggestedFixes {
 					compile(t, original, loaded(), func(name string) []byte { return apply(t, original.Fset, name, fix) })
 				}
@@ -68,6 +73,24 @@ func TestAnalyzer(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAProgramDoesTheSameAfterItsFixes(t *testing.T) {
+	source, err := filepath.Abs("testdata/meaning/main.go")
+	require.NoError(t, err)
+	overlay, err := json.Marshal(map[string]map[string]string{"Replace": {source: source + ".golden"}})
+	require.NoError(t, err)
+	path := filepath.Join(t.TempDir(), "overlay.json")
+	require.NoError(t, os.WriteFile(path, overlay, 0o600))
+	run := func(flags ...string) string {
+		out, err := exec.CommandContext(t.Context(), "go", slices.Concat([]string{"run"}, flags, []string{"./testdata/meaning"})...).CombinedOutput()
+		require.NoError(t, err, string(out))
+		return string(out)
+	}
+	before := run()
+	assert.Contains(t, before, "read all: id blog/wordpress-1a-web")
+	assert.Contains(t, before, "value provider: string(name-of-blog/web), known true, secret true")
+	assert.Equal(t, before, run("-overlay", path))
 }
 
 type importer map[string]*types.Package

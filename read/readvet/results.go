@@ -12,31 +12,39 @@ import (
 // keepType gives the rewritten call the type that the code around it expects.
 func (p *patch) keepType(at inspector.Cursor, result types.Type, plain bool, pulumi string) {
 	call := at.Node()
-	assertion, asserted := unparen(at).Parent().Node().(*ast.TypeAssertExpr)
-	if !asserted {
-		if plain && !p.isOpaque(at, map[inspector.Cursor]bool{}) {
-			p.refuse("the type of the output may matter")
-		}
-		if kind := at.ParentEdgeKind(); kind != edge.ExprStmt_X && !p.isSDKArgument(at) {
-			p.wrap(call, pulumi+"Output(", ")")
-		}
+	if assertion, ok := unparen(at).Parent().Node().(*ast.TypeAssertExpr); ok && p.dropAssertion(assertion, result, plain) {
 		return
 	}
+	if kind := at.ParentEdgeKind(); kind != edge.ExprStmt_X && !p.isSDKArgument(at) {
+		p.wrap(call, pulumi+"Output(", ")")
+	}
+	switch name := outputNameOf(result); {
+	case !plain || p.isOpaque(at, map[inspector.Cursor]bool{}):
+	case name != "":
+		// Code further on may assert the type that ApplyT gave.
+		p.wrap(call, p.qualifier(outputPath, call.Pos())+"To["+pulumi+name+"](", ")")
+	default:
+		p.refuse("the type of the output may matter")
+	}
+}
+
+// dropAssertion gives the rewritten call the type that is asserted of it, and reports whether it could.
+func (p *patch) dropAssertion(assertion *ast.TypeAssertExpr, result types.Type, plain bool) bool {
 	want := p.info.TypeOf(assertion)
 	if _, commaOK := want.(*types.Tuple); commaOK || assertion.Type == nil {
-		p.refuse("the type of the output is tested")
-		return
+		return false
 	}
 	switch {
 	case !plain && types.Identical(want, result):
 	case !plain && types.AssignableTo(result, want):
 		p.wrap(assertion.X, p.text(assertion.Type)+"(", ")")
 	case plain && isOutput(want) && !types.IsInterface(want):
-		p.wrap(assertion.X, p.qualifier(outputPath, call.Pos())+"To["+p.text(assertion.Type)+"](", ")")
+		p.wrap(assertion.X, p.qualifier(outputPath, assertion.Pos())+"To["+p.text(assertion.Type)+"](", ")")
 	default:
-		p.refuse("the type of the output may matter")
+		return false
 	}
 	p.replace(assertion.X.End(), assertion.End(), "")
+	return true
 }
 
 func (p *patch) isSDKArgument(at inspector.Cursor) bool {
@@ -108,12 +116,7 @@ func (p *patch) returnKnown(r *ast.ReturnStmt, result ast.Expr, tuple bool) {
 	}
 	known := p.qualifier(outputPath, r.Pos()) + "Known"
 	if t := p.info.Types[r.Results[0]]; t.Value != nil && !types.Identical(got, types.Typ[types.String]) || !types.Identical(got, p.info.TypeOf(result)) || t.IsNil() {
-		known += "[" + p.text(result) + "]"
-		for _, id := range find[*ast.Ident](result) {
-			if o := p.lookup(id.Name, result.Pos()); o == p.info.Uses[id] && p.lookup(id.Name, r.Pos()) != o {
-				p.refuse("the name " + id.Name + " is hidden in the callback")
-			}
-		}
+		known += "[" + p.typeAt(result, r.Pos()) + "]"
 	}
 	if !tuple {
 		p.wrap(r.Results[0], known+"(", ")")

@@ -2,29 +2,23 @@ package readvet
 
 import (
 	"cmp"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/inspector"
 )
 
-// rewrite returns a diagnostic for each unsafe read, with a fix where that is sure.
+// diagnostics returns all that has been found, with a fix where that is sure.
 //
 // Each fix compiles alone, and with any others. So the reads that share a callback have one fix between
 // them, and a conversion that several reads share goes with a fix that rewrites them all.
-func (c *checker) rewrite() (diagnostics []analysis.Diagnostic) {
-	if c.reads == nil {
-		return nil
-	}
+func (c *checker) diagnostics() (all []analysis.Diagnostic) {
 	files := newFiles(c)
 	patches, fixed := map[*unsafeRead]*patch{}, map[inspector.Cursor]*patch{}
 	for _, group := range c.groups() {
-		p := &patch{files: files}
-		p.rewriteApplies(group)
+		p := files.rewrite(group)
 		for _, r := range group {
-			p.rewriteGetter(r)
 			patches[r] = p
-		}
-		for _, r := range group {
 			if p.doubt == "" {
 				fixed[r.at] = p
 			}
@@ -32,15 +26,55 @@ func (c *checker) rewrite() (diagnostics []analysis.Diagnostic) {
 	}
 	tidy := files.dropConversions(fixed)
 	for _, r := range c.reads {
-		d := analysis.Diagnostic{Pos: r.call.Pos(), End: r.call.End(), Category: "read", Message: r.message()}
-		if p := patches[r]; p.doubt != "" {
-			d.Message += " (no fix, because " + p.doubt + ")"
-		} else {
-			d.SuggestedFixes = []analysis.SuggestedFix{{Message: "Use read.Get", TextEdits: cmp.Or(tidy[r.at], p).textEdits()}}
-		}
-		diagnostics = append(diagnostics, d)
+		p := patches[r]
+		all = append(all, diagnostic(finding{at: r.call, category: "read", message: r.message(p.after), title: "Use read.Get"}, cmp.Or(tidy[r.at], p)))
 	}
-	return diagnostics
+	for _, f := range c.findings {
+		var p *patch
+		if f.fix != nil {
+			p = &patch{files: files}
+			f.fix(p)
+		}
+		all = append(all, diagnostic(f, p))
+	}
+	return all
+}
+
+// diagnostic has the patch as its fix, or says why not. The patch may be nil.
+func diagnostic(f finding, p *patch) analysis.Diagnostic {
+	d := analysis.Diagnostic{Pos: f.at.Pos(), End: f.at.End(), Category: f.category, Message: f.message}
+	switch {
+	case p == nil:
+	case p.doubt != "":
+		d.Message += " (no fix, because " + p.doubt + ")"
+	default:
+		d.SuggestedFixes = []analysis.SuggestedFix{{Message: f.title, TextEdits: p.textEdits()}}
+	}
+	return d
+}
+
+// rewrite returns the plainest patch that keeps the meaning of a group of reads.
+func (f *files) rewrite(group []*unsafeRead) *patch {
+	p := &patch{files: f, collapsed: true}
+	if len(group) > 1 || !p.collapse(group[0]) {
+		p = &patch{files: f, after: !slices.ContainsFunc(group, func(r *unsafeRead) bool { return !f.afterIsSafe(r) })}
+		var options map[*unsafeRead][]string
+		if p.after {
+			p.rewriteApplies(group)
+		} else {
+			options = p.follow(group)
+		}
+		for _, r := range group {
+			p.rewriteGetter(r, options[r])
+		}
+	}
+	for _, r := range group {
+		p.track(r.at)
+	}
+	for _, v := range p.variables {
+		f.declared[v] = true
+	}
+	return p
 }
 
 // groups puts together the reads whose applies are the same, or lie one in the other.

@@ -29,9 +29,9 @@ func (c *checker) checkTiming(at inspector.Cursor, getter bool) bool {
 			"use read.Lookup with read.Wait", nameOf(call))
 	case slices.ContainsFunc(places, c.follows) || getter && c.mentions(call.Args[2], c.sleeps):
 		c.report(call, "wait", "%s comes after a sleep, which slows every run and is too short for some: use %s with read.Wait", nameOf(call), replacement)
-	case getter && slices.ContainsFunc(places, c.guarded):
+	case slices.ContainsFunc(places, c.guarded):
 		c.report(call, "dryrun", "%s depends on ctx.DryRun(), so a preview and its up differ, and what is left out shows as deleted: "+
-			"drop the guard and use read.Get, which defers by itself", nameOf(call))
+			"drop the guard and use %s, which defers by itself", nameOf(call), replacement)
 	default:
 		return false
 	}
@@ -49,9 +49,21 @@ func (c *checker) guarded(at inspector.Cursor) bool {
 
 func (c *checker) sleeps(n ast.Node) bool {
 	if receive, ok := n.(*ast.UnaryExpr); ok && receive.Op == token.ARROW {
-		return c.calls(receive.X, "time", "After")
+		return c.calls(receive.X, "time", "After") || c.isTicks(receive.X)
+	}
+	if loop, ok := n.(*ast.RangeStmt); ok {
+		return c.isTicks(loop.X)
 	}
 	return c.calls(n, "time", "Sleep")
+}
+
+// isTicks is true of the channel of a ticker.
+func (c *checker) isTicks(e ast.Expr) bool {
+	if field, ok := e.(*ast.SelectorExpr); ok {
+		owner := typeName(c.info.TypeOf(field.X))
+		return pathOf(owner) == "time" && owner.Name() == "Ticker"
+	}
+	return c.calls(c.only(e), "time", "Tick")
 }
 
 // follows reports whether at comes after a sleep. One in a loop or a select is that loop's own.
@@ -77,8 +89,7 @@ func (c *checker) retried(at inspector.Cursor, subject []ast.Expr) bool {
 			}
 			continue
 		}
-		varies := func(e ast.Expr) bool { return c.mentions(e, func(n ast.Node) bool { return c.changesIn(loop, n) }) }
-		if slices.ContainsFunc(subject, varies) {
+		if c.variesIn(loop, subject) {
 			return false
 		}
 		if slices.ContainsFunc(find[ast.Node](loop), c.sleeps) || c.endsOnResult(loop, at) {
@@ -92,6 +103,11 @@ func (c *checker) retried(at inspector.Cursor, subject []ast.Expr) bool {
 func (c *checker) isRetrier(call *ast.CallExpr) bool {
 	callee := c.callee(call)
 	return pathOf(callee) != "" && slices.Contains([]string{"retry", "backoff", "wait"}, callee.Pkg().Name())
+}
+
+// variesIn reports whether a loop asks of another subject in each round.
+func (c *checker) variesIn(loop ast.Node, subject []ast.Expr) bool {
+	return slices.ContainsFunc(subject, func(e ast.Expr) bool { return c.mentions(e, func(n ast.Node) bool { return c.changesIn(loop, n) }) })
 }
 
 // changesIn reports whether n is a variable that a loop gives a new value from one round to the next.

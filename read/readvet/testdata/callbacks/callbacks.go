@@ -29,7 +29,7 @@ func outputs(ctx *pulumi.Context, site, other *cloud.Bucket) (pulumi.StringOutpu
 
 func later(ctx *pulumi.Context, site *cloud.Bucket) pulumi.StringOutput {
 	untyped := site.ID().ApplyT(func(string) (name pulumi.StringOutput, err error) {
-		logs, err := cloud.GetBucket(ctx, "logs", pulumi.ID("logs"), nil) // want "inside a callback"
+		logs, err := cloud.GetBucket(ctx, "logs", pulumi.ID("logs"), nil) // want "on an ID.., so it has no edge to that resource, and vanishes"
 		return logs.Name, err
 	})
 	return untyped.(pulumi.StringOutput)
@@ -128,7 +128,7 @@ func unsure(ctx *pulumi.Context, site *cloud.Bucket) (pulumi.Output, bool) {
 		return pulumi.StringOutput{}, nil
 	})
 	_, ok := site.Name.ApplyT(func(name string) (*cloud.Bucket, error) {
-		return cloud.GetBucket(ctx, "g", pulumi.ID(name), nil) // want "no fix, because the type of the output is tested"
+		return cloud.GetBucket(ctx, "g", pulumi.ID(name), nil) // want "no fix, because the type of the output may matter"
 	}).(pulumi.AnyOutput)
 	return site.Name.ApplyT(func(name string) (*cloud.Bucket, error) {
 		return cloud.GetBucket(ctx, "h", pulumi.ID(name), nil) // want "no fix, because the type of the output may matter"

@@ -11,7 +11,12 @@ type Bucket struct {
 	pulumi.CustomResourceState
 	Name pulumi.StringOutput    `pulumi:"name"`
 	Peer pulumi.StringPtrOutput `pulumi:"peer"`
+	Zone pulumi.StringOutput    `pulumi:"zone"`
+	Arn  pulumi.StringOutput    `pulumi:"arn"`
 }
+
+// BucketArgs has a Zone and no Arn, which the provider computes.
+type BucketArgs struct{ Zone pulumi.StringInput }
 
 type BucketState struct{ Region pulumi.StringInput }
 
@@ -49,3 +54,61 @@ func LookupBucket(ctx *pulumi.Context, args *LookupArgs, opts ...pulumi.InvokeOp
 func LookupBucketOutput(ctx *pulumi.Context, args LookupArgs, opts ...pulumi.InvokeOption) pulumi.MapOutput {
 	return ctx.InvokeOutput("cloud:index:getBucket", args, pulumi.MapOutput{}, pulumi.InvokeOutputOptions{InvokeOptions: opts}).(pulumi.MapOutput)
 }
+
+type LookupRoleArgs struct {
+	Name   string  `pulumi:"name"`
+	Path   *string `pulumi:"path"`
+	Latest *bool   `pulumi:"latest"`
+}
+
+type LookupRoleResult struct {
+	Arn string `pulumi:"arn"`
+}
+
+func LookupRole(ctx *pulumi.Context, args *LookupRoleArgs, opts ...pulumi.InvokeOption) (*LookupRoleResult, error) {
+	var r LookupRoleResult
+	return &r, ctx.Invoke("cloud:index:getRole", args, &r, opts...)
+}
+
+type LookupRoleOutputArgs struct {
+	Name   pulumi.StringInput    `pulumi:"name"`
+	Path   pulumi.StringPtrInput `pulumi:"path"`
+	Latest pulumi.BoolPtrInput   `pulumi:"latest"`
+}
+
+func (LookupRoleOutputArgs) ElementType() reflect.Type { return reflect.TypeFor[LookupRoleArgs]() }
+
+type LookupRoleResultOutput struct{ *pulumi.OutputState }
+
+func (LookupRoleResultOutput) ElementType() reflect.Type { return reflect.TypeFor[LookupRoleResult]() }
+
+func (o LookupRoleResultOutput) Arn() pulumi.StringOutput {
+	return o.ApplyT(func(r LookupRoleResult) string { return r.Arn }).(pulumi.StringOutput)
+}
+
+func LookupRoleOutput(ctx *pulumi.Context, args LookupRoleOutputArgs, opts ...pulumi.InvokeOption) LookupRoleResultOutput {
+	options := pulumi.InvokeOutputOptions{InvokeOptions: opts}
+	return ctx.InvokeOutput("cloud:index:getRole", args, LookupRoleResultOutput{}, options).(LookupRoleResultOutput)
+}
+
+func GetPolicyDocument(ctx *pulumi.Context, args *LookupArgs, opts ...pulumi.InvokeOption) (*LookupResult, error) {
+	return LookupBucket(ctx, args, opts...)
+}
+
+type Provider struct{ pulumi.ProviderResourceState }
+
+func NewProvider(ctx *pulumi.Context, name, key string, opts ...pulumi.ResourceOption) (*Provider, error) {
+	var p Provider
+	return &p, ctx.RegisterResource("pulumi:providers:cloud", name, pulumi.Map{"key": pulumi.String(key)}, &p, opts...)
+}
+
+type Command struct{ pulumi.CustomResourceState }
+
+type CommandArgs struct{ Create, Delete pulumi.StringInput }
+
+func NewCommand(ctx *pulumi.Context, name string, args *CommandArgs, opts ...pulumi.ResourceOption) (*Command, error) {
+	var c Command
+	return &c, ctx.RegisterResource("command:local:Command", name, pulumi.Map{"create": args.Create}, &c, opts...)
+}
+
+func init() { pulumi.RegisterOutputType(LookupRoleResultOutput{}) }

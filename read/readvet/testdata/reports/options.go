@@ -9,13 +9,6 @@ import (
 	"github.com/readafter/readafter/read/readvet/testdata/cloud"
 )
 
-func timeouts(ctx *pulumi.Context) {
-	patient := pulumi.Timeouts(&pulumi.CustomTimeouts{Create: "5m"})
-	cloud.NewBucket(ctx, "a", nil, patient)
-	cloud.GetBucket(ctx, "b", logs, nil, patient)      // want "pulumi.Timeouts does not make cloud.GetBucket wait.*read.Wait"
-	read.Get(ctx, cloud.GetBucket, "c", logs, patient) // want "pulumi.Timeouts"
-}
-
 func ours(ctx *pulumi.Context, site *cloud.Bucket) {
 	cloud.GetBucket(ctx, "a", logs, nil, read.Wait(time.Minute))      // want "cloud.GetBucket cannot honour read.Wait"
 	cloud.NewBucket(ctx, "b", nil, pulumi.Composite(read.OnlyOnUp())) // want "cloud.NewBucket cannot honour read.OnlyOnUp"
