@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [plugin]
 linters:
   default: standard
   enable:

@@ -17,7 +17,7 @@ NEWEST_CLIENT_GO ?= v0.37.4
 TESTFLAGS ?=
 PROGRAMS ?= 10000
 
-.PHONY: demo test test-cluster test-old-cli test-newest try-latest bench random health fuzz lint tools
+.PHONY: demo test test-cluster test-old-cli test-plugin test-newest try-latest bench random health fuzz lint tools
 
 demo:
 	@echo "The first compile of Pulumi's engine takes a few minutes."
@@ -28,11 +28,15 @@ test:
 	$(E2E) test -timeout 30m $(TESTFLAGS) ./engine ./random
 
 test-cluster: tools
+	go -C examples test $(TESTFLAGS) ./helm
 	$(E2E) test -count 1 -timeout 45m -parallel 4 $(TESTFLAGS) ./manual ./cluster
 
 test-old-cli: tools
 	@$(INSTALL) old-cli
 	PATH="$(TOOLS)/old/bin:$$PATH" $(E2E) test -count 1 -timeout 30m -parallel 4 -run TestCore $(TESTFLAGS) ./cluster
+
+test-plugin: tools
+	$(E2E) test -count 1 -timeout 45m -tags plugin -run TestThePlugin $(TESTFLAGS) ./cluster
 
 test-newest: tools
 	internal/e2e/tools/modfile.sh . $(TOOLS)/newest/library.mod $(NEWEST_SDK) $(NEWEST_CLIENT_GO)
@@ -51,7 +55,7 @@ bench: tools
 	$(E2E) test -run '^$$' -bench . -benchtime 15x ./engine
 	$(E2E) test -run '^$$' -timeout 0 -bench 'PreviewOf|UpOf|Ready|Analyzer' -benchtime 7x ./cluster
 	$(E2E) test -run '^$$' -timeout 0 -bench TenTimes -benchtime 3x ./cluster
-	$(E2E) test -run '^$$' -timeout 0 -bench 'LargeStack|Crowd' -benchtime 1x ./cluster
+	$(E2E) test -run '^$$' -timeout 0 -bench 'LargeStack|Crowd|Memory' -benchtime 1x ./cluster
 
 random:
 	$(E2E) test -v -timeout 0 -run 'TestRandom|TestStock' ./random -programs $(PROGRAMS)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
@@ -133,6 +134,23 @@ func TestField(t *testing.T) {
 			assert.NotRegexp(t, "hush|hidden-key", got)
 		}
 		assert.Contains(t, failure(t, output.Field[int](nil, "spec")), "the resource is nil")
+	}))
+}
+
+func TestFieldDecodesAsJSONDoes(t *testing.T) {
+	type status struct {
+		NotAfter time.Time `json:"notAfter"`
+		Serial   []byte
+	}
+	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
+		r := mocks.New(ctx, "r", pulumi.Map{
+			"status": pulumi.Map{"notAfter": pulumi.String("2027-03-01T12:00:00Z"), "serial": pulumi.String("AQI=")},
+			"broken": pulumi.Map{"notAfter": secretString("hush")},
+		})
+		assert.Equal(t, status{time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC), []byte{1, 2}}, await(t, output.Field[status](r, "status")).Value)
+		got := failure(t, output.Field[status](r, "broken"))
+		assert.Contains(t, got, "does not decode")
+		assert.NotContains(t, got, "hush")
 	}))
 }
 

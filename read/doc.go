@@ -12,16 +12,19 @@
 //	READAFTER_OFFLINE=1                      deferred         error
 //	OnlyOnUp                                 deferred         read
 //	upstream created, replaced or deferred   deferred         read after it
-//	upstream updated, under Tracked          deferred         read after it
+//	upstream's update may change the object  deferred         read after it
 //	object exists and is ready               read             read
 //	its controller has given up              deferred         error
 //	a fault hides whether it exists          error            error; with Wait, waits
+//	missing or not ready, behind any update  deferred         as below
 //	missing, under Tracked, while what an    deferred         as below
 //	  ancestor depends on is being created
 //	missing or not ready, with Wait          deferred         waits
 //	missing                                  error            error; Find gives nil, and Keep what it stored
 //
 // A deferred read is registered, its outputs are unknown, and one line says why.
+// An update of the object itself hides only the fields that change, and one of labels
+// or tags alone hides nothing. [ChangesWith] names the updates that matter.
 //
 // Every failure in this package fails the run, even if nothing uses the result,
 // and ends the run's other waits. A failed run deletes nothing. This package's

@@ -9,14 +9,15 @@ import (
 // Tracked wraps a program's body, as in pulumi.Run(read.Tracked(body)). It is [Program], and
 // gives every read of the run the option of [TrackUpdates].
 //
-// It also lets a member of a local component use a read that follows that component.
+// It also lets a member of a local component use a read that follows that component, and
+// lets [Keep] see that an upstream is made again under its old ID.
 func Tracked(body pulumi.RunFunc) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) error { return reader.Tracked(ctx, body) }
 }
 
-// TrackUpdates returns an option with which a read also defers behind an upstream that
-// is updated in place, and defers on a miss while something that its ancestors depend
-// on is being created. Call it before any resource. It is an error in a provider.
+// TrackUpdates returns an option with which a preview also sees what comparing outputs cannot show: an update
+// that leaves the outputs equal, a change to a child of any remote component, and the creation of something that
+// the read's ancestors depend on. Call it before any resource. It is an error in a provider.
 //
 // It cannot see what a stock getter's result derives from. A preview warns of that, once.
 func TrackUpdates(ctx *pulumi.Context) (pulumi.ResourceOption, error) {

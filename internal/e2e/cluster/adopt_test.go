@@ -44,6 +44,10 @@ func (p project) build(name string) cli.Program {
 	return cli.Binary(filepath.Join(p.dir, name))
 }
 
+func (p project) moduleFiles() string {
+	return string(must(os.ReadFile(filepath.Join(p.dir, "go.mod")))) + string(must(os.ReadFile(filepath.Join(p.dir, "go.sum"))))
+}
+
 // install takes the manual's steps. The library may raise the versions of the project's other modules, which then need sums.
 func (p project) install(version string) {
 	p.run("get", "-tool", library+"/cmd/readafter-vet@"+version)
@@ -68,6 +72,10 @@ func TestAdoption(t *testing.T) {
 			w := parallel(t)
 			repo, version := release(t)
 			p := newProject(t, source(t, repo, version))
+			untouched := p.moduleFiles()
+			assert.Contains(t, p.run("run", library+"/cmd/readafter-vet@"+version, "-diff", "./..."), "read.Get(")
+			assert.Equal(t, untouched, p.moduleFiles())
+
 			p.install(version)
 			original := p.build("original")
 

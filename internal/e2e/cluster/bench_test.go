@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -55,7 +56,7 @@ var ways = map[string]way{
 }
 
 // side is a stack of its own, which reads n ConfigMaps in one way. It is deployed once, and a round is one command.
-func side(b *testing.B, form string, n int, command func(*world, cli.Program, ...string) *cli.Result, floors floors) bench.Side {
+func side(b *testing.B, form string, n int, round func(*world, cli.Program, ...string) *cli.Result, floors floors) bench.Side {
 	config := map[string]string{}
 	if floors == eased {
 		config["kubernetes:kubeClientSettings"] = `{"qps": 5000, "burst": 5000}`
@@ -83,13 +84,19 @@ func side(b *testing.B, form string, n int, command func(*world, cli.Program, ..
 			ctx.Export(name, way(w, ctx, name))
 		}
 	})
+	if form == "WaitWithoutKube" {
+		// This process has imported read/kube, so the program is one of its own.
+		binary := filepath.Join(b.TempDir(), "nokube")
+		command(b, "", nil, "go", "build", "-ldflags=-s -w", "-o", binary, "./testdata/nokube")
+		program, w.Env = cli.Binary(binary), append(w.Env, "NAMESPACE="+w.ns)
+	}
 	own := w.Env
 	w.Env = append(slices.Clip(own), "PULUMI_SKIP_CHECKPOINTS=true")
 	if w.up(program); floors != eased {
 		w.Env = own
 	}
 	return bench.Of(fmt.Sprint(form, n), func() {
-		outputs := command(w, program).Outputs()
+		outputs := round(w, program).Outputs()
 		require.Len(b, outputs, n)
 		require.Equal(b, "map0", outputs["map0"])
 	})
@@ -105,7 +112,7 @@ func BenchmarkPreviewOf100(b *testing.B) {
 	b.Run("eased", func(b *testing.B) {
 		bench.Compare(b, side(b, "Get", 100, (*world).preview, eased), side(b, "stock", 100, (*world).preview, eased))
 	})
-	for _, form := range []string{"Get", "Wait", "WaitAmbient", "Find"} {
+	for _, form := range []string{"Get", "Wait", "WaitAmbient", "WaitWithoutKube", "Find"} {
 		b.Run(form, func(b *testing.B) {
 			bench.Compare(b, side(b, form, 100, (*world).preview, usual), side(b, "stock", 100, (*world).preview, usual))
 		})

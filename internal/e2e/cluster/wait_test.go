@@ -69,7 +69,7 @@ func TestCoreLoadBalancerAddress(t *testing.T) {
 	program := example(t, "loadbalancer")
 	w.preview(program)
 	up := w.waiting(program)
-	w.setStatus(services, w.names(services)[0], object{"loadBalancer": object{"ingress": []any{object{"ip": "192.0.2.7"}}}})
+	w.giveAddress("192.0.2.7")
 	w.ok(up.Wait())
 	assert.Equal(t, "https://192.0.2.7", w.data("settings", "url"))
 	w.clean(program)

@@ -18,29 +18,6 @@ import (
 
 // These functions are compiled and not run: packages engine and cluster test what they show.
 
-func _(ctx *pulumi.Context, svc *corev1.Service) (*corev1.Service, error) {
-	id := pulumi.Sprintf("%s/%s", svc.Metadata.Namespace().Elem(), svc.Metadata.Name().Elem())
-	asID := id.ApplyT(func(s string) pulumi.ID { return pulumi.ID(s) }).(pulumi.IDOutput)
-	live, err := corev1.GetService(ctx, "live", asID, nil) // the first preview fails: resource does not exist
-	return live, err
-}
-
-func _(newService func(*pulumi.Context) (*corev1.Service, error)) {
-	pulumi.Run(read.Tracked(func(ctx *pulumi.Context) error {
-		svc, err := newService(ctx) // your own code
-		if err != nil {
-			return err
-		}
-		id := pulumi.Sprintf("%s/%s", svc.Metadata.Namespace().Elem(), svc.Metadata.Name().Elem())
-		live, err := read.Get(ctx, corev1.GetService, "live", id)
-		if err != nil {
-			return err
-		}
-		ctx.Export("ip", live.Spec.ClusterIP())
-		return nil
-	}))
-}
-
 func _(ctx *pulumi.Context, svc *corev1.Service) pulumi.StringPtrOutput {
 	ip := read.After(ctx, svc.Metadata, func(ctx *pulumi.Context, m metav1.ObjectMeta) (pulumi.StringPtrOutput, error) {
 		live, err := read.Get(ctx, corev1.GetService, "live", pulumi.String(*m.Namespace+"/"+*m.Name))
