@@ -10,11 +10,11 @@ import (
 
 // Connection reaches a cluster without its provider.
 type Connection interface {
-	// CheckExists gets an object once. The text is its UID if it is present, and else says what went wrong.
+	// CheckExists gets an object once. If that is present, the string is its UID. Otherwise it says what went wrong.
 	CheckExists(ctx context.Context, at Object) (Existence, string)
-	// AwaitDeletion is as for a Dialect.
+	// AwaitDeletion does the work of the Dialect's method of this name, with a watch.
 	AwaitDeletion(ctx context.Context, at Object, block bool) error
-	// LastingUID returns that of an object, or "" if it is being deleted or cannot be got.
+	// LastingUID returns the UID of an object, or "" if the object is being deleted or the request fails.
 	LastingUID(ctx context.Context, at Object) string
 	// Identify returns the UIDs of the cluster and of one of its namespaces, by what each is of. It leaves out
 	// what the user may not get, and returns nothing if the connection is not known to reach the provider's cluster.
@@ -30,14 +30,14 @@ type Existence int
 
 // The answers.
 const (
-	// CannotAsk was refused, or could not ask.
+	// CannotAsk means that the request was refused, or could not be made.
 	CannotAsk Existence = iota
 	Present
-	// Absent is the API server's own word.
+	// Absent means that the API server itself has said that there is no such object.
 	Absent
-	// Faulty met a fault that may pass.
+	// Faulty means that the request met a fault that may pass.
 	Faulty
-	// Silent got no answer about the object, from a cluster that answers otherwise.
+	// Silent means that the cluster answers other requests, but not the one for this object.
 	Silent
 )
 
@@ -49,8 +49,8 @@ func (x *Session) Connection(p engine.Provider) (Connection, error) {
 	return x.connections.Get(p.Key, func() (Connection, error) { return Connect(x.ctx, p) })
 }
 
-// ownConnection is for a caller that can do with the provider alone. ok is false if the program does not import read/kube,
-// or if this process has no usable kubeconfig. The provider may still have one, and else reports that itself.
+// ownConnection returns a connection for a caller that can ask the provider instead. ok is false if the program does not
+// import read/kube, or if this process has no usable kubeconfig. If the provider has none either, it reports that itself.
 func (x *Session) ownConnection(p engine.Provider) (c Connection, ok bool) {
 	if Connect == nil {
 		return nil, false

@@ -20,7 +20,7 @@ import (
 type Subject struct {
 	// Token is the type as the program's SDK has it. Type is the same, unless TypeOf knows better.
 	Token, Type, ID string
-	// URN is the read's.
+	// URN is the URN that the read is registered under.
 	URN resource.URN
 	// State is what the getter sends with the read.
 	State    pulumi.Input
@@ -29,7 +29,7 @@ type Subject struct {
 	ManagerOutputs resource.PropertyMap
 }
 
-// Address is how to ask for a subject.
+// Address is a Subject whose ID has been checked, with what to send the provider for it.
 type Address struct {
 	Subject
 	// Shown is the ID as messages and conditions get it.
@@ -49,7 +49,7 @@ type Replacement struct {
 	Text string
 }
 
-// Dialect is a provider's ways.
+// Dialect is all that the core must know of one kind of provider: what to send it, and what its answers mean.
 type Dialect interface {
 	// Props returns what to send with a read in place of the getter's state, and the function that fills it in.
 	// It is nil if the state goes as it is.
@@ -58,7 +58,7 @@ type Dialect interface {
 	ForcedSecretOutputs(token string) []string
 	// Scrub returns the texts in an object's outputs that repeat its secrets, each with what the program is to see in its place.
 	Scrub(token string, outputs resource.PropertyMap) []Replacement
-	// OutputsToEncrypt names the outputs that a read must be registered with as secret, for the sake of those of its manager.
+	// OutputsToEncrypt names the outputs that the read must register as secret, because the resource that manages the object has secrets there.
 	OutputsToEncrypt(at Address) []string
 	// Address checks the ID, and works out what to send.
 	Address(ctx context.Context, s Subject) (Address, error)
@@ -82,7 +82,7 @@ type Dialect interface {
 	HasUIDs() bool
 	// Place says which account, region or cluster the provider of an object leads to. A fault that may pass is a *wait.NotYet.
 	Place(ctx context.Context, x *Session, at Address) (rule.Place, error)
-	// Stage returns the outputs that a unit test's object would have, given the ID that reads it or the name that it is declared by.
+	// Stage completes the fields of an object in a unit test, as the real provider would. id is the ID of a read, or the name of a resource.
 	Stage(token, id string, fields map[string]any) map[string]any
 	// IsMetered reports whether the provider's requests count against an account's limit, as a cloud's do.
 	IsMetered() bool
@@ -135,7 +135,7 @@ func (Plain) Address(_ context.Context, s Subject) (Address, error) {
 	return Address{Subject: s, Shown: s.ID}, nil
 }
 
-// CheckExists takes the provider's word. No object, an empty one and an error that reads like a miss are all a miss.
+// CheckExists asks the provider, and believes it. Three answers are a miss: no object, an empty object, and an error that reads like a miss.
 func (Plain) CheckExists(ctx context.Context, x *Session, at Address, confirm bool) error {
 	answer, err := x.probe(ctx, at.Provider, at.Token, at.ID, at.State)
 	if wait.Saw(err) == rule.Unseen && SortError(err.Error(), []string{at.ID}) == rule.Missing {
@@ -182,7 +182,7 @@ func (Plain) IsSameID(managed, read string) bool { return managed == read }
 // HasUIDs is false.
 func (Plain) HasUIDs() bool { return false }
 
-// Stage adds a name.
+// Stage gives the object its ID as its name, unless it has one.
 func (Plain) Stage(_, id string, fields map[string]any) map[string]any {
 	return withDefault(fields, "name", id)
 }

@@ -95,7 +95,7 @@ func (kubernetes) Address(ctx context.Context, s Subject) (Address, error) {
 	return at, nil
 }
 
-// graft puts part under key, beside what is there.
+// graft adds part to the map under key. If both are maps, it merges them.
 func graft(into pulumi.Map, key string, part pulumi.Input) {
 	have, isMap := into[key].(pulumi.Map)
 	more, areMaps := part.(pulumi.Map)

@@ -14,8 +14,8 @@ import (
 	"github.com/readafter/readafter/internal/wait"
 )
 
-// CheckExists cannot take the provider's word for a miss: it says so of any 404, a proxy's too, and
-// of every kind whose discovery fails. And a request that it never gets an answer to hangs the run.
+// CheckExists asks the cluster itself where it can, for two reasons. The provider reports a miss for any 404, even a
+// proxy's, and for every kind whose discovery fails. And if one of its requests is never answered, the run hangs.
 func (kubernetes) CheckExists(ctx context.Context, x *Session, at Address, confirm bool) error {
 	o, err := ParseObject(at.Type, at.Shown)
 	if err != nil {
@@ -27,7 +27,7 @@ func (kubernetes) CheckExists(ctx context.Context, x *Session, at Address, confi
 		certain = c.Certain()
 	}
 	if seen == Present && !certain {
-		// If this is the very object that the last up read through the provider, there is no need to ask that.
+		// If the last up read an object with this UID through the provider, then we are on its cluster, and need not ask it too.
 		if certain, err = x.wasReadBefore(at.URN, text); err != nil {
 			return err
 		}
@@ -99,7 +99,7 @@ func (x *Session) checkReachable(ctx context.Context, p engine.Provider) error {
 	return nil
 }
 
-// confirmByProvider is for a run that cannot ask the cluster itself.
+// confirmByProvider checks a miss with more questions to the provider. It is for a run that cannot ask the cluster itself.
 func (x *Session) confirmByProvider(ctx context.Context, at Address, o Object) error {
 	// The provider's client refuses this name, but only once it has found where the kind is served.
 	control := Object{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: "%"}

@@ -49,7 +49,7 @@ func (c *cluster) classify(err error, verb string, at dialect.Object, where coll
 	return wait.Unsuref("the cluster is unreachable: %s", cause)
 }
 
-// passing reports whether err may go away by itself.
+// passing reports whether err is a fault that may go away by itself, such as a dropped connection.
 func passing(err error) bool {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		code := status.Status().Code

@@ -46,7 +46,7 @@ type cluster struct {
 	provider engine.Provider
 	// server is the address of the API server.
 	server string
-	// certain is true if the settings alone show that this is the provider's cluster. Else identity finds out.
+	// certain is true if the settings alone show that this is the provider's cluster. If not, identity holds what requests have shown.
 	certain   bool
 	identity  identity
 	metadata  metadata.Interface
@@ -68,7 +68,7 @@ type cluster struct {
 
 func init() { dialect.Connect = open }
 
-// open is dialect.Connect.
+// open makes the connection for a provider. Package dialect calls it as Connect.
 func open(ctx *pulumi.Context, p engine.Provider) (dialect.Connection, error) {
 	config, err := configOf(ctx, p.Config)
 	if err != nil {
@@ -90,7 +90,7 @@ func rateOf(settings engine.Config) float32 {
 	return min(max(requestRate, own.QPS), topRate)
 }
 
-// Certain is for dialect.Connection.
+// Certain reports whether the settings, or a comparison of UIDs, have shown that this is the provider's cluster.
 func (c *cluster) Certain() bool { return c.certain || c.identity.proven.Load() }
 
 // connect makes the clients. Their connection closes when the run ends.

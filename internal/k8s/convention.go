@@ -12,7 +12,7 @@ import (
 	"github.com/readafter/readafter/internal/redact"
 )
 
-// word is what the vocabularies make of a phase.
+// word is what the name of a phase suggests of the object, by the lists in vocabulary.go.
 type word int
 
 const (
@@ -70,7 +70,7 @@ func byConvention(obj *unstructured.Unstructured) (State, string) {
 		"nothing in its status says that it is ready, so it may need kube.Until; it has "+redact.List(slices.Collect(maps.Keys(status))))
 }
 
-// weighed returns the signs of a status's parts as they count beside those of its top.
+// weighed returns the signs from the nested parts of a status, with the weight that each has against the signs at its top level.
 func weighed(parts, top []sign) []sign {
 	isClear := slices.ContainsFunc(top, func(s sign) bool { return s.state == Healthy && !s.isOwnKey })
 	parts = slices.DeleteFunc(parts, func(s sign) bool { return isClear && s.word == unknownWord })

@@ -16,7 +16,7 @@ import (
 	"github.com/readafter/readafter/internal/dialect"
 )
 
-// listing is what discovery said of one apiVersion.
+// listing is the API server's list of the kinds that it serves in one apiVersion.
 type listing struct {
 	resources []metav1.APIResource
 	at        time.Time
@@ -52,7 +52,7 @@ func (c *cluster) collectionOf(at dialect.Object) (collection, error) {
 		}
 		return collection{}, errNotServed
 	}
-	// A kind that is served stays so. All who wait for one that is not share a question a second.
+	// The answer for a kind that is served is kept. For a kind that is not, all the waits together ask at most once a second.
 	if cached, ok := c.served.Load(at.APIVersion); ok {
 		if found, err := find(cached.(listing)); err == nil || time.Since(cached.(listing).at) < time.Second {
 			return found, err

@@ -64,7 +64,7 @@ var (
 	inQuotes = regexp.MustCompile(`^('[^']*'|"[^"]*")$`)
 )
 
-// split parts a subject from its value, and takes off the quotes that kubectl's shell would have.
+// split separates the subject of an expression from its value. It drops the quotes that a shell would drop before kubectl saw them.
 func split(text string) (subject, want string, hasValue bool, err error) {
 	subject, want, hasValue = cutValue(text)
 	switch bare := !inQuotes.MatchString(want); {
@@ -142,7 +142,7 @@ func cutValue(text string) (path, want string, found bool) {
 	return text, "", false
 }
 
-// template parses afresh, because evaluation changes the parsed form.
+// template parses the JSONPath anew for each use, because client-go changes the parsed form when it evaluates it.
 func (e expr) template() (*jsonpath.JSONPath, error) {
 	j := jsonpath.New("wait").AllowMissingKeys(true)
 	return j, j.Parse(e.path)

@@ -47,7 +47,8 @@ func isBuiltIn(obj *unstructured.Unstructured) bool {
 	return group == "apiextensions.k8s.io" || scheme.Scheme.IsGroupRegistered(group)
 }
 
-// builtIn is kstatus, except where that is early, or gives up on what Kubernetes goes on trying.
+// builtIn judges a built-in kind by kstatus. It corrects kstatus where that calls an object ready too early, or calls it
+// failed while Kubernetes goes on trying.
 func builtIn(obj *unstructured.Unstructured) (State, string) {
 	// kstatus panics on the numbers of an object that did not come from JSON.
 	exact, err := normal(obj.Object)

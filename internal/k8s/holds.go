@@ -14,11 +14,11 @@ import (
 	"github.com/readafter/readafter/internal/wait"
 )
 
-// finding is what an expression makes of an object.
+// finding is the result of evaluating an expression on an object.
 type finding struct {
-	// matches ignores the age of the status.
+	// matches is true if the expression holds, however old the status is.
 	matches bool
-	// saw never quotes what may be secret.
+	// saw says what was found, for a message. It never quotes what may be secret.
 	saw string
 	// condition is the one that the expression is about, if the object has it.
 	condition record
@@ -51,7 +51,7 @@ func (e expr) find(obj *unstructured.Unstructured) (finding, error) {
 // conditionFilter matches a path that goes through one condition of the status, and gives its type.
 var conditionFilter = regexp.MustCompile(`^\{\.status\.conditions\[\?\(@\.type ?== ?["']([^"']+)["']\)\]`)
 
-// holds is e as a judgement of an object that exists.
+// holds returns nil if e is true of the object and its status is current, and otherwise says why not. The object must exist.
 func (e expr) holds(obj *unstructured.Unstructured) error {
 	f, err := e.find(obj)
 	switch old := lag(obj, f.condition); {

@@ -99,7 +99,7 @@ func (c *cluster) fetch(ctx context.Context, at dialect.Object) (collection, *un
 	return where, obj, err
 }
 
-// CheckExists is for dialect.Connection.
+// CheckExists gets an object once, and returns its UID or what went wrong.
 func (c *cluster) CheckExists(ctx context.Context, at dialect.Object) (dialect.Existence, string) {
 	if c.astray.Load() {
 		return dialect.CannotAsk, ""
@@ -124,7 +124,7 @@ func (c *cluster) CheckExists(ctx context.Context, at dialect.Object) (dialect.E
 	return dialect.CannotAsk, ""
 }
 
-// pending reports whether err is a NotYet to watch out, and passes its reason to the status line.
+// pending reports whether err is a NotYet that a watch can wait out. It passes the reason to the status line.
 func pending(ctx context.Context, err error) bool {
 	notYet, ok := errors.AsType[*wait.NotYet](err)
 	if ok {
@@ -133,7 +133,7 @@ func pending(ctx context.Context, err error) bool {
 	return ok && notYet.Saw != rule.GivenUp
 }
 
-// turn waits for the budget of requests.
+// turn blocks until the connection's rate limit allows one more request.
 func (c *cluster) turn(ctx context.Context) error {
 	return wait.Queue(ctx, func(ctx context.Context) error {
 		if c.budget.Wait(ctx) != nil {
@@ -170,12 +170,12 @@ func (c *cluster) get(ctx context.Context, at dialect.Object) (collection, *unst
 	return where, nil, err
 }
 
-// AwaitDeletion is for dialect.Connection.
+// AwaitDeletion returns nil once the object has gone. If it is told to block, it watches for that.
 func (c *cluster) AwaitDeletion(ctx context.Context, at dialect.Object, block bool) error {
 	return passIfMissing(c.observe(ctx, at, block, isGone))
 }
 
-// LastingUID is for dialect.Connection.
+// LastingUID returns the UID of an object, or "" if the object is being deleted or the request fails.
 func (c *cluster) LastingUID(ctx context.Context, at dialect.Object) string {
 	if _, obj, _ := c.fetch(ctx, at); obj != nil && obj.GetDeletionTimestamp() == nil {
 		return string(obj.GetUID())

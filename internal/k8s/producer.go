@@ -74,7 +74,8 @@ func locateManaged(ctx context.Context, t option.Target, r pulumi.Resource) (at 
 	return at, use, err
 }
 
-// observe is as for any object. A read's UID says nothing of its producer's cluster, so that must be known to be the right one.
+// observe gets or watches the producer. Our client must be known to reach the producer's cluster, because no UID is compared later,
+// as it is for the object that is read.
 func (p *producer) observe(ctx context.Context, t option.Target, block bool, judge judgement) error {
 	if p.script != nil {
 		fields, err := p.script()

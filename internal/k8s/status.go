@@ -65,7 +65,7 @@ func describe(condition record) string {
 	return text
 }
 
-// lag says how a condition, or else the status, describes an older generation. It is "" if that is not known to be so.
+// lag returns a reason if the condition, or else the status, names an older generation than the object has. Otherwise it returns "".
 func lag(obj *unstructured.Unstructured, condition record) string {
 	const key = "observedGeneration"
 	observed, found := condition.number(key)
@@ -122,7 +122,7 @@ func isPredated(obj *unstructured.Unstructured, condition record) bool {
 	return !d.status.IsZero() && d.status.Before(d.spec)
 }
 
-// staleness says how a condition, or else the status, is from before the object's spec. It is "" if nothing shows that.
+// staleness returns a reason if the condition, or else the status, was written for an earlier spec. It returns "" if nothing shows that.
 //
 // With trustDates, a status that was written after the last change to the spec counts although it
 // names an old generation. Some controllers never update that number, and a JSONPath is how users cope with them.

@@ -35,10 +35,10 @@ func parseUntil(exprs []string) ([]expr, error) {
 	return parsed, nil
 }
 
-// ofKubernetes is in the use of every object, whichever package its type is from.
+// ofKubernetes is the plugin whose provider serves every Kubernetes object, whichever package its type is from.
 var ofKubernetes = sdk.Plugin{Package: dialect.Kubernetes}
 
-// useOf is the use of the read itself.
+// useOf returns what the engine needs to find the provider of the read itself.
 func useOf(t option.Target) engine.Use {
 	use := engine.Use{Token: t.Type, Plugin: ofKubernetes}
 	if t.Provider != nil {
@@ -47,7 +47,7 @@ func useOf(t option.Target) engine.Use {
 	return use
 }
 
-// allOf returns the judgement that each of judges is asked, and must pass. A failure counts before any "not yet".
+// allOf returns a judgement that asks every one of judges, and passes if all do. A failure counts before any "not yet".
 func allOf(judges ...judgement) judgement {
 	return func(obj *unstructured.Unstructured) (first error) {
 		for _, judge := range judges {

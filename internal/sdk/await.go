@@ -24,7 +24,7 @@ type Value struct {
 	Deps          []pulumi.Resource
 }
 
-// Known is v with no flags and no dependencies.
+// Known returns a Value that holds v, is not secret, and has no dependencies.
 func Known(v any) Value { return Value{V: v, Known: true} }
 
 // Absorb adds the flags and dependencies of other to v.
@@ -82,7 +82,7 @@ func Await(ctx context.Context, o pulumi.Output) (Value, error) {
 	if ctx.Done() == nil || ctx.Err() != nil {
 		return await(ctx, o)
 	}
-	// The SDK looks at the context before it sleeps and never again.
+	// The SDK checks the context only before it starts to wait, so its wait runs on a goroutine that we can leave behind.
 	type outcome struct {
 		v   Value
 		err error

@@ -16,7 +16,7 @@ func (boxOutput) ElementType() reflect.Type { return reflect.TypeFor[Box]() }
 
 func init() { pulumi.RegisterOutputType(boxOutput{}) }
 
-// Step is the cheapest ApplyT. The state that it returns has no type.
+// Step runs f on the value of o, with the least work that ApplyT allows. The caller must give the result an output type.
 func Step(o *pulumi.OutputState, f func(any) (Box, error)) *pulumi.OutputState {
 	return o.ApplyT(f).(boxOutput).OutputState
 }

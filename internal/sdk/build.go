@@ -14,14 +14,14 @@ import (
 // so the functions here nest a carrier inside an output of the wanted type.
 // Nesting also keeps the value out of reach of fmt's reflection.
 
-// carrier is an untyped output that settles to v.
+// carrier returns an untyped output that settles to the value, the flags and the dependencies in v.
 func carrier(v Value) pulumi.Output {
 	deps := Distinct(v.Deps)
 	var o pulumi.Output
 	if v.Known {
 		o = pulumi.AnyOutput{OutputState: pulumix.Val(v.V).OutputState}
 		if len(deps) > 0 {
-			// Safe only because o has settled: this reads its dependencies without the lock.
+			// The SDK reads the dependencies of o here without its lock. That is safe only because o has settled.
 			o = pulumi.OutputWithDependencies(context.Background(), o, deps...)
 		}
 	} else {

@@ -13,7 +13,7 @@ import (
 type Rehearsal struct {
 	// Token is that of the first invoke.
 	Token string
-	// Dependencies and Secret, the additional secret outputs, are those of the first read.
+	// Dependencies are the edges of the first read, and Secret names its additional secret outputs.
 	Dependencies []resource.URN
 	Secret       []string
 }

@@ -27,7 +27,7 @@ func ByURN(urn resource.URN) pulumi.CustomResource {
 	return &standIn{urn: pulumi.URNOutput{OutputState: pulumix.Val(pulumi.URN(urn)).OutputState}}
 }
 
-// Broken is a resource that fails, with err, whatever depends on it.
+// Broken returns a resource that makes anything which depends on it fail with err.
 func Broken(err error) pulumi.Resource {
 	return &standIn{urn: Rejected[pulumi.URNOutput](err)}
 }
@@ -42,7 +42,7 @@ func BareURN(r pulumi.Resource) (resource.URN, bool) {
 	return resource.URN(urn), ok
 }
 
-// ErrUnread is for a read that the SDK did not send.
+// ErrUnread says that a resource has no URN, because the SDK never sent its read to the engine.
 var ErrUnread = errors.New("has no URN, as happens to a stock getter whose ID is unknown: read it with read.Get")
 
 // URN waits until r is registered.
@@ -136,7 +136,7 @@ func TypeOf(r pulumi.Resource) string {
 	return r.PulumiResourceType()
 }
 
-// Own returns raw outputs without the keys that the SDK adds.
+// Own returns the outputs that the provider gave: those of RawOutputs, without the keys that the SDK adds.
 func Own(raw resource.PropertyMap) resource.PropertyMap {
 	own := raw.Copy()
 	for _, key := range []resource.PropertyKey{"id", "urn", ""} {
@@ -159,8 +159,8 @@ func PackageRef(ctx *pulumi.Context, pkg string, versions []string) string {
 	return ""
 }
 
-// Versions returns those to try with [PackageRef], for a getter that has read with opts. A generated
-// one registers its package under its own version, which it puts before the user's options.
+// Versions returns the versions to give [PackageRef], for a getter that has read with opts. A generated
+// getter registers its package under its own version, and puts that version before the user's options.
 func Versions(opts []pulumi.ResourceOption) (versions []string) {
 	for _, opt := range opts {
 		if one, err := pulumi.NewResourceOptions(opt); err == nil && one.Version != "" {

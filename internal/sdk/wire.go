@@ -9,10 +9,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-// PerKey is whole, except as a resource's input, where it is keys: an output that holds a
-// pulumi.StringMap, whose values the SDK then sends each with its own flags.
+// PerKey returns an input that has two forms. As a resource's input it is keys, an output that holds a
+// pulumi.StringMap, so the SDK sends each value with its own flags. Anywhere else it is whole.
 //
-// Anywhere else the SDK would panic on such a value, and it offers no way to tell the two
+// In any other use the SDK would panic on keys, and it offers no way to tell the two
 // uses apart. So the methods below look at who calls them. If that ever fails, the result is whole.
 func PerKey(whole, keys pulumi.StringMapOutput) pulumi.StringMapInput { return perKey{whole, keys} }
 
@@ -21,7 +21,7 @@ type perKey struct {
 	keys pulumi.StringMapOutput
 }
 
-// ElementType claims another type before the marshaller, which then asks for a conversion.
+// ElementType names another type when the SDK's marshaller asks. That makes the marshaller ask for a conversion, which gives it keys.
 func (p perKey) ElementType() reflect.Type {
 	if marshalling() {
 		return reflect.TypeFor[pulumi.StringMap]()
