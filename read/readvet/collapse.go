@@ -23,7 +23,8 @@ func (p *patch) collapse(r *unsafeRead) bool {
 	}
 	o, simple := c.outline(r.call)
 	statement, hoistable := p.statementOf(c.apply)
-	if !simple || !hoistable || p.holdsFinding(c.apply.Node(), r.call) || o.pick != nil && !c.isFree(o.pick, o.result) {
+	isBound := func(e ast.Expr) bool { return !c.isFree(e, append([]*types.Var{o.result}, o.steps...)...) }
+	if !simple || !hoistable || p.holdsFinding(c.apply.Node(), r.call) || slices.ContainsFunc(c.parts(o), isBound) {
 		return false
 	}
 	read, ok := c.plainRead(r)
@@ -40,7 +41,7 @@ func (p *patch) collapse(r *unsafeRead) bool {
 	if !picked || !checked || !c.replaceApply(pick) {
 		return false
 	}
-	above, beside := p.movedComments(c.apply.Node(), r.call, slices.Concat([]ast.Expr{o.pick}, r.call.Args[3:]))
+	above, beside := p.movedComments(c.apply.Node(), r.call, slices.Concat(c.parts(o), r.call.Args[3:]))
 	p.open(statement.Node().Pos(), above+name+", "+err+" := "+read+beside+"\n"+check)
 	p.dropImportsOf(c.apply.Node())
 	return p.doubt == ""
@@ -84,7 +85,11 @@ func (c *callback) plainRead(r *unsafeRead) (string, bool) {
 		}
 	}
 	id := c.text(call.Args[2])
-	if !c.isFree(call.Args[2]) {
+	switch value := c.resolve(call.Args[2]); {
+	case c.isFree(call.Args[2]):
+	case c.isFree(value) && isString(c.info.TypeOf(value)):
+		id = c.qualifier(pulumiPath, pos) + "ID(" + c.text(value) + ")"
+	default:
 		l, ok := c.stringOutput(call.Args[2])
 		if !ok || c.mentions(c.input, c.isSecret) {
 			return "", false
@@ -124,8 +129,12 @@ func (c *callback) plainRead(r *unsafeRead) (string, bool) {
 // picked returns what the callback returns, with the resource under a new name.
 func (c *callback) picked(call *ast.CallExpr, o outline, name string) (lifted, bool) {
 	if o.pick != nil && c.variable(o.pick) != o.result {
+		replaced := c.renamed(o.result, name)
+		for _, step := range o.steps {
+			replaced[c.index().uses[step][0].Node()] = c.copy(written(c.index().defs[step]), replaced)
+		}
 		t := c.info.TypeOf(o.pick)
-		return lifted{c.copy(o.pick, c.renamed(o.result, name)), t}, isOutput(t) && uses(o.pick, o.result.Name())
+		return lifted{c.copy(o.pick, replaced), t}, isOutput(t) && slices.ContainsFunc(c.parts(o), func(e ast.Expr) bool { return uses(e, o.result.Name()) })
 	}
 	// A generated resource has a method that gives the output that ApplyT would.
 	resource := c.signature(call).Results().At(0).Type()

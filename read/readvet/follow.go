@@ -24,11 +24,18 @@ func (c *checker) afterIsSafe(r *unsafeRead) bool {
 			return ok && c.variable(id) != nil && declaredIn(c.variable(id), lit.Type.Params) && !isPulumi(c.info.TypeOf(id), "Context")
 		}
 		inputs := c.inputsOf(l.apply)
+		// A list or a map that was put together elsewhere is secret as a whole if any part is.
+		if len(inputs) == 1 && (isPulumi(c.info.TypeOf(inputs[0]), "ArrayOutput") || isPulumi(c.info.TypeOf(inputs[0]), "MapOutput")) {
+			return true
+		}
 		for i, input := range inputs {
 			isElement := func(n ast.Node) bool {
 				element, ok := n.(*ast.IndexExpr)
-				if !ok || len(inputs) == 1 {
-					return len(inputs) == 1 && isParameter(n)
+				if len(inputs) == 1 {
+					return isParameter(n)
+				}
+				if !ok {
+					return false
 				}
 				index, constant := c.constantIndex(element)
 				return constant && index == i && c.mentions(element.X, isParameter)

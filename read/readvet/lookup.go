@@ -54,7 +54,7 @@ func (p *patch) rewriteLookup(call *ast.CallExpr, apply inspector.Cursor) bool {
 	}
 	o, simple := c.outline(call)
 	name, isQualified := call.Fun.(*ast.SelectorExpr)
-	if !simple || o.pick == nil || !isQualified || pathOf(p.callee(call)) == "" || !c.isFree(call.Args[0]) {
+	if !simple || o.pick == nil || o.steps != nil || !isQualified || pathOf(p.callee(call)) == "" || !c.isFree(call.Args[0]) {
 		return false
 	}
 	generated, ok := p.callee(call).Pkg().Scope().Lookup(name.Sel.Name + "Output").(*types.Func)

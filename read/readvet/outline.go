@@ -18,6 +18,8 @@ type outline struct {
 	failure ast.Expr
 	// pick is what is returned otherwise. It is nil if that is the call itself.
 	pick ast.Expr
+	// steps are the variables through which pick comes from the result. Each holds an output.
+	steps []*types.Var
 }
 
 // outline is false if the callback does anything but name values, make the call, return its error, and return a value.
@@ -33,7 +35,7 @@ func (c *callback) outline(call *ast.CallExpr) (o outline, ok bool) {
 		r, ok := rest[0].(*ast.ReturnStmt)
 		return o, ok && len(r.Results) == 1 && r.Results[0] == call
 	}
-	if len(rest) == 0 || len(rest) > 3 {
+	if len(rest) == 0 {
 		return o, false
 	}
 	a, assigns := rest[0].(*ast.AssignStmt)
@@ -42,12 +44,34 @@ func (c *callback) outline(call *ast.CallExpr) (o outline, ok bool) {
 		return o, false
 	}
 	o.result, o.err, o.pick = c.named(a.Lhs[0]), c.named(a.Lhs[1]), last.Results[0]
-	if len(rest) == 3 {
-		if o.failure, ok = c.failureOf(rest[1], o.err); !ok {
+	for i, s := range rest[1 : len(rest)-1] {
+		if step := c.stepOf(s); step != nil {
+			o.steps = append(o.steps, step)
+		} else if o.failure, ok = c.failureOf(s, o.err); !ok || i > 0 {
 			return o, false
 		}
 	}
 	return o, o.result != nil && (len(last.Results) == 1 || c.isNil(last.Results[1]) || o.err != nil && c.variable(last.Results[1]) == o.err)
+}
+
+// stepOf returns the variable of a statement that only gives an output a name, or nil.
+func (c *callback) stepOf(s ast.Stmt) *types.Var {
+	a, ok := s.(*ast.AssignStmt)
+	if !ok || a.Tok != token.DEFINE || len(a.Lhs) != 1 || !isOutput(c.info.TypeOf(a.Rhs[0])) || len(c.index().uses[c.variable(a.Lhs[0])]) != 1 {
+		return nil
+	}
+	return c.variable(a.Lhs[0])
+}
+
+// parts returns the expressions that the pick is made of, with the pick itself last.
+func (c *callback) parts(o outline) (parts []ast.Expr) {
+	for _, step := range o.steps {
+		parts = append(parts, written(c.index().defs[step]))
+	}
+	if o.pick != nil {
+		parts = append(parts, o.pick)
+	}
+	return parts
 }
 
 // named returns the variable that an assignment gives a value, or nil for the blank one.
@@ -58,7 +82,7 @@ func (c *callback) named(target ast.Expr) *types.Var {
 	return c.variable(target)
 }
 
-// failureOf is true of "if err != nil { return ... }", and gives the error that is returned there, or nil.
+// failureOf is true of an "if err != nil" that only returns or panics. It gives the error that is returned there, or nil.
 func (c *callback) failureOf(s ast.Stmt, err *types.Var) (ast.Expr, bool) {
 	test, ok := s.(*ast.IfStmt)
 	if !ok || err == nil || test.Init != nil || test.Else != nil || len(test.Body.List) != 1 || types.ExprString(test.Cond) != err.Name()+" != nil" {
@@ -66,7 +90,7 @@ func (c *callback) failureOf(s ast.Stmt, err *types.Var) (ast.Expr, bool) {
 	}
 	r, ok := test.Body.List[0].(*ast.ReturnStmt)
 	if !ok || len(r.Results) != 2 || c.isNil(r.Results[1]) {
-		return nil, ok
+		return nil, ok || c.givesUp(test.Body)
 	}
 	return r.Results[1], true
 }

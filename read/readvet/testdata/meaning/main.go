@@ -55,6 +55,15 @@ func releases(ctx *pulumi.Context, release *helm.Release, opts ...pulumi.Resourc
 		fixed, err := cloud.GetBucket(ctx, "constant", pulumi.ID("blog/web"), nil, opts...) // want "Status"
 		return fixed.Peer.Elem(), err
 	})
+	show(ctx, "steps", release.ID().ApplyT(func(string) pulumi.StringOutput {
+		id := pulumi.ID("blog/steps")
+		found, err := cloud.GetBucket(ctx, "steps", id, nil) // want "on an ID"
+		if err != nil {
+			panic(err)
+		}
+		peer := found.Peer
+		return peer.Elem()
+	}))
 	show(ctx, "constant", constant.ApplyT(func(v any) string { return v.(string) }))
 	return nil
 }
@@ -94,6 +103,11 @@ func secrets(ctx *pulumi.Context, site *cloud.Bucket, kubeconfig pulumi.StringOu
 	}))
 	show(ctx, "simple", kubeconfig.ApplyT(func(string) any {
 		service, _ := cloud.GetBucket(ctx, "simple", pulumi.ID("blog/web"), nil) // want "use read.Get$"
+		return service.Name
+	}))
+	both := pulumi.All(kubeconfig, site.Name)
+	show(ctx, "both", both.ApplyT(func(args []any) any {
+		service, _ := cloud.GetBucket(ctx, "both", pulumi.ID(args[1].(string)), nil) // want "use read.Get$"
 		return service.Name
 	}))
 	show(ctx, "beside", pulumi.All(kubeconfig, site.Name).ApplyT(func(args []any) any {
