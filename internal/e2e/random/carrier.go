@@ -13,6 +13,9 @@ import (
 // carrier appends a suffix to an output, and must keep its flags and dependencies.
 type carrier func(ctx *pulumi.Context, in pulumi.StringOutput, suffix string) pulumi.StringOutput
 
+// firstRequestCarrier is the index of the first carrier that waits for its upstreams, as a read does.
+const firstRequestCarrier = 4
+
 var carriers = []carrier{
 	func(_ *pulumi.Context, in pulumi.StringOutput, suffix string) pulumi.StringOutput {
 		return pulumi.Sprintf("%s%s", in, suffix)

@@ -44,13 +44,14 @@ const (
 	// The engine refuses these by the edges and the deferrals, which a stock getter may lack.
 	Unclaimed  Fault = "an up is refused because --target leaves out a removed resource that depends on a target"
 	Unplanned  Fault = "a saved plan is refused because a deferral made the preview skip a callback"
+	Untargeted Fault = "a targeted preview is refused because a deferral made it skip a callback"
 	EnginesOwn Fault = "a snapshot is corrupt or a command fails, with stock getters and DependsOn too"
 )
 
 // Faults and Apart list them all.
 var (
 	Faults = []Fault{WrongValue, PreviewFails, PreviewLies, NotClean, UpFails, Broken, EdgeMissing, SecretShown, KeptForeign, KeptOld, KeptLost, Worse}
-	Apart  = []Fault{Overstated, Held, Needless, Refused, Unclaimed, Unplanned, EnginesOwn}
+	Apart  = []Fault{Overstated, Held, Needless, Refused, Unclaimed, Unplanned, Untargeted, EnginesOwn}
 )
 
 // Findings has the first evidence of each fault.
@@ -142,6 +143,10 @@ func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bo
 		t.note(i, EnginesOwn, "%s", r.preview.Log()+r.run.Log())
 	case r.run.Err == nil && comparable && stock.preview.Err != nil:
 		t.note(i, EnginesOwn, "%s", r.preview.Log())
+	case r.run.Err == nil && s.Targets != nil && slices.ContainsFunc(s.Program, func(n Node) bool {
+		return n.Kind == After && strings.Contains(r.preview.Log(), "::"+n.Name+"' will be destroyed but was not specified")
+	}):
+		t.note(i, Untargeted, "%s", r.preview.Log())
 	case r.run.Err == nil:
 		t.note(i, PreviewFails, "%s", r.preview.Log())
 	case s.plain():

@@ -164,7 +164,9 @@ func (p Program) source(n Node) Node {
 // may use the read. Only a tracked program allows that, and only if no use is hidden by pulumi.All or a transformation.
 func (p Program) canFollowGroup(n Node, tracked bool) bool {
 	rest := p[p.index(n.Name):]
-	if n.Parent == n.From || !slices.ContainsFunc(rest[1:], func(o Node) bool { return p.under(o.Parent, n.From) }) {
+	// A read drops a group that encloses it. A Settled or a Func that carries its ID has no parent, and so cannot.
+	isDropped := n.Parent == n.From && n.Via < firstRequestCarrier
+	if isDropped || n.Parent != n.From && !slices.ContainsFunc(rest[1:], func(o Node) bool { return p.under(o.Parent, n.From) }) {
 		return true
 	}
 	return tracked && !slices.ContainsFunc(rest, func(o Node) bool { return o.hasObject() && o.Via == 0 || o.Transform || o.is(Lookup, Func) })
