@@ -44,29 +44,45 @@ var errOtherCluster = errors.New("this process's kubeconfig reaches another clus
 // An upstream that the provider manages is evidence at no cost. Failing that, the provider must read some object, which leaves a read
 // in the state. That is done only if mustBeSure is true: a Get ends in a read, whose UID is compared in any case.
 func (c *cluster) ensureSame(ctx context.Context, upstreams []rule.Upstream, namespace string, mustBeSure bool) error {
-	if c.certain {
-		return nil
-	}
-	urn, managed, err := firstManaged(c.run, c.provider, upstreams)
-	if err != nil || managed == nil && !mustBeSure {
+	found, err := c.compareUpstream(ctx, upstreams)
+	if err != nil || found == same || found == noUpstream && !mustBeSure {
 		return err
 	}
-	if managed != nil {
-		matched, _ := c.identity.matched.Get(urn, func() (*atomic.Bool, error) { return new(atomic.Bool), nil })
-		if !matched.Load() {
-			_, ours, err := c.fetch(ctx, addressOf(managed))
-			if wait.Saw(err) == rule.Unsure {
-				return err
-			}
-			matched.Store(ours != nil && ours.GetUID() == managed.GetUID())
-		}
-		if matched.Load() {
-			c.identity.proven.Store(true)
-			return nil
-		}
-		// It may just have been deleted or made anew behind Pulumi's back.
-	}
 	return c.compareWitness(ctx, cmp.Or(namespace, metav1.NamespaceDefault))
+}
+
+// comparison is what a managed upstream shows of the cluster that our client reaches.
+type comparison int
+
+const (
+	same comparison = iota
+	noUpstream
+	// differs is not proof of another cluster: the object may have been deleted or made anew behind Pulumi's back.
+	differs
+)
+
+// compareUpstream compares the UID that the stack has for an upstream with the one that our client sees.
+func (c *cluster) compareUpstream(ctx context.Context, upstreams []rule.Upstream) (comparison, error) {
+	if c.certain {
+		return same, nil
+	}
+	urn, managed, err := firstManaged(c.run, c.provider, upstreams)
+	if err != nil || managed == nil {
+		return noUpstream, err
+	}
+	matched, _ := c.identity.matched.Get(urn, func() (*atomic.Bool, error) { return new(atomic.Bool), nil })
+	if !matched.Load() {
+		_, ours, err := c.fetch(ctx, addressOf(managed))
+		if wait.Saw(err) == rule.Unsure {
+			return differs, err
+		}
+		if ours == nil || ours.GetUID() != managed.GetUID() {
+			return differs, nil
+		}
+		matched.Store(true)
+	}
+	c.identity.proven.Store(true)
+	return same, nil
 }
 
 // firstManaged returns the outputs of an upstream that is an object of p, or nil.

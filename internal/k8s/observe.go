@@ -1,6 +1,7 @@
 package k8s
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,14 @@ type judgement func(*unstructured.Unstructured) error
 // clusterOf returns the connection to the cluster of the provider of use. It is an error if our client reaches another.
 // namespace is one in which the user is likely to have permissions. See ensureSame for mustBeSure.
 func clusterOf(ctx context.Context, t option.Target, use engine.Use, namespace string, mustBeSure bool) (*cluster, error) {
+	c, err := connectionOf(t, use)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.ensureSame(ctx, t.Upstreams, namespace, mustBeSure)
+}
+
+func connectionOf(t option.Target, use engine.Use) (*cluster, error) {
 	r := run.Of(t.Pulumi)
 	provider, err := r.Engine.ProviderOf(use)
 	if err != nil {
@@ -38,8 +47,7 @@ func clusterOf(ctx context.Context, t option.Target, use engine.Use, namespace s
 	if err != nil {
 		return nil, err
 	}
-	c := connection.(*cluster)
-	return c, c.ensureSame(ctx, t.Upstreams, namespace, mustBeSure)
+	return connection.(*cluster), nil
 }
 
 // observe gets an object through the provider of use and, if told to block, watches it until judge has a result.
@@ -48,8 +56,30 @@ func observe(ctx context.Context, t option.Target, use engine.Use, at dialect.Ob
 	if t.Scripted != nil {
 		return judge(&unstructured.Unstructured{Object: t.Scripted[0]})
 	}
-	c, err := clusterOf(ctx, t, use, at.Namespace, t.MissHasMeaning)
+	c, err := connectionOf(t, use)
 	if err != nil {
+		return err
+	}
+	// A Get ends in a read, whose UID shows whether its own connection has reached the right cluster.
+	isShownByRead := false
+	if !t.MissHasMeaning && dialect.IsObject(t.Type) {
+		own, err := connectionOf(t, useOf(t))
+		if err != nil {
+			return err
+		}
+		isShownByRead = c == own
+	}
+	found, err := c.compareUpstream(ctx, t.Upstreams)
+	switch {
+	case err != nil:
+		return err
+	case found == same, found == noUpstream && isShownByRead:
+		return c.observe(ctx, at, block, judge)
+	// An object that passes at once needs no witness in the state. One that does not may be another cluster's.
+	case isShownByRead && c.observe(ctx, at, false, judge) == nil:
+		return nil
+	}
+	if err := c.compareWitness(ctx, cmp.Or(at.Namespace, metav1.NamespaceDefault)); err != nil {
 		return err
 	}
 	return c.observe(ctx, at, block, judge)

@@ -74,8 +74,7 @@ func locateManaged(ctx context.Context, t option.Target, r pulumi.Resource) (at 
 	return at, use, err
 }
 
-// observe gets or watches the producer. Our client must be known to reach the producer's cluster, because no UID is compared later,
-// as it is for the object that is read.
+// observe gets or watches the producer, or takes its next state from the script of a unit test.
 func (p *producer) observe(ctx context.Context, t option.Target, block bool, judge judgement) error {
 	if p.script != nil {
 		fields, err := p.script()
@@ -89,11 +88,7 @@ func (p *producer) observe(ctx context.Context, t option.Target, block bool, jud
 		}
 		return err
 	}
-	c, err := clusterOf(ctx, t, p.use, p.at.Namespace, true)
-	if err != nil {
-		return err
-	}
-	return c.observe(ctx, p.at, block, judge)
+	return observe(ctx, t, p.use, p.at, block, judge)
 }
 
 // judge passes a producer that has caught up with its spec and has not failed, and is healthy if it must be.

@@ -52,6 +52,12 @@ func TestTheCoreCompilesNoKubernetesPackage(t *testing.T) {
 	}
 }
 
+// After the analyzer's fixes a program must build with the go.sum that it has.
+func TestTheCoreNeedsOnlyTheModulesThatTheSDKDoes(t *testing.T) {
+	const modules = "{{with .Module}}{{if not .Main}}{{.Path}}{{end}}{{end}}"
+	assert.Subset(t, list(t, modules, "-deps", "github.com/pulumi/pulumi/sdk/v3/go/pulumi"), list(t, modules, "-deps", "./read", "./deps", "./output"))
+}
+
 func TestOnlyOnePackageImportsClientGo(t *testing.T) {
 	for _, edge := range list(t, `{{range .Imports}}{{$.ImportPath}}>{{.}} {{end}}`, "./...") {
 		if from, to, _ := strings.Cut(edge, ">"); strings.Contains(to, "k8s.io/") {

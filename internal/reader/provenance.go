@@ -32,6 +32,8 @@ func (w engineWorld) slot(o object, p plan) (*kept.Slot, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The record must be the same in each run, or a preview would show it as changed.
+	upstreams = slices.DeleteFunc(upstreams, func(u rule.Upstream) bool { return u.ByChance })
 	// The markers are registered in every run, so that none is shown as deleted.
 	lives := make([]rule.Life, len(upstreams))
 	for i, u := range upstreams {

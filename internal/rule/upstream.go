@@ -44,6 +44,9 @@ type Upstream struct {
 	IsRead bool
 	// Indirect is true if the read follows it only as a member of a component, or through another read.
 	Indirect bool
+	// ByChance is true if the read follows it only because another read is a member of a component. The SDK makes
+	// a read a member once it has its ID, so the next run may not have this upstream.
+	ByChance bool
 	// Group is the URN of the local ConfigFile, ConfigGroup or Chart of which it is a member, or "".
 	Group string
 	// Updates are its own, those of its children, or those that lie behind it if it is a read.

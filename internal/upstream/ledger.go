@@ -183,13 +183,17 @@ func (l *Ledger) WasSkipped(read resource.URN, upstreams []Upstream) (bool, erro
 // A Find is itself left out, because in its first run its users follow only its upstreams.
 func (l *Ledger) ThroughReads(upstreams []Upstream) ([]Upstream, error) {
 	var all []Upstream
-	seen := map[string]bool{"": true}
+	type way struct {
+		urn      string
+		byChance bool
+	}
+	seen := map[way]bool{}
 	for next := slices.Clone(upstreams); len(next) > 0; next = next[1:] {
 		u := next[0]
-		if seen[u.URN] {
+		if u.URN == "" || seen[way{u.URN, u.ByChance}] {
 			continue
 		}
-		seen[u.URN] = true
+		seen[way{u.URN, u.ByChance}] = true
 		read, ours := l.reads.find(resource.URN(u.URN))
 		if !ours {
 			all = append(all, u)
@@ -199,11 +203,12 @@ func (l *Ledger) ThroughReads(upstreams []Upstream) ([]Upstream, error) {
 		if err != nil {
 			return nil, err
 		}
+		behind := byChanceIf(u.ByChance, result.Upstreams)
 		if result.IsFind {
-			next = append(next, result.Upstreams...)
+			next = append(next, behind...)
 			continue
 		}
-		all, next = append(all, u), append(next, asIndirect(result.Upstreams)...)
+		all, next = append(all, u), append(next, asIndirect(behind)...)
 	}
 	return Merge(all), nil
 }

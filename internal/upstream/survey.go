@@ -110,7 +110,8 @@ func (s Survey) declaredMembers(component pulumi.Resource) (found []Upstream, er
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, more...)
+		_, isRead := s.Reads.find(member)
+		found = append(found, byChanceIf(isRead, more)...)
 	}
 	return found, nil
 }
@@ -160,7 +161,8 @@ func (s Survey) expandedMembers(component pulumi.Resource, parent resource.URN, 
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, more...)
+		_, isRead := s.Reads.find(member)
+		found = append(found, byChanceIf(isRead, more)...)
 	}
 	return found, nil
 }

@@ -44,6 +44,7 @@ func Merge(lists ...[]Upstream) []Upstream {
 	for _, u := range all {
 		if last := len(merged) - 1; last >= 0 && merged[last].URN == u.URN {
 			merged[last].Updates = rule.MergeUpdates(merged[last].Updates, u.Updates)
+			merged[last].ByChance = merged[last].ByChance && u.ByChance
 			if merged[last].Group != u.Group {
 				merged[last].Group = "" // It is followed for its own sake too.
 			}
@@ -58,6 +59,15 @@ func asIndirect(upstreams []Upstream) []Upstream {
 	upstreams = slices.Clone(upstreams)
 	for i := range upstreams {
 		upstreams[i].Indirect = true
+	}
+	return upstreams
+}
+
+// byChanceIf marks upstreams as followed by chance, if the condition holds.
+func byChanceIf(condition bool, upstreams []Upstream) []Upstream {
+	upstreams = slices.Clone(upstreams)
+	for i := range upstreams {
+		upstreams[i].ByChance = upstreams[i].ByChance || condition
 	}
 	return upstreams
 }

@@ -6,8 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/time/rate"
 )
 
 // A pause doubles from firstDelay up to a limit, and jitter adds up to half.
@@ -26,8 +24,10 @@ const (
 type Crowd struct {
 	size atomic.Int64
 
-	once   sync.Once
-	budget *rate.Limiter
+	once sync.Once
+	// turn is full from one metered try until the next may start. A rate.Limiter would do, but
+	// then a program that the analyzer has just rewritten would lack a module that the SDK does not need.
+	turn chan struct{}
 }
 
 // Pace says how often a loop tries. The zero value is for a server that is the user's own.
@@ -52,12 +52,12 @@ func (l Loop) pause(delay time.Duration) (pause, next time.Duration) {
 	return max(delay+jitter, l.Every), min(2*delay, limit)
 }
 
-// awaitTurn sleeps until the budget allows one more try, or ctx ends.
+// awaitTurn sleeps until the budget allows one more try, or ctx ends. Those who wait are served in order.
 func (c *Crowd) awaitTurn(ctx context.Context) {
-	c.once.Do(func() { c.budget = rate.NewLimiter(budgetRate, 1) })
-	turn := c.budget.Reserve()
-	sleep(ctx, turn.Delay())
-	if ctx.Err() != nil {
-		turn.Cancel()
+	c.once.Do(func() { c.turn = make(chan struct{}, 1) })
+	select {
+	case c.turn <- struct{}{}:
+		time.AfterFunc(time.Second/budgetRate, func() { <-c.turn })
+	case <-ctx.Done():
 	}
 }

@@ -72,6 +72,10 @@ func TestAdoption(t *testing.T) {
 			w := parallel(t)
 			repo, version := release(t)
 			p := newProject(t, source(t, repo, version))
+			// The first look is at a project without the library. It keeps the versions that the library
+			// raises, or the Kubernetes SDK would compile once more.
+			p.install(version)
+			p.run("mod", "edit", "-droptool="+library+"/cmd/readafter-vet", "-droprequire="+library)
 			untouched := p.moduleFiles()
 			assert.Contains(t, p.run("run", library+"/cmd/readafter-vet@"+version, "-diff", "./..."), "read.Get(")
 			assert.Equal(t, untouched, p.moduleFiles())

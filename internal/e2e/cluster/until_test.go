@@ -83,7 +83,7 @@ func TestUntilWatches(t *testing.T) {
 	time.Sleep(4 * time.Second) // The API server drops a watch after 3 s, if it must start from a cache that lags.
 	w.put("late", "starting")
 	w.sees("{.data.value} is starting")
-	assert.Equal(t, requests, proxy.Requests.Load())
+	assert.Equal(t, requests+1, proxy.Requests.Load(), "the watch tells of the change, and one request gets the object")
 	w.put("late", "ready")
 	assert.Equal(t, "ready", w.ok(up.Wait()).Outputs()["value"])
 }

@@ -156,7 +156,10 @@ func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bo
 		strings.Contains(r.run.Log(), "is left out") && strings.Contains(r.run.Log(), "BAIL: untargeted create"):
 		t.note(i, Refused, "%s", r.run.Log())
 	case slices.ContainsFunc(t.played[0].Program, func(n Node) bool {
-		return s.Program.node(n.Name).Name == "" && strings.Contains(r.run.Log(), "::"+n.Name+"' will be destroyed but was not specified")
+		// A read has no aliases, so to rename a Keep removes its read.
+		now := s.Program.node(n.Name)
+		refusal := regexp.MustCompile(`::` + n.Name + `t?r?(-kept-\S+)?' will be destroyed but was not specified`)
+		return (now.Name == "" || now.Renamed != n.Renamed) && refusal.MatchString(r.run.Log())
 	}):
 		t.note(i, Unclaimed, "%s", r.run.Log())
 	case s.Plan && slices.ContainsFunc(s.Program, func(n Node) bool {

@@ -169,7 +169,7 @@ func (p Program) canFollowGroup(n Node, tracked bool) bool {
 	if isDropped || n.Parent != n.From && !slices.ContainsFunc(rest[1:], func(o Node) bool { return p.under(o.Parent, n.From) }) {
 		return true
 	}
-	return tracked && !slices.ContainsFunc(rest, func(o Node) bool { return o.hasObject() && o.Via == 0 || o.Transform || o.is(Lookup, Func) })
+	return tracked && !slices.ContainsFunc(rest, func(o Node) bool { return o.hasObject() && usesSprintf(o.Via) || o.Transform || o.is(Lookup, Func) })
 }
 
 // maker returns the node that makes the very object of n, or none.
