@@ -112,8 +112,8 @@ func hold[R pulumi.CustomResource, S any](r request, get Getter[R, S]) (R, *held
 		return got, h, err
 	}
 	h.publish = publish
-	return got, h, h.rehearse(r, func(scratch *pulumi.Context, parent pulumi.ResourceOption) (pulumi.Resource, error) {
-		return call(scratch, pulumi.ID("rehearsal"), parent)
+	return got, h, h.rehearse(r, func(scratch *pulumi.Context, id pulumi.IDInput, parent pulumi.ResourceOption) (pulumi.Resource, error) {
+		return call(scratch, id, parent)
 	})
 }
 
@@ -144,19 +144,28 @@ func (h *held) observe(r request, args *pulumi.ResourceTransformationArgs, byTyp
 //
 // It does so only where the answer matters. A Find or a Keep must follow the added dependencies even if no read is
 // sent. And an output that we force to be secret must stay so for the program, if a transformation asks for that too.
-func (h *held) rehearse(r request, get func(*pulumi.Context, pulumi.ResourceOption) (pulumi.Resource, error)) error {
+func (h *held) rehearse(r request, get func(*pulumi.Context, pulumi.IDInput, pulumi.ResourceOption) (pulumi.Resource, error)) error {
 	h.transformed = func(context.Context) (sdk.Rehearsal, error) { return sdk.Rehearsal{}, nil }
 	count, err := sdk.Transformations(h.resource)
 	matters := r.kind != rule.Get || r.world.dialect(h.knownAs).ForcedSecretOutputs(h.knownAs) != nil
 	if err != nil || !matters || count <= 1 {
 		return err
 	}
-	h.transformed = sdk.Rehearse(r.ctx, func(scratch *pulumi.Context) (pulumi.Output, error) {
-		rehearsed, err := get(scratch, pulumi.Parent(sdk.AsRehearsalParent(h.resource)))
+	// The SDK lists the members of a component once it has the read's ID. It adds each member on a
+	// goroutine of its own, so a rehearsal that had its ID at once would miss those declared just before.
+	var id pulumi.IDOutput
+	setID := func(sdk.Value, error) {}
+	result := sdk.Rehearse(r.ctx, func(scratch *pulumi.Context) (pulumi.Output, error) {
+		id, setID = sdk.Pending[pulumi.IDOutput](scratch)
+		rehearsed, err := get(scratch, id, pulumi.Parent(sdk.AsRehearsalParent(h.resource)))
 		if err != nil {
 			return nil, err
 		}
 		return rehearsed.URN(), nil
 	})
+	h.transformed = func(waiting context.Context) (sdk.Rehearsal, error) {
+		setID(sdk.Known(pulumi.ID("rehearsal")), nil)
+		return result(waiting)
+	}
 	return nil
 }
