@@ -131,6 +131,9 @@ func Check(c Case, style Style) Findings {
 	return t.found
 }
 
+// removedMarker matches the engine's refusal to delete the Stash that a Keep had for an upstream which it no longer follows.
+var removedMarker = regexp.MustCompile(`-kept-\S+-life-\w+' will be destroyed but was not specified`)
+
 func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bool)) {
 	stock, comparable := control()
 	switch {
@@ -158,9 +161,11 @@ func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bo
 	case slices.ContainsFunc(t.played[0].Program, func(n Node) bool {
 		// A read has no aliases, so to rename a Keep removes its read.
 		now := s.Program.node(n.Name)
-		refusal := regexp.MustCompile(`::` + n.Name + `t?r?(-kept-\S+)?' will be destroyed but was not specified`)
+		refusal := regexp.MustCompile(`::` + n.Name + `t?r?' will be destroyed but was not specified`)
 		return (now.Name == "" || now.Renamed != n.Renamed) && refusal.MatchString(r.run.Log())
 	}):
+		t.note(i, Unclaimed, "%s", r.run.Log())
+	case removedMarker.MatchString(r.run.Log()):
 		t.note(i, Unclaimed, "%s", r.run.Log())
 	case s.Plan && slices.ContainsFunc(s.Program, func(n Node) bool {
 		return n.Kind == After && strings.Contains(r.run.Log(), "::"+n.Name+" but none were seen")
