@@ -18,7 +18,7 @@ var keepAll = plugin.MarshalOptions{KeepUnknowns: true, KeepSecrets: true, KeepR
 
 // question is an invoke of the built-in provider. Each of its functions takes one string.
 type question struct {
-	token, argument, value string
+	function, argument, value string
 	// echo is the field of the reply that repeats the value.
 	echo string
 	// miss is the end of the error by which the engine says that there is no such thing. It may be "".
@@ -42,7 +42,7 @@ func (e *Engine) ask(q question) (*structpb.Struct, error) {
 	}
 	reply, err = e.send(q, restorer.mark(q))
 	if errors.Is(err, errChanged) {
-		return nil, fmt.Errorf("an invoke transform changed the call %s: make it leave tokens that start with pulumi: alone", q.token)
+		return nil, fmt.Errorf("an invoke transform changed the call %s: make it leave tokens that start with pulumi: alone", q.function)
 	}
 	return reply, err
 }
@@ -58,7 +58,7 @@ func (e *Engine) send(q question, mark string) (*structpb.Struct, error) {
 		args.Fields[mark] = structpb.NewBoolValue(true)
 	}
 	reply, err := monitor.Invoke(e.ctx.Context(), &pulumirpc.ResourceInvokeRequest{
-		Tok: q.token, Args: args, AcceptResources: true, AcceptsByteString: true,
+		Tok: q.function, Args: args, AcceptResources: true, AcceptsByteString: true,
 	})
 	switch {
 	case err != nil && q.miss != "" && strings.HasSuffix(err.Error(), q.miss):
@@ -97,7 +97,7 @@ func (e *Engine) newRestorer() (*argumentRestorer, error) {
 }
 
 func (r *argumentRestorer) mark(q question) string {
-	mark := "readafter " + q.token + " " + q.value
+	mark := "readafter " + q.function + " " + q.value
 	r.questions.Store(mark, q)
 	return mark
 }

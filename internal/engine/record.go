@@ -30,7 +30,7 @@ func (e *Engine) Describe(urn resource.URN) (Record, error) {
 // DescribeNow asks the engine again, so it also serves for a resource that may not be registered yet.
 func (e *Engine) DescribeNow(urn resource.URN) (Record, error) {
 	reply, err := e.ask(question{
-		token: "pulumi:pulumi:getResource", argument: "urn", value: string(urn), echo: "urn", miss: "unknown resource " + string(urn),
+		function: "pulumi:pulumi:getResource", argument: "urn", value: string(urn), echo: "urn", miss: "unknown resource " + string(urn),
 	})
 	if err != nil {
 		return Record{}, fmt.Errorf("cannot ask the engine about %s: %w", urn, err)

@@ -41,7 +41,7 @@ func (e *Engine) IsSavedByNow(urn resource.URN) (bool, error) {
 
 func (e *Engine) load() (*Snapshot, error) {
 	q := question{
-		token: "pulumi:pulumi:readStackResourceOutputs", argument: "stackName", echo: "name",
+		function: "pulumi:pulumi:readStackResourceOutputs", argument: "stackName", echo: "name",
 		value: e.ctx.Organization() + "/" + e.ctx.Project() + "/" + e.ctx.Stack(),
 	}
 	reply, err := e.ask(q)

@@ -18,7 +18,7 @@ import (
 func replaceURN(ctx *pulumi.Context, r pulumi.Resource) Publish {
 	inner, settle := Pending[pulumi.URNOutput](ctx)
 	// Only an output that we made can be settled by us. So one takes the state of the URN, is settled, and gives it back.
-	ours, resolve, _ := pulumi.NewOutput()
+	ours, resolve, _ := pulumi.NewOutput() //nolint:staticcheck // The run must not wait for this output, as it would for one of the context.
 	*stateOf(ours) = *r.URN().OutputState
 	resolve(inner)
 	*r.URN().OutputState = *stateOf(ours)

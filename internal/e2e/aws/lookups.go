@@ -18,7 +18,9 @@ func invoke[R any](ctx *pulumi.Context, t Type, args any, opts []pulumi.InvokeOp
 	return ctx.InvokeOutput(t.lookupToken(), args, Output[R]{}, pulumi.InvokeOutputOptions{PackageRefF: packageRef, InvokeOptions: opts}).(Output[R])
 }
 
-// These are the arguments and the results of the lookups below.
+// The arguments and the results of the lookups below.
+//
+//nolint:revive // Each has the name and the meaning that it has in a generated SDK.
 type (
 	LookupSsmParameterOutputArgs struct {
 		Name pulumi.StringInput `pulumi:"name"`

@@ -26,7 +26,7 @@ func TestGone(t *testing.T) {
 		w := newWorld(t)
 		old := w.cloud.Put(standin.Object{Region: "eu", Name: "old"})
 		w.cloud.Put(standin.Object{Name: "there", Value: "v"})
-		w.cloud.BeforeRead = func(name string) error {
+		w.cloud.BeforeRead = func(string) error {
 			if w.cloud.Reads("old") == 3 {
 				assert.NotContains(t, w.cloud.Names(), "successor-x")
 				w.cloud.Remove(old)

@@ -72,7 +72,7 @@ func TestAResultThatHoldsAnUpstreamsSecretIsSecret(t *testing.T) {
 		lookup("direct", made.Name)
 		lookup("behind a read", str("api-x"), deps.On(get(ctx, "between", str("other"), deps.On(made))))
 		lookup("other", str("other"), deps.On(made))
-		ctx.Export("func", read.Func(ctx, func(_ context.Context, name string) (string, error) { return "login:" + secret, nil }, "func", made.Name))
+		ctx.Export("func", read.Func(ctx, func(_ context.Context, _ string) (string, error) { return "login:" + secret, nil }, "func", made.Name))
 	}
 	w := newWorld(t)
 	w.cloud.Put(standin.Object{Name: "other", Value: "public"})

@@ -145,7 +145,7 @@ func (g *generator) steps(p Program, attempt bool) []Step {
 	case 0, 1:
 		first.Targets, first.Dependents = g.some(p, 2), g.oneIn(3)
 	case 7:
-		first.Replaces = append(fixed, "none")
+		first.Replaces = slices.Concat(fixed, []string{"none"})
 	case 8:
 		// The model provider takes a miss of another kind for an object when it refreshes.
 		if first.Refresh = true; g.ways.Miss == standin.Nothing {
