@@ -58,11 +58,11 @@ type subscriber struct {
 func (c *cluster) subscribe(in interest) *subscriber {
 	c.feeds.mu.Lock()
 	defer c.feeds.mu.Unlock()
-	f := c.feedFor(in.where, in.narrow)
+	f, isNew := c.feedFor(in.where, in.narrow)
 	s := &subscriber{feed: f, fits: in.fits, unseen: changes{}, changed: make(chan struct{}, 1)}
 	select {
 	case <-f.started:
-		s.isLate = true
+		s.isLate = !isNew // A new feed needs the lock to tell of anything.
 	default:
 	}
 	// The trait that the fewest other waits have is likely to be that of the fewest objects.
@@ -76,14 +76,14 @@ func (c *cluster) subscribe(in interest) *subscriber {
 	return s
 }
 
-// feedFor must be called with the lock held.
-func (c *cluster) feedFor(where collection, narrow filter) *feed {
+// feedFor returns the feed that serves a filter, which it opens if there is none. It must be called with the lock held.
+func (c *cluster) feedFor(where collection, narrow filter) (_ *feed, isNew bool) {
 	if c.feeds.open[where] == nil {
 		c.feeds.open[where] = map[filter]*feed{}
 	}
 	open := c.feeds.open[where]
 	if f := cmp.Or(open[filter{}], open[narrow]); f != nil {
-		return f
+		return f, false
 	}
 	if len(open) >= mostNarrow && !c.feeds.narrowOnly[where] {
 		narrow = filter{}
@@ -95,7 +95,7 @@ func (c *cluster) feedFor(where collection, narrow filter) *feed {
 	f.ctx, f.end = context.WithTimeout(c.running, watchTime)
 	open[narrow] = f
 	go c.follow(f)
-	return f
+	return f, true
 }
 
 func (c *cluster) unsubscribe(s *subscriber) {
