@@ -49,7 +49,8 @@ func TestAStockReadOnAReleasesStatus(t *testing.T) {
 	w.preview(program("1"))
 	assert.Empty(t, w.up(program("1")).Outputs()["address"])
 	assert.Empty(t, w.Edges("live"))
-	assert.Regexp(t, `(?m)Service.*live.*discard`, w.preview(program("2")).Text)
+	assert.Contains(t, w.preview(program("1")).Text, "Service live")
+	assert.NotContains(t, w.preview(program("2")).Text, "Service live")
 }
 
 func TestTheWalkthrough(t *testing.T) {

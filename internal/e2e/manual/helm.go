@@ -10,12 +10,12 @@ import (
 
 // StockAddress is the README's first read, which has no edge, and does not wait.
 func StockAddress(ctx *pulumi.Context, release *helmv3.Release) {
-	address := release.Status.ApplyT(func(s helmv3.ReleaseStatus) (pulumi.StringPtrOutput, error) {
+	address := release.Status.ApplyT(func(s helmv3.ReleaseStatus) (any, error) {
 		live, err := corev1.GetService(ctx, "live", pulumi.ID(*s.Namespace+"/"+*s.Name+"-controller"), nil)
 		if err != nil {
-			return pulumi.StringPtrOutput{}, err
+			return nil, err
 		}
-		return live.Status.LoadBalancer().Ingress().Index(pulumi.Int(0)).Ip(), nil
+		return live.Status.LoadBalancer().Ingress(), nil
 	})
 	ctx.Export("address", address)
 }
