@@ -34,6 +34,7 @@ func TestUntilAgreesWithKubectlWait(t *testing.T) {
 	for _, size := range []string{"small", "large"} {
 		w.apply(widgets, object{"name": "w"}, object{"spec": object{"size": size}})
 	}
+	time.Sleep(time.Second) // Dates have whole seconds.
 	w.setStatus(widgets, "w", object{
 		"observedGeneration": int64(1), "phase": "Running", "replicas": int64(3), "on": true, "empty": "", "list": []any{},
 		"a.b": "dotted", "conditions": []any{
