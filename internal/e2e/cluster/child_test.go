@@ -118,7 +118,7 @@ func TestUpgradeOfAHelmReleaseThatAddsItsSecret(t *testing.T) {
 	}
 	w.up(inline(func(ctx *pulumi.Context) { release(ctx, true) }))
 	program := inline(func(ctx *pulumi.Context) { assert.NoError(t, manual.HelmSecret(ctx, release(ctx, false))) })
-	assert.Contains(t, w.preview(program).Text, "the up will wait for it")
+	assert.Contains(t, w.preview(program).Text, "which is being updated")
 	w.up(program)
 	assert.Equal(t, "from-the-chart", w.reveal("password"))
 }

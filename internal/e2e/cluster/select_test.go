@@ -50,7 +50,7 @@ func TestMatching(t *testing.T) {
 	w.clean(program)
 
 	w.putWith("second", object{"labels": labelled})
-	w.fails(w.tryUp(program), "more than one object", w.ns+"/first", w.ns+"/second")
+	w.fails(w.tryUp(w.selecting(id)), "more than one object", w.ns+"/first", w.ns+"/second")
 	require.NoError(t, w.remove(configMaps, "first"))
 	assert.Equal(t, "second", w.up(program).Outputs()["value"])
 }
