@@ -118,7 +118,7 @@ func TestAWaitForWhatOnlyAReadWithStateCanFind(t *testing.T) {
 			"name": str(w.name("policy")), "policy": str(`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"s3:ListBucket","Resource":"*"}]}`),
 		}))
 		on := deps.On(must(attachment.New(ctx, "attached", pulumi.Map{"role": role.Name, "policyArn": policy.Arn})))
-		get := read.WithState(attachment.Get, pulumi.Map{"id": str("attached-1"), "role": role.Name, "policyArn": policy.Arn})
+		get := read.WithState(attachment.Get, pulumi.Map{"iamRolePolicyAttachmentId": str("attached-1"), "role": role.Name, "policyArn": policy.Arn})
 		ctx.Export("role", output.Field[string](must(read.Get(ctx, get, "got", str("attached-1"), on, read.Wait(time.Hour))), "role"))
 		exportFound(ctx, "found", read.Find(ctx, get, "found", str("attached-1"), on))
 	}))
