@@ -182,13 +182,12 @@ func (c *checker) assignsOutside(branch ast.Stmt) bool {
 
 // returnsDefault is true of a return with no error, and with a value that is not a zero.
 func (c *checker) returnsDefault(r *ast.ReturnStmt) bool {
-	if len(r.Results) == 0 {
+	if len(r.Results) == 0 || c.isZero(r.Results[0]) {
 		return false
 	}
-	last := c.info.TypeOf(r.Results[len(r.Results)-1])
-	_, tuple := last.(*types.Tuple)
-	return !tuple && !types.AssignableTo(last, errorType()) && !c.isZero(r.Results[0]) ||
-		len(r.Results) > 1 && c.info.Types[r.Results[len(r.Results)-1]].IsNil() && !c.isZero(r.Results[0])
+	last := c.info.Types[r.Results[len(r.Results)-1]]
+	_, tuple := last.Type.(*types.Tuple)
+	return !tuple && !types.AssignableTo(last.Type, errorType()) || len(r.Results) > 1 && last.IsNil()
 }
 
 func (c *checker) isZero(e ast.Expr) bool {

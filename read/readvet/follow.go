@@ -51,9 +51,12 @@ func (c *checker) afterIsSafe(r *unsafeRead) bool {
 // drawsOn is mentions, but it also follows a parameter to what the package's calls pass for it.
 func (c *checker) drawsOn(e ast.Expr, is func(ast.Node) bool, seen map[ast.Node]bool) bool {
 	return c.mentions(e, func(n ast.Node) bool {
+		if is(n) {
+			return true
+		}
 		id, ok := n.(*ast.Ident)
-		if is(n) || !ok || seen[n] {
-			return is(n)
+		if !ok || seen[n] {
+			return false
 		}
 		seen[n] = true
 		return slices.ContainsFunc(c.passed(id), func(arg ast.Expr) bool { return c.drawsOn(arg, is, seen) })

@@ -134,6 +134,16 @@ func isGetterType(s *types.Signature) bool {
 	return declares(s) && s.Params().Len() == 5 && isPulumi(s.Params().At(2).Type(), "IDInput") && hasSDKMethod(s.Results().At(0).Type(), "ID")
 }
 
+// sdk returns package pulumi, or nil if the package does not import it.
+func (f *flow) sdk() *types.Package {
+	for _, imported := range f.pkg.Imports() {
+		if imported.Path() == pulumiPath {
+			return imported
+		}
+	}
+	return nil
+}
+
 // signature is that of the function that call calls. It is nil for a conversion.
 func (f *flow) signature(call *ast.CallExpr) *types.Signature {
 	if t := f.info.Types[call.Fun]; !t.IsType() {

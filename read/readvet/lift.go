@@ -220,7 +220,4 @@ func (c *callback) stringOutput(e ast.Expr) (lifted, bool) {
 }
 
 // sdkType returns a type of package pulumi, which the package must import.
-func (f *flow) sdkType(name string) types.Type {
-	i := slices.IndexFunc(f.pkg.Imports(), func(p *types.Package) bool { return p.Path() == pulumiPath })
-	return f.pkg.Imports()[i].Scope().Lookup(name).Type()
-}
+func (f *flow) sdkType(name string) types.Type { return f.sdk().Scope().Lookup(name).Type() }

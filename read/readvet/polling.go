@@ -44,15 +44,7 @@ func (c *checker) isClient(call *ast.CallExpr) bool {
 
 // isInProgram is false in a test, and in a package that knows nothing of Pulumi, such as an operator in the same module.
 func (c *checker) isInProgram(n ast.Node) bool {
-	if strings.HasSuffix(c.Fset.File(n.Pos()).Name(), "_test.go") {
-		return false
-	}
-	for _, imported := range c.Pkg.Imports() {
-		if imported.Path() == pulumiPath {
-			return true
-		}
-	}
-	return false
+	return c.sdk() != nil && !strings.HasSuffix(c.Fset.File(n.Pos()).Name(), "_test.go")
 }
 
 // isPolled reports whether a call is repeated for the same subject, with a pause between the tries.

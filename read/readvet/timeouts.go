@@ -101,7 +101,8 @@ func (p *patch) replaceTimeouts(read *ast.CallExpr, t timeouts, replace func(ast
 		return nil
 	}
 	for _, call := range t.calls {
-		if p.servesOnly(call, read) && p.literalOf(call.Args[0]) != nil && within(p.literalOf(call.Args[0]), call) && !p.usesLocals(call) {
+		lit := p.literalOf(call.Args[0])
+		if p.servesOnly(call, read) && lit != nil && within(lit, call) && !p.usesLocals(call) {
 			replace(call, p.waitOption(call, t.wait))
 		} else if added == nil {
 			added = []string{p.waitOption(read, t.wait)}

@@ -2,7 +2,6 @@ package readvet
 
 import (
 	"go/ast"
-	"slices"
 
 	"golang.org/x/tools/go/ast/inspector"
 )
@@ -34,7 +33,10 @@ func (p *patch) track(at inspector.Cursor) {
 
 // callsTrackUpdates reports whether the package chooses by itself which reads are tracked.
 func (f *files) callsTrackUpdates() bool {
-	return slices.ContainsFunc(slices.Collect(f.root.Preorder((*ast.CallExpr)(nil))), func(at inspector.Cursor) bool {
-		return f.calls(at.Node(), readPath, "TrackUpdates")
-	})
+	for at := range f.root.Preorder((*ast.CallExpr)(nil)) {
+		if f.calls(at.Node(), readPath, "TrackUpdates") {
+			return true
+		}
+	}
+	return false
 }
