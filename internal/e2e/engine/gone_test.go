@@ -26,8 +26,8 @@ func TestGone(t *testing.T) {
 		w := newWorld(t)
 		old := w.cloud.Put(standin.Object{Region: "eu", Name: "old"})
 		w.cloud.Put(standin.Object{Name: "there", Value: "v"})
-		w.cloud.BeforeRead = func(string) error {
-			if w.cloud.Reads("old") == 3 {
+		w.cloud.BeforeRead = func(name string) error {
+			if name == "old" && w.cloud.Reads("old") == 3 {
 				assert.NotContains(t, w.cloud.Names(), "successor-x")
 				w.cloud.Remove(old)
 			}

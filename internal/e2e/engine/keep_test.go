@@ -152,10 +152,11 @@ func TestKeptFormat1IsMigrated(t *testing.T) {
 }
 
 func TestKeptFormat1IsVoidedInTheUpThatMigratesIt(t *testing.T) {
+	program := installed("2", "-first")
+	// The engine can delete the old anchor with its upstream only once something has loaded the built-in provider.
 	w := storedWorld(t, "keep-1")
-	for range 2 {
-		w.fails(w.Up(installed("2", "-first").run), void)
-	}
+	w.staysVoid(w.withSlowProvider(program), "replaced")
+	storedWorld(t, "keep-1").staysVoid(tracked(program), "replaced")
 }
 
 func TestKeptFormat2Opens(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"sync"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
@@ -62,6 +63,22 @@ func withEngineTransform(b body) body {
 	}
 }
 
+// withSlowProvider holds back the resources of each run until that has loaded the stack. A real provider must first
+// be started and asked, but the stand-in can make or replace an upstream before the program has got to its Keep.
+func (w *world) withSlowProvider(b body) body {
+	return func(ctx *pulumi.Context) {
+		loaded := make(chan struct{})
+		w.AfterLoad = sync.OnceFunc(func() { close(loaded) })
+		must(0, ctx.RegisterResourceTransform(func(_ context.Context, args *pulumi.ResourceTransformArgs) *pulumi.ResourceTransformResult {
+			if args.Type == "standin:index:Thing" {
+				<-loaded
+			}
+			return nil
+		}))
+		b(ctx)
+	}
+}
+
 // Assumption: what is DeletedWith a resource is replaced when that is deleted before its replacement.
 func TestKeepIsVoidedByANewLifeOfItsUpstream(t *testing.T) {
 	const cause = `"app" (standin:index:Thing) has been replaced, or made again`
@@ -76,7 +93,7 @@ func TestKeepIsVoidedByANewLifeOfItsUpstream(t *testing.T) {
 		w := keptWorld(t, standin.Nothing)
 		w.cloud.Remove(standin.Object{Name: "app"})
 		w.ok(w.Refresh())
-		w.staysVoid(program, cause)
+		w.staysVoid(w.withSlowProvider(program), cause)
 	})
 	t.Run("up --refresh, under Tracked", func(t *testing.T) {
 		w := keptWorld(t, standin.Nothing)

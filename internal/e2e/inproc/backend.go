@@ -53,6 +53,9 @@ func (b *backend) GetStackResourceOutputs(context.Context, string) (property.Map
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.stack.AfterLoad != nil {
+		defer b.stack.AfterLoad()
+	}
 	return property.NewMap(b.resources), nil
 }
 

@@ -41,6 +41,8 @@ type Stack struct {
 	Patience time.Duration
 	// BeforeLoad is called when a program asks the backend for the stack, and can refuse.
 	BeforeLoad func() error
+	// AfterLoad is called once the backend has its answer, which no later write changes.
+	AfterLoad func()
 	// SkipCheckpoints hides a run's own writes from it, as PULUMI_SKIP_CHECKPOINTS does.
 	SkipCheckpoints bool
 
