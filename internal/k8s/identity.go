@@ -40,15 +40,22 @@ const ownKubeconfig = "\n  give the provider a kubeconfig of its own: KUBECONFIG
 var errOtherCluster = errors.New("this process's kubeconfig reaches another cluster than the provider's" + ownKubeconfig)
 
 // ensureSame returns an error if our client does not reach the provider's cluster, or a *wait.NotYet if a fault hides that.
-//
-// An upstream that the provider manages is evidence at no cost. Failing that, the provider must read some object, which leaves a read
-// in the state. That is done only if mustBeSure is true: a Get ends in a read, whose UID is compared in any case.
+// See needsWitness for mustBeSure.
 func (c *cluster) ensureSame(ctx context.Context, upstreams []rule.Upstream, namespace string, mustBeSure bool) error {
-	found, err := c.compareUpstream(ctx, upstreams)
-	if err != nil || found == same || found == noUpstream && !mustBeSure {
+	needed, err := c.needsWitness(ctx, upstreams, mustBeSure)
+	if err != nil || !needed {
 		return err
 	}
-	return c.compareWitness(ctx, cmp.Or(namespace, metav1.NamespaceDefault))
+	return c.compareWitness(ctx, namespace)
+}
+
+// needsWitness reports whether the provider must read some object to show its cluster, which leaves a read in the state.
+//
+// An upstream that the provider manages is evidence at no cost. Where there is none, a witness is needed only
+// if mustBeSure is true: a Get ends in a read, whose UID is compared in any case.
+func (c *cluster) needsWitness(ctx context.Context, upstreams []rule.Upstream, mustBeSure bool) (bool, error) {
+	found, err := c.compareUpstream(ctx, upstreams)
+	return found == differs || found == noUpstream && mustBeSure, err
 }
 
 // comparison is what a managed upstream shows of the cluster that our client reaches.
@@ -112,7 +119,7 @@ func (c *cluster) compareWitness(ctx context.Context, namespace string) error {
 	if c.identity.witnessed.Load() {
 		return nil
 	}
-	at, ours, err := c.findWitness(ctx, namespace)
+	at, ours, err := c.findWitness(ctx, cmp.Or(namespace, metav1.NamespaceDefault))
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package k8s
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +27,7 @@ const restartTime = 15 * time.Second
 type judgement func(*unstructured.Unstructured) error
 
 // clusterOf returns the connection to the cluster of the provider of use. It is an error if our client reaches another.
-// namespace is one in which the user is likely to have permissions. See ensureSame for mustBeSure.
+// namespace is one in which the user is likely to have permissions. See needsWitness for mustBeSure.
 func clusterOf(ctx context.Context, t option.Target, use engine.Use, namespace string, mustBeSure bool) (*cluster, error) {
 	c, err := connectionOf(t, use)
 	if err != nil {
@@ -69,17 +68,17 @@ func observe(ctx context.Context, t option.Target, use engine.Use, at dialect.Ob
 		}
 		isShownByRead = c == own
 	}
-	found, err := c.compareUpstream(ctx, t.Upstreams)
+	needsWitness, err := c.needsWitness(ctx, t.Upstreams, !isShownByRead)
 	switch {
 	case err != nil:
 		return err
-	case found == same, found == noUpstream && isShownByRead:
+	case !needsWitness:
 		return c.observe(ctx, at, block, judge)
 	// An object that passes at once needs no witness in the state. One that does not may be another cluster's.
 	case isShownByRead && c.observe(ctx, at, false, judge) == nil:
 		return nil
 	}
-	if err := c.compareWitness(ctx, cmp.Or(at.Namespace, metav1.NamespaceDefault)); err != nil {
+	if err := c.compareWitness(ctx, at.Namespace); err != nil {
 		return err
 	}
 	return c.observe(ctx, at, block, judge)

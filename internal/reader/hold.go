@@ -153,9 +153,9 @@ func (h *held) rehearse(r request, get func(*pulumi.Context, pulumi.IDInput, pul
 	}
 	// The SDK lists the members of a component once it has the read's ID. It adds each member on a
 	// goroutine of its own, so a rehearsal that had its ID at once would miss those declared just before.
-	var id pulumi.IDOutput
 	setID := func(sdk.Value, error) {}
 	result := sdk.Rehearse(r.ctx, func(scratch *pulumi.Context) (pulumi.Output, error) {
+		var id pulumi.IDOutput
 		id, setID = sdk.Pending[pulumi.IDOutput](scratch)
 		rehearsed, err := get(scratch, id, pulumi.Parent(sdk.AsRehearsalParent(h.resource)))
 		if err != nil {
