@@ -60,7 +60,7 @@ func (c *checker) checkRead(at inspector.Cursor) bool {
 		r.escaped = true
 		r.fault = "has an ID that a callback assigns, so it can run before that, or before the object is made"
 	case c.dependsOnSomething(call):
-		r.fault = "does not defer behind its DependsOn, so a preview can read before the object is made, and fail"
+		r.fault = "does not defer behind an update of its DependsOn, so a preview can read an old value, or fail before the object is made"
 	case r.timeouts.wait == 0:
 		return false
 	}

@@ -15,7 +15,7 @@ func behind(r ...pulumi.Resource) pulumi.ResourceOption { return pulumi.DependsO
 func with(opts ...pulumi.ResourceOption) []pulumi.ResourceOption { return opts }
 
 func built(ctx *pulumi.Context, site *cloud.Bucket) {
-	cloud.GetBucket(ctx, "a", logs, nil, pulumi.DependsOn([]pulumi.Resource{site})) // want "does not defer behind its DependsOn.*use read.Get$"
+	cloud.GetBucket(ctx, "a", logs, nil, pulumi.DependsOn([]pulumi.Resource{site})) // want "does not defer behind an update of its DependsOn.*use read.Get$"
 	cloud.GetBucket(ctx, "b", logs, nil, behind(site))                              // want "DependsOn"
 	opts := []pulumi.ResourceOption{pulumi.Parent(site)}
 	cloud.GetBucket(ctx, "c", logs, nil, with(opts...)...)

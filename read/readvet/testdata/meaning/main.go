@@ -117,7 +117,7 @@ func secrets(ctx *pulumi.Context, site *cloud.Bucket, kubeconfig pulumi.StringOu
 }
 
 func others(ctx *pulumi.Context, site *cloud.Bucket) error {
-	patient, err := cloud.GetBucket(ctx, "patient", pulumi.ID("logs"), nil, // want "does not defer behind its DependsOn.*read.Wait in place of"
+	patient, err := cloud.GetBucket(ctx, "patient", pulumi.ID("logs"), nil, // want "does not defer behind an update of its DependsOn.*read.Wait in place of"
 		pulumi.DependsOn([]pulumi.Resource{site}), pulumi.Timeouts(&pulumi.CustomTimeouts{Create: "90s"}))
 	if err != nil {
 		return err
