@@ -5,6 +5,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,6 +21,7 @@ import (
 	"github.com/readafter/readafter/deps"
 	"github.com/readafter/readafter/internal/bench"
 	"github.com/readafter/readafter/internal/e2e/aws"
+	"github.com/readafter/readafter/internal/e2e/cli"
 	"github.com/readafter/readafter/internal/golden"
 	"github.com/readafter/readafter/output"
 	"github.com/readafter/readafter/read"
@@ -126,33 +128,36 @@ func TestAWaitForWhatOnlyAReadWithStateCanFind(t *testing.T) {
 }
 
 // route53Waits starts an up in which ten reads wait for records, and counts its requests to Route 53.
-func route53Waits(t testing.TB) (w *awsWorld, requests *atomic.Int64) {
+func route53Waits(t testing.TB) (up cli.Command, requests *atomic.Int64) {
 	requests = new(atomic.Int64)
-	w = newAWSWorld(t, func(_ http.ResponseWriter, r *http.Request) bool {
+	w := newAWSWorld(t, func(_ http.ResponseWriter, r *http.Request) bool {
 		if strings.Contains(r.URL.Path, "/hostedzone") {
 			requests.Add(1)
 		}
 		return false
 	})
-	w.waiting(inline(func(ctx *pulumi.Context) {
+	up = w.waiting(inline(func(ctx *pulumi.Context) {
 		zone := must(aws.Type("Route53Zone").New(ctx, "zone", pulumi.Map{"name": str(w.ns + ".example.com")}))
 		for i := range 10 {
 			id := pulumi.Sprintf("%s_host%d.%s.example.com_A", zone.ID(), i, w.ns)
 			must(read.Get(ctx, aws.Type("Route53Record").Get, fmt.Sprint("record", i), id, read.Wait(time.Hour)))
 		}
 	}))
-	return w, requests
+	return up, requests
 }
 
 func BenchmarkCrowdOnRoute53(b *testing.B) {
 	const settle, window = 3 * time.Second, 15 * time.Second
 	for b.Loop() {
-		_, requests := route53Waits(b)
+		up, requests := route53Waits(b)
 		time.Sleep(settle)
 		requests.Store(0)
 		time.Sleep(window)
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(float64(requests.Load())/window.Seconds(), "requests/s")
+		// A CLI that is killed leaves the bridge running.
+		require.NoError(b, up.Process.Signal(os.Interrupt))
+		require.False(b, up.Wait().Hung)
 	}
 }
 
