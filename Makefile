@@ -7,7 +7,8 @@ export PATH := $(if $(KUBEBUILDER_ASSETS),$(KUBEBUILDER_ASSETS):)$(PATH):$(TOOLS
 
 INSTALL := internal/e2e/tools/install.sh $(TOOLS)
 E2E := go -C internal/e2e
-MODULES := . internal/e2e examples internal/e2e/tools/provider internal/e2e/tools/bridge internal/e2e/tools/controllers
+MODULES := . internal/e2e examples
+TOOL_MODULES := internal/e2e/tools/provider internal/e2e/tools/bridge internal/e2e/tools/controllers
 
 # The newest versions that CI tests. The go.mod files have the oldest.
 NEWEST_SDK ?= v3.282.0
@@ -67,9 +68,11 @@ fuzz:
 	go test -run '^$$' -fuzz FuzzExpand -fuzztime 1m -fuzzminimizetime 20x ./output/ref
 	go test -run '^$$' -fuzz FuzzExpr -fuzztime 1m -fuzzminimizetime 20x ./internal/k8s
 
+# golangci-lint has the checks of go vet too, and a second pass over all that the tools import would cost minutes.
 lint:
 	@$(INSTALL) golangci-lint
-	set -e; for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run); done
+	set -e; for module in $(MODULES); do go -C $$module vet ./...; done
+	set -e; for module in $(MODULES) $(TOOL_MODULES); do (cd $$module && golangci-lint run); done
 
 tools:
 	@$(INSTALL) etcd kube-apiserver kube-controller-manager kubectl pulumi pulumi-resource-kubernetes \
