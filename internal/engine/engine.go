@@ -11,6 +11,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -94,6 +95,16 @@ func (e *Engine) has(feature pulumirpc.ResourceMonitorFeature) (bool, error) {
 		return info.GetSupportedFeatures(), withoutCode(err)
 	})
 	return slices.Contains(features, feature), err
+}
+
+var errUnreachable = errors.New("cannot reach the engine")
+
+// unreachable returns an errUnreachable if err shows that the engine has stopped or is stopping, and else nil.
+func unreachable(err error) error {
+	if code := status.Code(err); code == codes.Unavailable || code == codes.Canceled {
+		return fmt.Errorf("%w: %w", errUnreachable, withoutCode(err))
+	}
+	return nil
 }
 
 // withoutCode drops gRPC's "rpc error: code = ..." from the text of an error.

@@ -42,6 +42,14 @@ func TestALoadIsTriedAgainAndThenFails(t *testing.T) {
 	require.ErrorContains(t, err, "cannot load the stack organization/app/dev from its backend: the backend is down")
 }
 
+func TestAnEngineThatIsStoppingIsAskedNoMore(t *testing.T) {
+	monitor := &mocks.Monitor{Stopping: true}
+	_, err := New(monitor.Context(t, false)).Snapshot()
+	require.ErrorIs(t, err, errUnreachable)
+	assert.NotContains(t, err.Error(), "backend")
+	assert.Equal(t, 1, monitor.Requests("readStackResourceOutputs"))
+}
+
 func TestARecordCostsOneRequest(t *testing.T) {
 	group, deferred := mocks.URN("test:index:Group", "group"), mocks.URN("test:index:Thing", "deferred")
 	monitor := &mocks.Monitor{Records: map[resource.URN]resource.PropertyMap{

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -30,11 +31,11 @@ var errChanged = errors.New("the answer is to another question")
 // ask returns the reply to q, or nil for a miss.
 //
 // The program's invoke transforms apply to our invokes too, and may send them to another provider or change
-// their arguments. So after any failure this adds a last transform that undoes that, and asks again.
+// their arguments. So after a failure this adds a last transform that undoes that, and asks again, unless the engine is stopping.
 func (e *Engine) ask(q question) (*structpb.Struct, error) {
 	reply, err := e.send(q, "")
-	if err == nil {
-		return reply, nil
+	if err == nil || errors.Is(err, errUnreachable) {
+		return reply, err
 	}
 	restorer, cannotRestore := e.restorer.Get(e.newRestorer)
 	if cannotRestore != nil {
@@ -64,7 +65,7 @@ func (e *Engine) send(q question, mark string) (*structpb.Struct, error) {
 	case err != nil && q.miss != "" && strings.HasSuffix(err.Error(), q.miss):
 		return nil, nil
 	case err != nil:
-		return nil, withoutCode(err)
+		return nil, cmp.Or(unreachable(err), withoutCode(err))
 	case reply.GetReturn().GetFields()[q.echo].GetStringValue() != q.value:
 		return nil, errChanged
 	}

@@ -6,8 +6,6 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 )
 
 // Record is what this run has made of a resource so far.
@@ -96,8 +94,5 @@ func (e *Engine) holdsBackInvoke(dependsOn ...string) (bool, error) {
 		return false, err
 	}
 	reply, err := monitor.Invoke(e.ctx.Context(), &pulumirpc.ResourceInvokeRequest{Tok: "pulumi:pulumi:readafterGate", DependsOn: dependsOn})
-	if code := status.Code(err); code == codes.Unavailable || code == codes.Canceled {
-		return false, fmt.Errorf("cannot reach the engine: %w", withoutCode(err))
-	}
-	return reply.GetUnknown(), nil
+	return reply.GetUnknown(), unreachable(err)
 }

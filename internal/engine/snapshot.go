@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -46,7 +47,7 @@ func (e *Engine) load() (*Snapshot, error) {
 	}
 	reply, err := e.ask(q)
 	for _, pause := range snapshotPauses {
-		if err == nil {
+		if err == nil || errors.Is(err, errUnreachable) {
 			break
 		}
 		select {
@@ -55,6 +56,9 @@ func (e *Engine) load() (*Snapshot, error) {
 			return nil, context.Cause(e.ctx.Context())
 		}
 		reply, err = e.ask(q)
+	}
+	if errors.Is(err, errUnreachable) {
+		return nil, err
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot load the stack %s from its backend: %w\n  check the backend and your access to it, and run again", q.value, err)

@@ -25,6 +25,8 @@ type Monitor struct {
 	Stored, Records map[resource.URN]resource.PropertyMap
 	// FailedLoads is how many loads of the stack fail before one succeeds.
 	FailedLoads int
+	// Stopping makes it answer each invoke as an engine does that is ending the run.
+	Stopping bool
 
 	mu       sync.Mutex // owns requests
 	requests map[string]int
@@ -71,15 +73,17 @@ func (m *Monitor) Invoke(_ context.Context, req *pulumirpc.ResourceInvokeRequest
 	function, args := strings.TrimPrefix(req.GetTok(), "pulumi:pulumi:"), req.GetArgs().GetFields()
 	m.requests[function]++
 	var reply resource.PropertyMap
-	switch function {
-	case "getResource":
+	switch {
+	case m.Stopping:
+		return nil, context.Canceled
+	case function == "getResource":
 		urn := args["urn"].GetStringValue()
 		if m.Records[resource.URN(urn)] == nil {
 			return nil, errors.New("unknown resource " + urn)
 		}
 		reply = m.Records[resource.URN(urn)].Copy()
 		reply["urn"] = resource.NewProperty(urn)
-	case "readStackResourceOutputs":
+	case function == "readStackResourceOutputs":
 		if m.requests[function] <= m.FailedLoads {
 			return nil, errors.New("the backend is down")
 		}
