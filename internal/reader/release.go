@@ -45,18 +45,19 @@ func (o object) release(p plan, err error) (out outcome, _ error) {
 			err = o.fail(p, err)
 		}
 	}
+	// A user of the read may end the run, so the line comes first, unless it must wait for the URN of its row.
+	hasRow := out.published.URN != ""
+	if err == nil && !hasRow {
+		o.announce(label, out.verdict, p.facts, nil)
+	}
 	o.publish(out.published, err)
 	if o.read != nil {
 		o.read.Finish(upstream.ReadResult{
 			FollowedAs: followedAs(p, out), Upstreams: p.facts.Upstreams, IsFind: o.kind == rule.Find, Outputs: out.published.Outputs,
 		}, err)
 	}
-	if err == nil {
-		var row pulumi.Resource
-		if out.published.URN != "" {
-			row = o.resource
-		}
-		o.announce(label, out.verdict, p.facts, row)
+	if err == nil && hasRow {
+		o.announce(label, out.verdict, p.facts, o.resource)
 	}
 	return out, err
 }

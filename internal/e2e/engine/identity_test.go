@@ -46,7 +46,7 @@ func TestTheIdentityOfAReadThatIsLeftOut(t *testing.T) {
 			}
 			w := newWorld(t)
 			w.up(program, inproc.Target("other"))
-			w.fails(w.Up(body(program).run, inproc.Target("consumer")), "not specified in --target")
+			w.fails(w.Up(body(program).run, inproc.Target("consumer")), "not specified in --target", "is left out")
 			assert.Equal(t, []string{"other-x"}, w.cloud.Names())
 			assert.Zero(t, callbacks.Load(), "the ID is unknown")
 			w.up(program)

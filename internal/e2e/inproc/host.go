@@ -31,7 +31,9 @@ type host struct {
 
 func (h *host) start(_ context.Context, sink, status diag.Sink, _ plugin.DebugContext) (plugin.Host, error) {
 	process, kill := context.WithCancel(context.Background())
+	logs := new(logGate)
 	runtime := deploytest.NewLanguageRuntime(func(info plugin.RunInfo, _ *deploytest.ResourceMonitor) error {
+		defer logs.close()
 		settings := map[string]string{}
 		for k, v := range info.Config {
 			settings[k.String()] = v
@@ -46,8 +48,34 @@ func (h *host) start(_ context.Context, sink, status diag.Sink, _ plugin.DebugCo
 		context.AfterFunc(process, func() { _ = ctx.Close() })
 		return pulumi.RunWithContext(ctx, h.program)
 	})
-	h.plugins, h.kill = deploytest.NewPluginHost(sink, status, runtime, h.loaders...), kill
+	h.plugins, h.kill = deploytest.NewPluginHost(gatedSink{sink, logs}, gatedSink{status, logs}, runtime, h.loaders...), kill
 	return keepOpen{h.plugins}, nil
+}
+
+// logGate closes when the program returns. Its process would end then, but here its goroutines
+// run on, and what they log would race with the end of the engine's events.
+type logGate struct {
+	mu     sync.Mutex // owns closed, and is held while a line passes
+	closed bool
+}
+
+func (g *logGate) close() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.closed = true
+}
+
+type gatedSink struct {
+	diag.Sink
+	gate *logGate
+}
+
+func (s gatedSink) Logf(severity diag.Severity, d *diag.Diag, args ...any) {
+	s.gate.mu.Lock()
+	defer s.gate.mu.Unlock()
+	if !s.gate.closed {
+		s.Sink.Logf(severity, d, args...)
+	}
 }
 
 // keepOpen leaves it to stop to close the host, which the engine would do at a time of its own.
