@@ -114,7 +114,7 @@ func (w engineWorld) guardKeptValues() {
 func (w engineWorld) firstFailed(resources []pulumi.Resource) (rule.Upstream, bool) {
 	for _, r := range resources {
 		custom, ok := r.(pulumi.CustomResource)
-		if !ok || upstream.IsBeingDeclared(r) {
+		if !ok || upstream.IsBeingDeclared(r, &run.Of(w.ctx).Reads) {
 			continue
 		}
 		// An error is the resource's own, and fails the run by itself.

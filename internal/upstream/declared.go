@@ -69,7 +69,12 @@ func (d *Declarations) All() []pulumi.Resource {
 
 // IsBeingDeclared reports whether another goroutine is still inside the constructor of r. A transformation
 // sees a resource just before the SDK gives it its outputs, and a dependsOn would not see it until after that.
-func IsBeingDeclared(r pulumi.Resource) bool { return sdk.IsZero(r.URN()) }
+//
+// It is false for one of reads, and does not look at it: its URN may be being replaced, and it tells its followers where it stands.
+func IsBeingDeclared(r pulumi.Resource, reads *Reads) bool {
+	_, ours := reads.find(r)
+	return !ours && sdk.IsZero(r.URN())
+}
 
 func (d *Declarations) has(r pulumi.Resource) bool {
 	declared, _ := d.of(r)

@@ -117,7 +117,7 @@ func (s Survey) declaredMembers(component pulumi.Resource) (found []Upstream, er
 }
 
 func (s Survey) member(component, member pulumi.Resource) ([]Upstream, error) {
-	if IsBeingDeclared(member) {
+	if IsBeingDeclared(member, s.Reads) {
 		return nil, nil
 	}
 	var urn resource.URN
