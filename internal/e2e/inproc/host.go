@@ -49,11 +49,11 @@ func (h *host) start(_ context.Context, sink, status diag.Sink, _ plugin.DebugCo
 		return pulumi.RunWithContext(ctx, h.program)
 	})
 	h.plugins, h.kill = deploytest.NewPluginHost(gatedSink{sink, logs}, gatedSink{status, logs}, runtime, h.loaders...), kill
-	return keepOpen{h.plugins}, nil
+	return keepOpen{h.plugins, logs}, nil
 }
 
-// logGate closes when the program returns. Its process would end then, but here its goroutines
-// run on, and what they log would race with the end of the engine's events.
+// logGate closes when the program returns, or the engine releases its plugins. The program's process would
+// end then, but here its goroutines run on, and what they log would race with the end of the engine's events.
 type logGate struct {
 	mu     sync.Mutex // owns closed, and is held while a line passes
 	closed bool
@@ -79,9 +79,18 @@ func (s gatedSink) Logf(severity diag.Severity, d *diag.Diag, args ...any) {
 }
 
 // keepOpen leaves it to stop to close the host, which the engine would do at a time of its own.
-type keepOpen struct{ plugin.Host }
+type keepOpen struct {
+	plugin.Host
+	logs *logGate
+}
 
 func (keepOpen) Close() error { return nil }
+
+// ReleaseContext is the engine's last call before it closes its events.
+func (k keepOpen) ReleaseContext(ctx *plugin.Context) error {
+	defer k.logs.close()
+	return k.Host.ReleaseContext(ctx)
+}
 
 func (h *host) stop() {
 	if h.plugins != nil {
