@@ -13,10 +13,9 @@ cp "$module/go.sum" "${file%.mod}.sum"
 cd "$module"
 
 if [ "$client" = latest ]; then
-	installed=$(go env GOVERSION | sed 's/^go//')
 	for client in $(go list -m -versions k8s.io/client-go | tr ' ' '\n' | grep -E '^v0\.[0-9]+\.[0-9]+$' | sort -rV); do
-		needed=$(go list -m -f '{{.GoVersion}}' "k8s.io/client-go@$client" 2>/dev/null) || continue
-		[ "$(printf '%s\n' "$needed" "$installed" | sort -V | head -1)" = "$needed" ] && break
+		# Go refuses to download a module that needs a newer Go, and says so.
+		if go mod download -modfile="$file" "k8s.io/client-go@$client"; then break; fi
 	done
 fi
 go get -modfile="$file" "github.com/pulumi/pulumi/sdk/v3@$sdk" "k8s.io/client-go@$client" "k8s.io/api@$client" "k8s.io/apimachinery@$client"
