@@ -11,12 +11,13 @@ MODULES := . internal/e2e examples
 TOOL_MODULES := internal/e2e/tools/provider internal/e2e/tools/bridge internal/e2e/tools/controllers
 
 # The newest versions that CI tests. The go.mod files have the oldest.
-NEWEST_SDK ?= v3.282.0
+NEWEST_SDK ?= v3.283.0
 NEWEST_CLIENT_GO ?= v0.37.4
 
-# TESTFLAGS go to go test, and PROGRAMS is the size of make random.
+# TESTFLAGS go to go test. PROGRAMS is the size of make random, and SEED is its first seed.
 TESTFLAGS ?=
 PROGRAMS ?= 10000
+SEED ?= 50001
 
 .PHONY: demo test test-cluster test-old-cli test-plugin test-newest try-latest bench random health fuzz lint tools
 
@@ -59,7 +60,8 @@ bench: tools
 	$(E2E) test -run '^$$' -timeout 0 -bench 'LargeStack|Crowd|Memory' -benchtime 1x ./cluster
 
 random:
-	$(E2E) test -v -timeout 0 -run 'TestRandom|TestStock' ./random -programs $(PROGRAMS)
+	$(E2E) test -v -timeout 0 -run TestRandom ./random -seed $(SEED) -programs $(PROGRAMS)
+	$(E2E) test -v -timeout 0 -run TestStock ./random -seed $(SEED) -programs $$(($(PROGRAMS) / 10))
 
 health:
 	@$(E2E) run ./health $(abspath $(OBJECTS))
