@@ -184,16 +184,17 @@ func (l *Ledger) WasSkipped(read resource.URN, upstreams []Upstream) (bool, erro
 func (l *Ledger) ThroughReads(upstreams []Upstream) ([]Upstream, error) {
 	var all []Upstream
 	type way struct {
-		urn      string
-		byChance bool
+		urn                string
+		byChance, indirect bool
 	}
 	seen := map[way]bool{}
 	for next := slices.Clone(upstreams); len(next) > 0; next = next[1:] {
 		u := next[0]
-		if u.URN == "" || seen[way{u.URN, u.ByChance}] {
+		reached := way{u.URN, u.ByChance, u.Indirect}
+		if u.URN == "" || seen[reached] {
 			continue
 		}
-		seen[way{u.URN, u.ByChance}] = true
+		seen[reached] = true
 		read, ours := l.reads.find(resource.URN(u.URN))
 		if !ours {
 			all = append(all, u)
@@ -204,11 +205,14 @@ func (l *Ledger) ThroughReads(upstreams []Upstream) ([]Upstream, error) {
 			return nil, err
 		}
 		behind := byChanceIf(u.ByChance, result.Upstreams)
-		if result.IsFind {
-			next = append(next, behind...)
-			continue
+		if !result.IsFind {
+			all = append(all, u)
 		}
-		all, next = append(all, u), append(next, asIndirect(behind)...)
+		// What lies behind a Find takes its place, so it is direct only if the Find is.
+		if u.Indirect || !result.IsFind {
+			behind = asIndirect(behind)
+		}
+		next = append(next, behind...)
 	}
 	return Merge(all), nil
 }
