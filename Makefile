@@ -17,7 +17,7 @@ NEWEST_CLIENT_GO ?= v0.37.4
 # TESTFLAGS go to go test. PROGRAMS is the size of make random, and SEED is its first seed.
 TESTFLAGS ?=
 PROGRAMS ?= 10000
-SEED ?= 50001
+SEED ?= 60001
 
 .PHONY: demo test test-cluster test-old-cli test-plugin test-newest try-latest bench random health fuzz lint tools
 

@@ -37,10 +37,12 @@ const (
 // These are counted apart. They are not the library's doing, or are its choice.
 const (
 	Overstated Fault = "a preview shows a change that the up does not make"
+	// Restless is a known limit. The SDK races to say what a dependsOn from a transformation comes to.
+	Restless Fault = "a preview after an up updates only the record of a Keep to which a transformation adds a component"
 	// Held is no fault. It is what Needless is a share of.
 	Held     Fault = "a preview defers a read because an upstream is updated"
 	Needless Fault = "the up gives such a read the value that it had before"
-	Refused  Fault = "an up is refused because an upstream is excluded, or a target uses a read that is left out"
+	Refused  Fault = "an up is refused because an upstream is excluded, or a read that is left out uses or is used by a target"
 	// The engine refuses these by the edges and the deferrals, which a stock getter may lack.
 	Unclaimed  Fault = "an up is refused because --target leaves out a removed resource that depends on a target"
 	Unplanned  Fault = "a saved plan is refused because a deferral made the preview skip a callback"
@@ -51,7 +53,7 @@ const (
 // Faults and Apart list them all.
 var (
 	Faults = []Fault{WrongValue, PreviewFails, PreviewLies, NotClean, UpFails, Broken, EdgeMissing, SecretShown, KeptForeign, KeptOld, KeptLost, Worse}
-	Apart  = []Fault{Overstated, Held, Needless, Refused, Unclaimed, Unplanned, Untargeted, EnginesOwn}
+	Apart  = []Fault{Overstated, Restless, Held, Needless, Refused, Unclaimed, Unplanned, Untargeted, EnginesOwn}
 )
 
 // Findings has the first evidence of each fault.
@@ -134,6 +136,9 @@ func Check(c Case, style Style) Findings {
 // removedMarker matches the engine's refusal to delete the Stash that a Keep had for an upstream which it no longer follows.
 var removedMarker = regexp.MustCompile(`-kept-\S+-life-\w+' will be destroyed but was not specified`)
 
+// leftOut matches the line of a read that a flag has left out, and captures its name.
+var leftOut = regexp.MustCompile(`read "(\w+)" \([^)]*\) is left out`)
+
 func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bool)) {
 	stock, comparable := control()
 	switch {
@@ -156,7 +161,10 @@ func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bo
 		t.note(i, UpFails, "%s", r.run.Log())
 	case !comparable || stock.run.Err != nil || stock.broken() != nil:
 	case s.Excludes != nil && strings.Contains(r.run.Log(), "which this run did not create"),
-		strings.Contains(r.run.Log(), "is left out") && strings.Contains(r.run.Log(), "BAIL: untargeted create"):
+		strings.Contains(r.run.Log(), "is left out") && strings.Contains(r.run.Log(), "BAIL: untargeted create"),
+		slices.ContainsFunc(leftOut.FindAllStringSubmatch(r.run.Log(), -1), func(read []string) bool {
+			return strings.Contains(r.run.Log(), "::"+read[1]+"' will be destroyed but was not specified")
+		}):
 		t.note(i, Refused, "%s", r.run.Log())
 	case slices.ContainsFunc(t.played[0].Program, func(n Node) bool {
 		// A read has no aliases, so to rename a Keep removes its read.
@@ -262,7 +270,11 @@ func (t *trial) step(s Step) (r record) {
 	if s.plain() {
 		t.checkEdges(s.Program)
 		if again, known := t.execute(s, preview); again.Err != nil || len(again.Summary()) > 0 || len(known) != len(values) {
-			t.notice(NotClean, "%v %v, with %d of %d values known: %s", again.Summary(), again.Changes(), len(known), len(values), again.Log())
+			fault := NotClean
+			if again.Err == nil && len(known) == len(values) && s.Program.onlyRestless(again.Changes()) {
+				fault = Restless
+			}
+			t.notice(fault, "%v %v, with %d of %d values known: %s", again.Summary(), again.Changes(), len(known), len(values), again.Log())
 		}
 	}
 	return r

@@ -125,3 +125,20 @@ func (t *trial) checkLosses(s Step, r *inproc.Result) {
 		}
 	}
 }
+
+// recordUpdate matches the update of a Keep's record, and captures the name of its node.
+var recordUpdate = regexp.MustCompile(`^update (n\d+)t?r?-kept-standin-index-thing$`)
+
+// onlyRestless reports whether there are changes, and each is to the record of a Keep to which a transformation adds a component.
+func (p Program) onlyRestless(changes []string) bool {
+	for _, change := range changes {
+		match := recordUpdate.FindStringSubmatch(change)
+		if match == nil {
+			return false
+		}
+		if n := p.node(match[1]); !n.Transform || !p.node(n.DependsOn).component() {
+			return false
+		}
+	}
+	return len(changes) > 0
+}

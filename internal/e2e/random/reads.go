@@ -117,7 +117,8 @@ func (e *execution) stockRead(ctx *pulumi.Context, n Node, id pulumi.StringOutpu
 	t, err := standin.GetThing(ctx, n.Name, standin.ID(id), nil, opts...)
 	f, err := e.got(n, t, err)
 	if n.Kind == Keep {
-		f.name = text(outside)
+		// As with a real Keep, what follows the node does not wait for it.
+		f.name, f.resource = text(outside), pulumi.ResourceArray{}
 	}
 	return f, err
 }
