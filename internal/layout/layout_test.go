@@ -90,7 +90,7 @@ func TestReadHoldsNoMachinery(t *testing.T) {
 
 func TestTheAnalyzerKnowsOnlyGoAnalysis(t *testing.T) {
 	for _, path := range list(t, "{{if not .Standard}}{{.ImportPath}}{{end}}", "-deps", "./cmd/...") {
-		assert.Regexp(t, `^golang\.org/x/|/read/readvet$|/cmd/readafter-vet$`, path)
+		assert.Regexp(t, `^golang\.org/x/|/read/readvet$|/internal/vet$|/cmd/readafter-vet$`, path)
 	}
 }
 

@@ -23,14 +23,10 @@
 package readvet
 
 import (
-	"cmp"
-	"fmt"
-	"go/ast"
-	"slices"
-
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/passes/inspect"
-	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/readafter/readafter/internal/vet"
 )
 
 // Analyzer is the check that the command readafter-vet runs.
@@ -38,67 +34,7 @@ var Analyzer = &analysis.Analyzer{
 	Name: "readafter",
 	Doc: "find Pulumi reads that run before their object is made\n\n" +
 		"With -fix, a getter becomes read.Get if its ID is an output, if it is inside ApplyT, or if it has DependsOn or Timeouts.",
-	URL:      "https://pkg.go.dev/" + readPath + "/readvet",
+	URL:      "https://pkg.go.dev/github.com/readafter/readafter/read/readvet",
 	Requires: []*analysis.Analyzer{inspect.Analyzer},
-	Run:      run,
-}
-
-// checker is one pass over a package.
-type checker struct {
-	*analysis.Pass
-	*flow
-	// reads are the getters to rewrite, and findings are all else that is wrong.
-	reads    []*unsafeRead
-	findings []finding
-}
-
-// finding is a fault that has no fix, or a fix that touches no other.
-type finding struct {
-	at                ast.Node
-	category, message string
-	// fix may be nil. Otherwise title says what it does.
-	fix   func(*patch)
-	title string
-}
-
-func run(pass *analysis.Pass) (any, error) {
-	root := pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root()
-	c := &checker{Pass: pass, flow: &flow{info: pass.TypesInfo, pkg: pass.Pkg, root: root}}
-	for at := range root.Preorder((*ast.CallExpr)(nil)) {
-		c.check(at)
-	}
-	c.dropIgnored()
-	all := c.diagnostics()
-	slices.SortStableFunc(all, func(a, b analysis.Diagnostic) int { return cmp.Compare(a.Pos, b.Pos) })
-	for _, d := range all {
-		pass.Report(d)
-	}
-	return nil, nil
-}
-
-func (c *checker) check(at inspector.Cursor) {
-	call := at.Node().(*ast.CallExpr)
-	c.checkOptions(call)
-	c.checkFind(at)
-	c.checkCommand(call)
-	c.checkPolling(at)
-	switch {
-	case c.isGetter(call) && !c.passesOn(at):
-		if c.checkTiming(at, true) || c.checkFallback(at) || !c.checkRead(at) {
-			c.checkTimeouts(call)
-		}
-	case c.calls(call, readPath, "Get"):
-		c.checkFallback(at)
-		c.checkTimeouts(call)
-	case c.isGetter(call), c.readsDirectly(call), c.calls(call, readPath, "Find", "Keep"):
-		c.checkTimeouts(call)
-	case c.isLookup(call):
-		if !c.checkTiming(at, false) {
-			c.checkLookup(at)
-		}
-	}
-}
-
-func (c *checker) report(at ast.Node, category, format string, args ...any) {
-	c.findings = append(c.findings, finding{at: at, category: category, message: fmt.Sprintf(format, args...)})
+	Run:      vet.Run,
 }

@@ -1,4 +1,4 @@
-package readvet
+package vet
 
 import (
 	"go/ast"
