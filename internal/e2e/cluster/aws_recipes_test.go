@@ -33,13 +33,13 @@ func (w *awsWorld) putSubnet(vpc string, n int) string {
 }
 
 // The emulator issues a certificate only after a minute, and fails none. So the proxy writes the status into its replies.
-func certificateStatus(status *atomic.Pointer[string]) func(http.ResponseWriter, *http.Request) bool {
+func certificateStatus(t testing.TB, status *atomic.Pointer[string]) func(http.ResponseWriter, *http.Request) bool {
 	return func(rw http.ResponseWriter, r *http.Request) bool {
 		if !strings.HasSuffix(r.Header.Get("X-Amz-Target"), "DescribeCertificate") {
 			return false
 		}
 		reply := httptest.NewRecorder()
-		emulator.Forward(reply, r)
+		emulator(t).Forward(reply, r)
 		rw.Header().Set("Content-Type", reply.Header().Get("Content-Type"))
 		_, _ = rw.Write(regexp.MustCompile(`"Status": ?"\w+"`).ReplaceAll(reply.Body.Bytes(), []byte(`"Status": "`+*status.Load()+`"`)))
 		return true
@@ -49,7 +49,7 @@ func certificateStatus(status *atomic.Pointer[string]) func(http.ResponseWriter,
 func TestAWSRecipes(t *testing.T) {
 	var status atomic.Pointer[string]
 	status.Store(new("PENDING_VALIDATION"))
-	w := onAWS(t, certificateStatus(&status))
+	w := onAWS(t, certificateStatus(t, &status))
 	w.putParameter("level", "debug")
 	domain, vpc := w.ns+".example.com", w.putVPC()
 	w.call("acm", "CertificateManager.RequestCertificate", object{"DomainName": domain, "ValidationMethod": "DNS"})

@@ -43,7 +43,7 @@ func onAWS(t *testing.T, fault func(http.ResponseWriter, *http.Request) bool) *a
 }
 
 func newAWSWorld(t testing.TB, fault func(http.ResponseWriter, *http.Request) bool) *awsWorld {
-	endpoint := emulator.Endpoint(fault)
+	endpoint := emulator(t).Endpoint(fault)
 	t.Cleanup(endpoint.Close)
 	w := &awsWorld{newWorld(t, defaults(false, "aws", aws.Settings())), endpoint.URL}
 	w.Env = append(w.Env, aws.Env(endpoint.URL)...)
@@ -124,7 +124,7 @@ func TestAWSThroughAStacksLife(t *testing.T) {
 }
 
 func TestNoTerraformProviderOutlivesItsCommand(t *testing.T) {
-	w := parallel(t, defaults(false, "postgresql", postgresSettings()))
+	w := parallel(t, defaults(false, "postgresql", postgresSettings(t)))
 	var pids []string
 	w.fails(w.tryUp(inline(func(ctx *pulumi.Context) {
 		role := must(read.Get(ctx, postgres.GetRole, "role", str("absent")))

@@ -23,9 +23,7 @@ import (
 )
 
 var (
-	server   *kubernetes.Server
-	database *postgres.Server
-	emulator *aws.Server
+	server *kubernetes.Server
 	// bin comes first on PATH.
 	bin string
 	// modernCLI is whether the CLI can say that an object exists.
@@ -40,14 +38,8 @@ func TestMain(m *testing.M) {
 }
 
 func withCluster(m *testing.M) error {
-	for _, name := range []string{
-		"pulumi", "pulumi-resource-kubernetes", "etcd", "kube-apiserver", "kube-controller-manager", "kubectl",
-		"postgres", "psql", "terraform-provider-postgresql", "pulumi-resource-terraform-provider", "pulumi-resource-notes",
-		"cert-manager", "sealed-secrets", "kubeseal", "unshare", "terraform-provider-aws", "moto_server",
-	} {
-		if _, err := exec.LookPath(name); err != nil {
-			return fmt.Errorf("%s is not on PATH: run these tests with make test-cluster, which gets it", name)
-		}
+	if err := onPath("pulumi", "pulumi-resource-kubernetes", "etcd", "kube-apiserver", "kube-controller-manager"); err != nil {
+		return err
 	}
 	dir, err := os.MkdirTemp("", "readafter-")
 	if err != nil {
@@ -61,20 +53,68 @@ func withCluster(m *testing.M) error {
 		return err
 	}
 	defer server.Stop()
-	if database, err = postgres.Start(); err != nil {
-		return err
-	}
-	defer database.Stop()
-	if emulator, err = aws.Start(dir); err != nil {
-		return err
-	}
-	defer emulator.Stop()
+	defer stopAll()
 	m.Run()
-	if certManager.process != nil {
-		certManager.process.Stop(os.Kill)
+	return nil
+}
+
+// onPath returns an error that names the first of the programs that is missing.
+func onPath(programs ...string) error {
+	for _, name := range programs {
+		if _, err := exec.LookPath(name); err != nil {
+			return fmt.Errorf("%s is not on PATH: run these tests with make test-cluster, which gets it", name)
+		}
 	}
 	return nil
 }
+
+// need fails the test unless the programs are on PATH.
+func need(t testing.TB, programs ...string) {
+	t.Helper()
+	require.NoError(t, onPath(programs...))
+}
+
+// started has the function that stops each server that onDemand has started.
+var started struct {
+	sync.Mutex
+	stops []func()
+}
+
+func stopAll() {
+	started.Lock()
+	defer started.Unlock()
+	for _, stop := range started.stops {
+		stop()
+	}
+}
+
+// onDemand returns a function that gives a server, and fails its test if there can be none.
+// The first test that calls it starts the server, which then runs until the last test has ended.
+func onDemand[S any](start func() (S, error), stop func(S), programs ...string) func(testing.TB) S {
+	once := sync.OnceValues(func() (S, error) {
+		s, err := start()
+		if err == nil {
+			started.Lock()
+			defer started.Unlock()
+			started.stops = append(started.stops, func() { stop(s) })
+		}
+		return s, err
+	})
+	return func(t testing.TB) S {
+		t.Helper()
+		need(t, programs...)
+		s, err := once()
+		require.NoError(t, err)
+		return s
+	}
+}
+
+var (
+	database = onDemand(postgres.Start, (*postgres.Server).Stop,
+		"postgres", "psql", "terraform-provider-postgresql", "pulumi-resource-terraform-provider")
+	emulator = onDemand(func() (*aws.Server, error) { return aws.Start(filepath.Dir(bin)) }, (*aws.Server).Stop,
+		"moto_server", "terraform-provider-aws", "pulumi-resource-terraform-provider")
+)
 
 func prepare(dir string) error {
 	bin = filepath.Join(dir, "bin")
@@ -86,7 +126,11 @@ func prepare(dir string) error {
 	for name, file := range map[string]string{
 		"pulumi-resource-kubernetes": "> provider.pid", "terraform-provider-postgresql": leftovers, "terraform-provider-aws": leftovers,
 	} {
-		wrapper := fmt.Sprintf("#!/bin/sh\necho $$ %s\nexec '%s' \"$@\"\n", file, must(exec.LookPath(name)))
+		path, err := exec.LookPath(name)
+		if err != nil {
+			continue // A test that needs it says so.
+		}
+		wrapper := fmt.Sprintf("#!/bin/sh\necho $$ %s\nexec '%s' \"$@\"\n", file, path)
 		if err := os.WriteFile(filepath.Join(bin, name), []byte(wrapper), 0o700); err != nil { //nolint:gosec // It is a program.
 			return err
 		}

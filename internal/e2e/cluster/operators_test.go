@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,14 +22,11 @@ var (
 	pods          = kind{"v1", "Pod", false}
 )
 
-// certManager is started by the first test that needs it, and stopped after the last.
-var certManager struct {
-	once    sync.Once
-	process *process.Process
-}
+var certManager = onDemand(func() (*process.Process, error) { return server.StartCertManager() },
+	func(p *process.Process) { p.Stop(os.Kill) }, "cert-manager", "kubectl")
 
 func (w *world) withCertManager() *world {
-	certManager.once.Do(func() { certManager.process = must(server.StartCertManager()) })
+	certManager(w.t)
 	return w
 }
 
@@ -43,6 +39,7 @@ type sealer struct {
 }
 
 func (w *world) withSealedSecrets() *sealer {
+	need(w.t, "sealed-secrets", "kubeseal", "kubectl", "unshare")
 	s := &sealer{world: w, certificate: filepath.Join(w.Dir, "sealing.crt")}
 	s.start()
 	w.t.Cleanup(s.stop)

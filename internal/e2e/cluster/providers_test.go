@@ -89,16 +89,16 @@ func TestKubernetesProvider(t *testing.T) {
 	})
 }
 
-func postgresSettings() map[string]string {
+func postgresSettings(t testing.TB) map[string]string {
 	return map[string]string{
-		"host": "127.0.0.1", "port": database.Port, "username": postgres.Admin, "password": database.Password, "sslmode": "disable",
+		"host": "127.0.0.1", "port": database(t).Port, "username": postgres.Admin, "password": database(t).Password, "sslmode": "disable",
 	}
 }
 
 func TestTerraformBridge(t *testing.T) {
 	t.Parallel()
 	providers.Run(t, func(t *testing.T, explicit bool, fault providers.Fault) providers.Subject {
-		settings := postgresSettings()
+		settings := postgresSettings(t)
 		switch fault {
 		case providers.Denied:
 			settings["password"] = "wrong"
@@ -115,9 +115,9 @@ func TestTerraformBridge(t *testing.T) {
 		}
 		s.Reader = providers.ReaderOf(postgres.GetRole, func(r *postgres.Role) pulumi.StringOutput { return pulumi.Sprintf("%v", r.ConnectionLimit.Elem()) })
 		s.Put = func(name, value string) {
-			require.NoError(t, database.Exec(fmt.Sprintf("CREATE ROLE %q CONNECTION LIMIT %s", s.ID(name), value)))
+			require.NoError(t, database(t).Exec(fmt.Sprintf("CREATE ROLE %q CONNECTION LIMIT %s", s.ID(name), value)))
 		}
-		s.Remove = func(name string) { require.NoError(t, database.Exec(fmt.Sprintf("DROP ROLE %q", s.ID(name)))) }
+		s.Remove = func(name string) { require.NoError(t, database(t).Exec(fmt.Sprintf("DROP ROLE %q", s.ID(name)))) }
 		return s
 	})
 }
@@ -125,21 +125,21 @@ func TestTerraformBridge(t *testing.T) {
 // The control: this is why a read's outputs are checked.
 // Assumption: the bridge answers a miss with an ID and no outputs, and infer with a zero state.
 func TestStockGetterOfTheBridgeSucceedsOnAMiss(t *testing.T) {
-	w := parallel(t, defaults(false, "postgresql", postgresSettings()))
+	w := parallel(t, defaults(false, "postgresql", postgresSettings(t)))
 	assert.Equal(t, object{"name": ""}, w.up(inline(func(ctx *pulumi.Context) {
 		ctx.Export("name", must(postgres.GetRole(ctx, "role", pulumi.ID("absent"), nil)).Name)
 	})).Outputs())
 }
 
 func TestLookupWaitsOnABridgedDataSource(t *testing.T) {
-	w := parallel(t, defaults(false, "postgresql", postgresSettings()))
+	w := parallel(t, defaults(false, "postgresql", postgresSettings(t)))
 	program := inline(func(ctx *pulumi.Context) {
 		ctx.Export("schemas", read.Lookup(ctx, postgres.GetSchemasOutput, "schemas", postgres.SchemasArgs{Database: str(w.ns)},
 			read.Wait(2*time.Minute)).MapIndex(str("schemas")))
 	})
 	assert.Contains(t, w.preview(program).Text, "the up will wait for it")
 	up := w.waiting(program)
-	require.NoError(t, database.Exec(fmt.Sprintf("CREATE DATABASE %q", w.ns)))
+	require.NoError(t, database(t).Exec(fmt.Sprintf("CREATE DATABASE %q", w.ns)))
 	assert.Equal(t, []any{"public"}, w.ok(up.Wait()).Outputs()["schemas"])
 	w.clean(program)
 }
@@ -159,6 +159,7 @@ func getNote(ctx *pulumi.Context, name string, id pulumi.IDInput, state pulumi.M
 
 // Assumption: the bridge answers a miss with an ID and no outputs, and infer with a zero state.
 func TestInferProvider(t *testing.T) {
+	need(t, "pulumi-resource-notes")
 	t.Parallel()
 	providers.Run(t, func(t *testing.T, explicit bool, fault providers.Fault) providers.Subject {
 		folder := t.TempDir()
