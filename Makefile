@@ -68,7 +68,7 @@ health:
 
 fuzz:
 	go test -run '^$$' -fuzz FuzzExpand -fuzztime 1m -fuzzminimizetime 20x ./output/ref
-	go test -run '^$$' -fuzz FuzzExpr -fuzztime 1m -fuzzminimizetime 20x ./internal/k8s
+	go test -run '^$$' -fuzz FuzzExpr -fuzztime 1m -fuzzminimizetime 20x ./internal/k8s/expr
 
 # golangci-lint has the checks of go vet too, and a second pass over all that the tools import would cost minutes.
 lint:

@@ -10,27 +10,15 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/k8s/health"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/value"
 )
 
-func isLoadBalancer(obj record) bool {
-	return obj.text("kind") == "Service" && obj.part("spec").text("type") == "LoadBalancer"
-}
-
-func balancerAddress(status record) string {
-	for _, point := range status.part("loadBalancer").list("ingress") {
-		if address := cmp.Or(point.text("ip"), point.text("hostname")); address != "" {
-			return address
-		}
-	}
-	return ""
-}
-
 // Address is kube.Address.
 func Address(r pulumi.Resource) (flags sdk.Value, err error) {
 	flags = sdk.Known(nil)
-	part := func(key string) record {
+	part := func(key string) health.Fields {
 		v, absent := value.At(context.Background(), r, value.Path{key})
 		if absent != nil {
 			return nil
@@ -48,18 +36,18 @@ func Address(r pulumi.Resource) (flags sdk.Value, err error) {
 	var address string
 	switch kind := strings.TrimSuffix(tokens.Type(sdk.TypeOf(r)).Name().String(), "Patch"); kind {
 	case "Service":
-		if spec := part("spec"); spec.text("type") != "LoadBalancer" {
-			if address = cmp.Or(spec.text("externalName"), spec.text("clusterIP")); address == "None" {
+		if spec := part("spec"); spec.Text("type") != "LoadBalancer" {
+			if address = cmp.Or(spec.Text("externalName"), spec.Text("clusterIP")); address == "None" {
 				return flags, errors.New("it is a headless Service, which has none: use its name")
 			}
 			break
 		}
 		fallthrough
 	case "Ingress":
-		address = balancerAddress(part("status"))
+		address = health.BalancerAddress(part("status"))
 	case "Gateway":
-		for _, a := range part("status").list("addresses") {
-			address = cmp.Or(address, a.text("value"))
+		for _, a := range part("status").List("addresses") {
+			address = cmp.Or(address, a.Text("value"))
 		}
 	default:
 		return flags, fmt.Errorf("it is a %s: pass a Service, an Ingress or a Gateway", kind)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/k8s/health"
 	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/redact"
@@ -46,17 +47,17 @@ func AtLeast(n int) pulumi.ResourceOption {
 		case n < 0:
 			return fmt.Errorf("the number is %d: give 0 or more", n)
 		}
-		extend(s, func(r *readiness) { r.atLeast = &n })
+		extend(s, func(r *requirements) { r.atLeast = &n })
 		return nil
 	})
 }
 
 // checkList passes once there are enough objects, each of which meets every condition and is not about to be replaced by a producer.
-func (r *readiness) checkList(ctx context.Context, t option.Target, block bool) error {
+func (r *requirements) checkList(ctx context.Context, t option.Target, block bool) error {
 	q, _ := t.Query.(query) // List has made sure of that.
 	for {
 		var listed []*unstructured.Unstructured
-		err := q.observe(ctx, t, block, func(all []*unstructured.Unstructured) error {
+		err := sourceOf(t).observeAll(ctx, q, block, func(all []*unstructured.Unstructured) error {
 			listed = all
 			return r.judgeList(t, q, all)
 		})
@@ -80,7 +81,7 @@ func (r *readiness) checkList(ctx context.Context, t option.Target, block bool) 
 }
 
 // judgeList names the first object that does not pass. A failure counts before any "not yet".
-func (r *readiness) judgeList(t option.Target, q query, all []*unstructured.Unstructured) error {
+func (r *requirements) judgeList(t option.Target, q query, all []*unstructured.Unstructured) error {
 	var unready []string
 	r.seen.Store(nil)
 	for _, obj := range all {
@@ -93,11 +94,11 @@ func (r *readiness) judgeList(t option.Target, q query, all []*unstructured.Unst
 		}
 		switch {
 		case err != nil:
-			return fmt.Errorf("%s: %w", labelOf(obj), err)
+			return fmt.Errorf("%s: %w", health.Label(obj), err)
 		case seen.Sighting == rule.GivenUp:
-			return wait.GivenUpf("%s: %s", labelOf(obj), seen.Reason)
+			return wait.GivenUpf("%s: %s", health.Label(obj), seen.Reason)
 		}
-		unready = append(unready, labelOf(obj)+": "+seen.Reason)
+		unready = append(unready, health.Label(obj)+": "+seen.Reason)
 	}
 	wanted := 0
 	if r.atLeast != nil {

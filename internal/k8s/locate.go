@@ -82,3 +82,23 @@ func splitID(id string) (namespace, name string) {
 	}
 	return "", id
 }
+
+func isObject(r pulumi.Resource) bool {
+	_, custom := r.(pulumi.CustomResource)
+	return custom && !sdk.IsNil(r) && (dialect.IsObject(sdk.TypeOf(r)) || dialect.LooksLikeObject(r))
+}
+
+// isGroup is true of a ConfigFile, a ConfigGroup and a Chart, of any version.
+func isGroup(r pulumi.Resource) bool {
+	_, custom := r.(pulumi.CustomResource)
+	_, hasResources := value.Field(r, "resources")
+	return hasResources && !custom
+}
+
+// nameOf returns the name that the program gave r.
+func nameOf(r pulumi.Resource) string {
+	if urn, bare := sdk.BareURN(r); bare {
+		return urn.Name()
+	}
+	return r.PulumiResourceName()
+}

@@ -58,11 +58,20 @@ func TestTheCoreNeedsOnlyTheModulesThatTheSDKDoes(t *testing.T) {
 	assert.Subset(t, list(t, modules, "-deps", "github.com/pulumi/pulumi/sdk/v3/go/pulumi"), list(t, modules, "-deps", "./read", "./deps", "./output"))
 }
 
-func TestOnlyOnePackageImportsClientGo(t *testing.T) {
+func TestOnlyTheKubernetesPackagesImportClientGo(t *testing.T) {
 	for _, edge := range list(t, `{{range .Imports}}{{$.ImportPath}}>{{.}} {{end}}`, "./...") {
 		if from, to, _ := strings.Cut(edge, ">"); strings.Contains(to, "k8s.io/") {
-			assert.Contains(t, []string{module + "internal/k8s", module + "read/kube"}, from, to)
+			assert.Regexp(t, `^(internal/k8s(/\w+)?|read/kube)$`, strings.TrimPrefix(from, module), to)
 		}
+	}
+}
+
+func TestThePartsOfK8sKnowNothingOfReads(t *testing.T) {
+	for _, path := range list(t, "{{.ImportPath}}", "-deps", "./internal/k8s/health", "./internal/k8s/expr", "./internal/k8s/cluster") {
+		assert.NotRegexp(t, `readafter/internal/(option|reader|hold|run)$`, path)
+	}
+	for _, path := range list(t, `{{join .Imports " "}}`, "./internal/k8s/health") {
+		assert.NotRegexp(t, `^(context|net|os)\b|pulumi/sdk|internal/wait$`, path)
 	}
 }
 

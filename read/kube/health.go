@@ -5,6 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/readafter/readafter/internal/k8s"
+	"github.com/readafter/readafter/internal/k8s/health"
 )
 
 // State is how far an object has come.
@@ -13,10 +14,10 @@ type State int
 // The states.
 const (
 	// Progressing is not ready, and may become so.
-	Progressing = State(k8s.Progressing)
-	Healthy     = State(k8s.Healthy)
+	Progressing = State(health.Progressing)
+	Healthy     = State(health.Healthy)
 	// Failed is one that its controller has given up on.
-	Failed = State(k8s.Failed)
+	Failed = State(health.Failed)
 )
 
 func (s State) String() string {
@@ -32,7 +33,7 @@ type Health struct {
 // HealthOf judges an object by itself alone: a built-in kind by kstatus, and a custom
 // resource by the usual conditions and phases. Where it cannot tell, the state is Progressing.
 func HealthOf(obj *unstructured.Unstructured) Health {
-	state, reason := k8s.HealthOf(obj)
+	state, reason := health.Of(obj)
 	return Health{State(state), reason}
 }
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/internal/k8s"
+	"github.com/readafter/readafter/internal/k8s/cluster"
 	"github.com/readafter/readafter/internal/sdk"
 )
 
@@ -20,7 +20,7 @@ func Ambient() pulumi.StringPtrInput { return pulumi.StringPtr("") }
 //
 // Errors name the path and never show contents.
 func Kubeconfig(path string) (pulumi.StringPtrInput, error) {
-	contents, err := k8s.SelfContained(path)
+	contents, err := cluster.SelfContained(path)
 	if err != nil {
 		// The caller who drops the error must not get nil, which means the ambient cluster.
 		err = fmt.Errorf("kube.Kubeconfig: %w", err)

@@ -1,0 +1,97 @@
+package cluster
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/k8s/health"
+	"github.com/readafter/readafter/internal/redact"
+	"github.com/readafter/readafter/internal/wait"
+)
+
+// isProviders reports whether our client is known to reach the provider's cluster. Only a fault is an error.
+func (c *Connection) isProviders(ctx context.Context, namespace string) (bool, error) {
+	err := c.EnsureSame(ctx, nil, namespace, true)
+	if _, final := wait.Observe(err); final != nil {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Identify is for dialect.Connection.
+func (c *Connection) Identify(ctx context.Context, namespace string) (map[string]string, error) {
+	namespace = cmp.Or(namespace, metav1.NamespaceDefault)
+	if same, err := c.isProviders(ctx, namespace); !same {
+		return nil, err
+	}
+	identity := map[string]string{}
+	for what, name := range map[string]string{"cluster": metav1.NamespaceSystem, "namespace of that name": namespace} {
+		if err := c.turn(ctx); err != nil {
+			return nil, err
+		}
+		where := collection{resource: schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}}
+		found, err := c.metadata.Resource(where.resource).Get(ctx, name, metav1.GetOptions{})
+		switch {
+		case err == nil:
+			identity[what] = string(found.UID)
+		case !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err):
+			return nil, c.classify(err, "get", dialect.Object{APIVersion: "v1", Kind: "Namespace", Name: name}, where)
+		}
+	}
+	// A user who may get no namespace still knows the server's address, which the path of a kubeconfig does not give.
+	if len(identity) == 0 {
+		identity["API server"] = c.server
+	}
+	return identity, nil
+}
+
+// HelmInstallation is for dialect.Connection. Helm keeps each revision of a release in a Secret, and each has the time of the first.
+func (c *Connection) HelmInstallation(ctx context.Context, namespace, name string) (string, error) {
+	if same, err := c.isProviders(ctx, namespace); !same {
+		return "", err
+	}
+	if err := c.turn(ctx); err != nil {
+		return "", err
+	}
+	where := collection{resource: schema.GroupVersionResource{Version: "v1", Resource: "secrets"}, namespace: namespace}
+	revisions, err := c.objects.Resource(where.resource).Namespace(namespace).List(ctx,
+		metav1.ListOptions{LabelSelector: labels.Set{"owner": "helm", "name": name}.String(), Limit: 1})
+	switch {
+	case apierrors.IsForbidden(err), err == nil && len(revisions.Items) == 0:
+		return "", nil
+	case err != nil:
+		return "", c.classify(err, "list", dialect.Object{APIVersion: "v1", Kind: "Secret"}, where)
+	}
+	first, err := firstDeployed(health.Fields(revisions.Items[0].Object).Part("data").Text("release"))
+	if err != nil {
+		return "", fmt.Errorf("the Secret %s is no record of a Helm release: %w", redact.Quote(revisions.Items[0].GetName()), err)
+	}
+	return first, nil
+}
+
+// firstDeployed takes JSON that Helm has compressed and put in base64, and that the Secret has put in base64 again.
+func firstDeployed(data string) (string, error) {
+	zipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, base64.NewDecoder(base64.StdEncoding, bytes.NewBufferString(data))))
+	if err != nil {
+		return "", err
+	}
+	var release struct {
+		Info struct {
+			FirstDeployed string `json:"first_deployed"`
+		}
+	}
+	err = errors.Join(json.NewDecoder(zipped).Decode(&release), zipped.Close())
+	return release.Info.FirstDeployed, err
+}
