@@ -15,8 +15,8 @@ import (
 
 // ParameterWithDefault returns the value of a parameter that may not exist.
 func ParameterWithDefault(ctx *pulumi.Context, name pulumi.StringInput) output.Output[string] {
-	found := read.TryLookup[aws.LookupSsmParameterResult](ctx, aws.LookupSsmParameterOutput, "level",
-		aws.LookupSsmParameterOutputArgs{Name: name})
+	found := read.TryLookup[aws.LookupSsmParameterResult](ctx, aws.LookupSsmParameterOutput, named(ctx, "level"),
+		aws.LookupSsmParameterOutputArgs{Name: name}, placed(ctx))
 	level := output.Apply(found, func(p *aws.LookupSsmParameterResult) (string, error) {
 		if p == nil {
 			return "info", nil
@@ -28,7 +28,7 @@ func ParameterWithDefault(ctx *pulumi.Context, name pulumi.StringInput) output.O
 
 // IssuedCertificate waits until the certificate of a domain is issued.
 func IssuedCertificate(ctx *pulumi.Context, domain pulumi.StringInput) aws.Output[aws.LookupAcmCertificateResult] {
-	issued := read.Lookup(ctx, aws.LookupAcmCertificateOutput, "issued", aws.LookupAcmCertificateOutputArgs{
+	issued := read.Lookup(ctx, aws.LookupAcmCertificateOutput, named(ctx, "issued"), aws.LookupAcmCertificateOutputArgs{
 		Domain: domain, Statuses: pulumi.ToStringArray([]string{"PENDING_VALIDATION", "ISSUED", "FAILED"}),
 	}, read.When(func(c aws.LookupAcmCertificateResult) error {
 		switch c.Status {
@@ -38,34 +38,34 @@ func IssuedCertificate(ctx *pulumi.Context, domain pulumi.StringInput) aws.Outpu
 			return errors.New("the certificate has failed: check the domain's CAA records")
 		}
 		return read.NotYet("it is " + c.Status)
-	}), read.Wait(30*time.Minute))
+	}), read.Wait(30*time.Minute), placed(ctx))
 	return issued
 }
 
 // ThreeSubnets waits until three subnets have the tags.
 func ThreeSubnets(ctx *pulumi.Context, tags pulumi.StringMapInput) aws.Output[aws.GetSubnetsResult] {
-	subnets := read.Lookup(ctx, aws.GetSubnetsOutput, "subnets", aws.GetSubnetsOutputArgs{Tags: tags},
+	subnets := read.Lookup(ctx, aws.GetSubnetsOutput, named(ctx, "subnets"), aws.GetSubnetsOutputArgs{Tags: tags},
 		read.When(func(found aws.GetSubnetsResult) error {
 			if len(found.IDs) < 3 {
 				return read.NotYet(fmt.Sprintf("there are %d of 3", len(found.IDs)))
 			}
 			return nil
-		}))
+		}), placed(ctx))
 	return subnets
 }
 
 // ControllersBalancer waits for the load balancer that a controller makes for ingress.
 func ControllersBalancer(ctx *pulumi.Context, ingress pulumi.Resource) aws.Output[aws.LookupLbResult] {
-	balancer := read.Lookup(ctx, aws.LookupLbOutput, "balancer", aws.LookupLbOutputArgs{
+	balancer := read.Lookup(ctx, aws.LookupLbOutput, named(ctx, "balancer"), aws.LookupLbOutputArgs{
 		Tags: pulumi.StringMap{"ingress.k8s.aws/stack": kube.ID(ingress)},
-	}, read.Wait(10*time.Minute), read.Every(5*time.Second))
+	}, read.Wait(10*time.Minute), read.Every(5*time.Second), placed(ctx))
 	return balancer
 }
 
 // FirstVersion waits until a secret has a value.
 func FirstVersion(ctx *pulumi.Context, arn pulumi.StringInput) pulumi.Output {
-	version := read.Lookup(ctx, aws.LookupSecretsmanagerSecretVersionOutput, "version",
-		aws.LookupSecretsmanagerSecretVersionOutputArgs{SecretID: arn}, read.Wait(5*time.Minute))
+	version := read.Lookup(ctx, aws.LookupSecretsmanagerSecretVersionOutput, named(ctx, "version"),
+		aws.LookupSecretsmanagerSecretVersionOutputArgs{SecretID: arn}, read.Wait(5*time.Minute), placed(ctx))
 	password := pulumi.ToSecret(version.ApplyT(func(v aws.LookupSecretsmanagerSecretVersionResult) string { return v.SecretString }))
 	return password
 }

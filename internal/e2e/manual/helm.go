@@ -6,6 +6,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/read"
+	"github.com/readafter/readafter/read/kube"
 )
 
 // StockAddress is the README's first read, which has no edge, and does not wait.
@@ -18,6 +19,16 @@ func StockAddress(ctx *pulumi.Context, release *helmv3.Release) {
 		return live.Status.LoadBalancer().Ingress(), nil
 	})
 	ctx.Export("address", address)
+}
+
+// ReleaseAddress is the README's second read, which comes after the release and waits for the address.
+func ReleaseAddress(ctx *pulumi.Context, release *helmv3.Release) error {
+	live, err := read.Get(ctx, corev1.GetService, named(ctx, "live"), kube.Sibling(release, "%s-controller"), kube.Ready(), placed(ctx))
+	if err != nil {
+		return err
+	}
+	ctx.Export(named(ctx, "address"), kube.Address(live))
+	return nil
 }
 
 // EarlyRead is where the walkthrough starts: its first preview fails.

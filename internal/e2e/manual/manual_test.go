@@ -33,21 +33,42 @@ func files(t *testing.T, suffix string) map[string]string {
 	return found
 }
 
+var goSnippet = regexp.MustCompile("(?s)```go\n(.*?)```")
+
 // lines is text without indentation and blank lines.
 func lines(text string) string {
 	return regexp.MustCompile(`\s*\n\s*`).ReplaceAllString("\n"+text+"\n", "\n")
+}
+
+// unplaced is code without what a [Place] adds to it.
+func unplaced(code string) string {
+	code = regexp.MustCompile(`named\(ctx, ("[\w-]+")\)`).ReplaceAllString(code, "$1")
+	return strings.ReplaceAll(code, ", placed(ctx)", "")
+}
+
+// An example may have a recipe's lines too, but the life table runs those that are here.
+func TestEveryRecipeIsInThisPackage(t *testing.T) {
+	var compiled strings.Builder
+	for path, text := range files(t, ".go") {
+		if strings.HasPrefix(path, "internal/e2e/manual/") {
+			compiled.WriteString(lines(unplaced(text)))
+		}
+	}
+	for _, snippet := range goSnippet.FindAllStringSubmatch(files(t, ".md")["docs/recipes.md"], -1) {
+		assert.True(t, strings.Contains(compiled.String(), lines(snippet[1])), "this package lacks a recipe:\n%s", snippet[1])
+	}
 }
 
 func TestEverySnippetIsCompiled(t *testing.T) {
 	var compiled strings.Builder
 	for path, text := range files(t, ".go") {
 		if strings.HasPrefix(path, "examples/") || strings.HasPrefix(path, "internal/e2e/manual/") || strings.Contains(text, "\nfunc Example") {
-			compiled.WriteString(lines(text))
+			compiled.WriteString(lines(unplaced(text)))
 		}
 	}
 	snippets := 0
 	for path, text := range files(t, ".md") {
-		for _, snippet := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(text, -1) {
+		for _, snippet := range goSnippet.FindAllStringSubmatch(text, -1) {
 			snippets++
 			assert.True(t, strings.Contains(compiled.String(), lines(snippet[1])), "%s has a snippet that nothing compiles:\n%s", path, snippet[1])
 		}
