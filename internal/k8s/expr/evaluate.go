@@ -27,8 +27,16 @@ type finding struct {
 	ofStatus bool
 }
 
+// quantifier says how many of the values that a path finds must fit.
+type quantifier int
+
+const (
+	everyItem quantifier = iota
+	anyItem
+)
+
 // find evaluates e on obj, which is nil if it does not exist.
-func (e Expr) find(obj *unstructured.Unstructured) (finding, error) {
+func (e Expr) find(obj *unstructured.Unstructured, of quantifier) (finding, error) {
 	switch {
 	case obj == nil:
 		return finding{matches: e.form == formDelete, saw: "not found"}, nil
@@ -40,7 +48,10 @@ func (e Expr) find(obj *unstructured.Unstructured) (finding, error) {
 			f.condition = Expr{subject: filter[1]}.condition(obj).condition
 		}
 		var err error
-		f.matches, f.saw, err = e.jsonPath(obj)
+		f.matches, f.saw, err = e.jsonPath(obj, of)
+		if f.matches && f.condition == nil && of == anyItem {
+			f.condition = e.matchingCondition(obj)
+		}
 		if message := f.condition.Text("message"); message != "" && !strings.Contains(f.saw, message) {
 			f.saw += ": " + message
 		}
@@ -54,7 +65,7 @@ var conditionFilter = regexp.MustCompile(`^\{\.status\.conditions\[\?\(@\.type ?
 
 // Holds returns nil if e is true of the object and its status is current, and otherwise says why not. The object must exist.
 func (e Expr) Holds(obj *unstructured.Unstructured) error {
-	f, err := e.find(obj)
+	f, err := e.find(obj, everyItem)
 	switch old := health.Lag(obj, f.condition); {
 	case err != nil:
 		return err
@@ -84,7 +95,7 @@ func (e Expr) condition(obj *unstructured.Unstructured) finding {
 
 var marker = regexp.MustCompile(`\.metadata\.(labels|annotations)[.\[]`)
 
-func (e Expr) jsonPath(obj *unstructured.Unstructured) (bool, string, error) {
+func (e Expr) jsonPath(obj *unstructured.Unstructured, of quantifier) (bool, string, error) {
 	template, err := e.template()
 	if err != nil {
 		return false, "", err
@@ -97,17 +108,21 @@ func (e Expr) jsonPath(obj *unstructured.Unstructured) (bool, string, error) {
 		return false, e.subject + " is not set" + whatIsThere(e.path, obj.Object), nil
 	case err != nil:
 		return false, "", fmt.Errorf("%s does not fit the object%s: correct the path", e.subject, misfit(err))
-	case e.want != "" && !e.isSetInEveryItem(obj):
+	case of == everyItem && e.want != "" && !e.isSetInEveryItem(obj):
 		return false, e.subject + " is not set in every item", nil
 	}
-	var saw string
+	var (
+		fits bool
+		saw  string
+	)
 	for _, v := range found {
-		var fits bool
-		if fits, saw, err = e.fits(v.Interface(), e.mayBeSecret(obj)); !fits {
-			return false, e.subject + " is " + saw, err
+		fits, saw, err = e.fits(v.Interface(), e.mayBeSecret(obj))
+		// One item decides: the first that fits if any is enough, and else the first that does not.
+		if err != nil || fits == (of == anyItem) {
+			break
 		}
 	}
-	return true, e.subject + " is " + saw, nil
+	return fits, e.subject + " is " + saw, err
 }
 
 // isSetInEveryItem reports whether each item that the path visits with [*] has the rest of the path.

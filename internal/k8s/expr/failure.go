@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -11,9 +12,10 @@ import (
 	"github.com/readafter/readafter/internal/wait"
 )
 
-// IsNoFailure passes unless e holds on obj, which may be nil. A failure of an older spec is only "not yet".
+// IsNoFailure passes unless e holds on obj, which may be nil. Of the values that a path finds, any one is enough.
+// A failure of an older spec is only "not yet".
 func (e Expr) IsNoFailure(obj *unstructured.Unstructured) error {
-	f, err := e.find(obj)
+	f, err := e.find(obj, anyItem)
 	if err != nil {
 		return fmt.Errorf("kube.FailIf: %w", err)
 	}
@@ -31,6 +33,28 @@ func (e Expr) IsNoFailure(obj *unstructured.Unstructured) error {
 		return wait.NotYetf("its controller has not looked at the current spec: it reports a failure that is %s: %s", old, f.saw)
 	}
 	return wait.GivenUpf("%s", f.saw)
+}
+
+// overConditions matches a path that visits any number of the status's conditions.
+var overConditions = regexp.MustCompile(`^\{\.status\.conditions\[[*?]`)
+
+// matchingCondition returns the condition on which such a path matches, or nil. Each has an age of its own, so a current one comes first.
+func (e Expr) matchingCondition(obj *unstructured.Unstructured) (found health.Fields) {
+	if !overConditions.MatchString(e.path) {
+		return nil
+	}
+	for _, c := range health.ConditionsOf(health.StatusOf(obj)) {
+		alone := &unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"conditions": []any{map[string]any(c)}}}}
+		// The caller has evaluated the path already, and found no error.
+		if matches, _, _ := e.jsonPath(alone, anyItem); !matches {
+			continue
+		}
+		if health.Lag(obj, c) == "" {
+			return c
+		}
+		found = c
+	}
+	return found
 }
 
 // findsOnlyOldTimes reports whether a path such as .status.lastFailureTime finds a time that is not after the last

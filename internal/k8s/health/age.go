@@ -62,13 +62,18 @@ const OlderThanSpec = "older than the last change to the spec"
 
 // IsPredated reports whether a status that names no generation last changed before the spec did.
 func IsPredated(obj *unstructured.Unstructured, condition Fields) bool {
-	named := func(r Fields) bool { return r["observedGeneration"] != nil }
-	status := StatusOf(obj)
-	if obj.GetGeneration() < 2 || named(status) || named(condition) || condition == nil && slices.ContainsFunc(ConditionsOf(status), named) {
+	if obj.GetGeneration() < 2 || namesGeneration(obj, condition) {
 		return false
 	}
 	d := datesOf(obj)
 	return !d.status.IsZero() && d.status.Before(d.spec)
+}
+
+// namesGeneration reports whether the status or the condition has an observedGeneration. If condition is nil, any of them counts.
+func namesGeneration(obj *unstructured.Unstructured, condition Fields) bool {
+	named := func(r Fields) bool { return r["observedGeneration"] != nil }
+	status := StatusOf(obj)
+	return named(status) || named(condition) || condition == nil && slices.ContainsFunc(ConditionsOf(status), named)
 }
 
 // Staleness returns a reason if the condition, or else the status, was written for an earlier spec. It returns "" if nothing shows that.

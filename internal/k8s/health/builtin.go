@@ -39,6 +39,8 @@ func builtIn(obj *unstructured.Unstructured) (State, string) {
 	switch {
 	case kind == "Pod" && status.Text("phase") == "Failed":
 		return Failed, strings.TrimSuffix("its phase is Failed: "+status.Text("message"), ": ")
+	case IsRemnant(obj):
+		return Failed, "it has been stopped, and will not start again"
 	case kind == "Job" && holds("Failed"):
 		return Failed, Describe(Condition(obj, "Failed"))
 	case kind == "CertificateSigningRequest" && holds("Failed"):
@@ -62,6 +64,14 @@ func builtIn(obj *unstructured.Unstructured) (State, string) {
 		return Progressing, shortfall(obj, "readyReplicas")
 	}
 	return Healthy, result.Message
+}
+
+// IsRemnant reports whether obj is a Pod that was to run for ever and has ended, as after an eviction or the shutdown
+// of its node. Its phase is Succeeded if its containers went quietly. Kubernetes keeps it beside the Pod that replaces it.
+func IsRemnant(obj *unstructured.Unstructured) bool {
+	phase := StatusOf(obj).Text("phase")
+	runsForEver := Fields(obj.Object).Part("spec").Text("restartPolicy") == "Always"
+	return obj.GetKind() == "Pod" && IsBuiltIn(obj) && runsForEver && (phase == "Failed" || phase == "Succeeded")
 }
 
 func isWithinBudget(status Fields) bool {

@@ -90,7 +90,7 @@ func stateIf(healthy bool) State {
 
 func flagSigns(obj *unstructured.Unstructured) (signs []sign) {
 	status := StatusOf(obj)
-	for _, flag := range []string{"ready", "healthy"} {
+	for _, flag := range readyFlags {
 		if set, ok := status[flag].(bool); ok {
 			signs = append(signs, sign{state: stateIf(set), decisive: true, text: fmt.Sprintf("status.%s is %v", flag, set)})
 		}
@@ -171,6 +171,11 @@ func conditionSigns(obj *unstructured.Unstructured, status Fields) (signs []sign
 			signs = append(signs, sign{state: Failed, decisive: true, text: Describe(c)})
 		case summary:
 			signs = append(signs, sign{state: stateIf(yes), decisive: true, text: Describe(c)})
+		// A warning is advice. It holds an object back only if nothing speaks for the whole of that.
+		case warning.in(kind):
+			if yes != negation.in(kind) {
+				signs = append(signs, sign{state: Progressing, text: Describe(c)})
+			}
 		// A Deployment's Progressing stays true once it has finished, and many operators copy that.
 		case kind == "Progressing" && (yes && finished.in(reason) || no && !troubled.in(reason)):
 		case no && strings.HasSuffix(kind, "Ready") && !negation.in(kind) && c.Text("severity") == "",

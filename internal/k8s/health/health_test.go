@@ -34,7 +34,9 @@ func TestHealthOfBuiltInKinds(t *testing.T) {
 
 		balancer: Progressing, balancer + address: Healthy, ingress: Progressing, ingress + address: Healthy,
 
-		pod + `"status": {"phase": "Failed"}`: Failed,
+		pod + `"status": {"phase": "Failed"}`:                                                                                              Failed,
+		pod + `"spec": {"restartPolicy": "Never"}, "status": {"phase": "Succeeded"}`:                                                       Healthy,
+		pod + `"spec": {"restartPolicy": "Always"}, "status": {"phase": "Succeeded"}`:                                                      Failed,
 		pod + `"status": {"phase": "Running", "containerStatuses": [{"name": "a", "state": {"waiting": {"reason": "CrashLoopBackOff"}}}]}`: Progressing,
 		pod + `"status": {"phase": "Running", "containerStatuses": [7]}`:                                                                   Progressing,
 
@@ -64,6 +66,10 @@ func TestHealthOfCustomResources(t *testing.T) {
 			`"phase": "Bound", "history": [{"phase": "Failed"}]`, `"readyReplicas": 2`,
 			`"health": {"status": "Healthy"}, "sync": {"status": "Synced"}, "operationState": {"syncResult": {"resources": [{"syncPhase": "Sync"}]}}`,
 			`"desiredNumberScheduled": 2, "numberReady": 2, "updatedNumberScheduled": 2`, `"phase": "Running", "backupStatus": "Done"`,
+			`"readyToUse": true`, `"isReady": true`, `"ready": true, "readyToDelete": false`,
+			conditions("Ready=True", "Warning=True=KafkaStorage"), conditions("Available=True", "HasWarnings=True"),
+			conditions("Ready=True", "NoWarnings=True"), conditions("Ready=True", "NoWarnings=False"), conditions("Ready=True", "NoConflicts=True"),
+			`"phase": "Running", ` + conditions("NoWarnings=True"),
 		},
 		Progressing: {
 			``, `"observedGeneration": 2`, `"observedGeneration": "1", "phase": "Ready"`, `"conditions": 7, "phase": []`,
@@ -74,6 +80,9 @@ func TestHealthOfCustomResources(t *testing.T) {
 			`"parents": [{` + conditions("Accepted=True", "ResolvedRefs=False") + `}]`, `"parts": [{"phase": "Failed"}]`,
 			`"health": {"status": "Healthy"}, "sync": {"status": "OutOfSync"}`, conditions("Ready=True") + `, "regions": [{"phase": "pending"}]`,
 			`"desiredNumberScheduled": 2, "numberReady": 2, "updatedNumberScheduled": 1`, `"phase": "Running", "backupStatus": "Failed"`,
+			`"readyToUse": false, "phase": "Bound"`, `"readyToDelete": true`, `"phase": "Warning"`,
+			conditions("Warning=True"), conditions("NoWarnings=True"), conditions("Accepted=True", "Warning=True"),
+			conditions("NotReady=True", "Warning=True"), conditions("Ready=True", "NoCapacity=True"),
 		},
 		Failed: {
 			conditions("Ready=False=DoesNotExist", "Issuing=False=Failed"), conditions("Ready=False=Denied"), conditions("Ready=False", "InvalidRequest=True"),

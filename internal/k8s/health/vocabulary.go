@@ -21,8 +21,9 @@ func (v vocabulary) in(text string) bool {
 // The words that operators use in the types of conditions and in phases.
 var (
 	troubled = anyOf(`errors? errored fail(ed|ure|ures|ing)? degraded invalid stalled unhealthy unavailable unreachable missing aborted
-		rejected warn(ing)?`)
-	busy = anyOf(`pending progress(ing)? reconciling creating updating update upgrading deleting terminating provisioning initializing
+		rejected problems? issues conflicts? warn(ings?)?`)
+	warning = anyOf(`warn(ings?)?`)
+	busy    = anyOf(`pending progress(ing)? reconciling creating updating update upgrading deleting terminating provisioning initializing
 		installing issuing starting restarting stopping scaling deploying waiting rolling paused suspended stopped unknown out.of outdated`)
 	negation = anyOf(`no not non`)
 	// good words end a condition's type, or are in a phase, once all is done.
@@ -36,6 +37,9 @@ var (
 	finalPhase = regexp.MustCompile(`(?i)^(\w*[ _-]?failed|failure|rejected|denied|invalid)$`)
 	phaseKey   = regexp.MustCompile(`^(phase|state|status|health)$|[a-z](Phase|State|Status)$`)
 )
+
+// readyFlags are the booleans in a status that speak for a whole object.
+var readyFlags = []string{"ready", "isReady", "readyToUse", "readyForUse", "healthy", "isHealthy"}
 
 // summaries are the types of condition that speak for a whole object.
 var summaries = []string{"Ready", "Available", "Healthy", "Succeeded", "Reconciled", "Synced", "Programmed"}
