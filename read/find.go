@@ -3,7 +3,7 @@ package read
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/internal/reader"
+	"github.com/readafter/readafter/internal/hold"
 	"github.com/readafter/readafter/output"
 )
 
@@ -15,5 +15,5 @@ import (
 func Find[R pulumi.CustomResource, S any](ctx *pulumi.Context, get Getter[R, S],
 	name string, id pulumi.Input, opts ...pulumi.ResourceOption,
 ) output.Output[R] {
-	return reader.Find(ctx, reader.Getter[R, S](get), name, id, opts...)
+	return hold.Find(ctx, hold.Getter[R, S](get), name, id, opts...)
 }

@@ -3,7 +3,7 @@ package read
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/internal/reader"
+	"github.com/readafter/readafter/internal/hold"
 )
 
 // Getter is the shape of a generated getter, such as corev1.GetService.
@@ -28,5 +28,5 @@ func WithState[R pulumi.CustomResource, S any](get Getter[R, S], state S) Getter
 func Get[R pulumi.CustomResource, S any](ctx *pulumi.Context, get Getter[R, S],
 	name string, id pulumi.Input, opts ...pulumi.ResourceOption,
 ) (R, error) {
-	return reader.Get(ctx, reader.Getter[R, S](get), name, id, opts...)
+	return hold.Get(ctx, hold.Getter[R, S](get), name, id, opts...)
 }

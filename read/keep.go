@@ -3,7 +3,7 @@ package read
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/internal/reader"
+	"github.com/readafter/readafter/internal/hold"
 )
 
 // Keep is for an object that does not last, such as a first password or a finished Job.
@@ -16,5 +16,5 @@ import (
 func Keep[R pulumi.CustomResource, S any, O pulumi.Output](ctx *pulumi.Context, get Getter[R, S],
 	name string, id pulumi.Input, pick func(R) O, opts ...pulumi.ResourceOption,
 ) O {
-	return reader.Keep(ctx, reader.Getter[R, S](get), name, id, pick, opts...)
+	return hold.Keep(ctx, hold.Getter[R, S](get), name, id, pick, opts...)
 }

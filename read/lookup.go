@@ -5,7 +5,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/internal/reader"
+	"github.com/readafter/readafter/internal/hold"
 	"github.com/readafter/readafter/output"
 )
 
@@ -21,7 +21,7 @@ import (
 func Lookup[A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Context, A, ...pulumi.InvokeOption) O,
 	name string, args A, opts ...pulumi.ResourceOption,
 ) O {
-	return reader.Lookup(ctx, lookup, name, args, opts...)
+	return hold.Lookup(ctx, lookup, name, args, opts...)
 }
 
 // TryLookup is [Lookup] for something that may not exist: the output holds nil if the provider reports
@@ -32,7 +32,7 @@ func Lookup[A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Con
 func TryLookup[R, A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Context, A, ...pulumi.InvokeOption) O,
 	name string, args A, opts ...pulumi.ResourceOption,
 ) output.Output[*R] {
-	return reader.TryLookup[R](ctx, lookup, name, args, opts...)
+	return hold.TryLookup[R](ctx, lookup, name, args, opts...)
 }
 
 // Func calls f with the value of in, after everything that in derives from. It
@@ -45,5 +45,5 @@ func TryLookup[R, A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulu
 func Func[A, B any](ctx *pulumi.Context, f func(context.Context, A) (B, error),
 	name string, in pulumi.Input, opts ...pulumi.ResourceOption,
 ) output.Output[B] {
-	return reader.Func(ctx, f, name, in, opts...)
+	return hold.Func(ctx, f, name, in, opts...)
 }

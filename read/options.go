@@ -7,8 +7,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/hold"
 	"github.com/readafter/readafter/internal/option"
-	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -54,7 +54,7 @@ func Wait(timeout time.Duration) pulumi.ResourceOption {
 func Until(c Condition) pulumi.ResourceOption {
 	return option.New("read.Until", func(s *option.Settings) error {
 		if c == nil {
-			return reader.ErrNilFunc
+			return hold.ErrNilFunc
 		}
 		s.AwaitObject()
 		s.Conditions = append(s.Conditions, func(ctx context.Context, t option.Target) error {
@@ -69,7 +69,7 @@ func Until(c Condition) pulumi.ResourceOption {
 func When[T any](ready func(T) error) pulumi.ResourceOption {
 	return option.New("read.When", func(s *option.Settings) error {
 		if ready == nil {
-			return reader.ErrNilFunc
+			return hold.ErrNilFunc
 		}
 		return option.When(s, ready)
 	})
@@ -91,7 +91,7 @@ func Every(interval time.Duration) pulumi.ResourceOption {
 func RetryIf(retry func(error) bool) pulumi.ResourceOption {
 	return option.New("read.RetryIf", func(s *option.Settings) error {
 		if retry == nil {
-			return reader.ErrNilFunc
+			return hold.ErrNilFunc
 		}
 		s.Waits = true
 		s.RetryIf = append(s.RetryIf, retry)

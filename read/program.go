@@ -3,7 +3,7 @@ package read
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/internal/reader"
+	"github.com/readafter/readafter/internal/hold"
 )
 
 // Tracked wraps a program's body, as in pulumi.Run(read.Tracked(body)). It is [Program], and
@@ -12,7 +12,7 @@ import (
 // It also lets a member of a local component use a read that follows that component, and
 // lets [Keep] see that an upstream is made again under its old ID.
 func Tracked(body pulumi.RunFunc) pulumi.RunFunc {
-	return func(ctx *pulumi.Context) error { return reader.Tracked(ctx, body) }
+	return func(ctx *pulumi.Context) error { return hold.Tracked(ctx, body) }
 }
 
 // TrackUpdates returns an option with which a preview also sees what comparing outputs cannot show: an update
@@ -21,11 +21,11 @@ func Tracked(body pulumi.RunFunc) pulumi.RunFunc {
 //
 // It cannot see what a stock getter's result derives from. A preview warns of that, once.
 func TrackUpdates(ctx *pulumi.Context) (pulumi.ResourceOption, error) {
-	return reader.TrackUpdates(ctx)
+	return hold.TrackUpdates(ctx)
 }
 
 // Program wraps a program's body so that an error from it, or a failed export, ends all waits at once.
 // Without it, Pulumi reports that error only when they have ended by themselves.
 func Program(body pulumi.RunFunc) pulumi.RunFunc {
-	return func(ctx *pulumi.Context) error { return reader.Program(ctx, body) }
+	return func(ctx *pulumi.Context) error { return hold.Program(ctx, body) }
 }

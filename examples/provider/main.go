@@ -41,7 +41,9 @@ func construct(ctx *pulumi.Context, token, name string, inputs provider.Construc
 	if err := ctx.RegisterComponentResource(token, name, e, opts); err != nil {
 		return nil, err
 	}
-	svc, err := read.Get(ctx, corev1.GetService, name+"-service", args.ServiceID, pulumi.Parent(e))
+	// The read gets the component's own options, and so stands beside it. As its child, it would
+	// be stored with a parent that does not exist whenever --target leaves a new Endpoint out.
+	svc, err := read.Get(ctx, corev1.GetService, name+"-service", args.ServiceID, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -3,8 +3,6 @@ package dialect
 import (
 	"context"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
 	"github.com/readafter/readafter/internal/engine"
 )
 
@@ -42,11 +40,11 @@ const (
 )
 
 // Connect makes a connection. Package k8s sets it, so it is nil in a program that does not import read/kube.
-var Connect func(ctx *pulumi.Context, p engine.Provider) (Connection, error)
+var Connect func(x *Session, p engine.Provider) (Connection, error)
 
 // Connection returns the run's connection through the settings of p. Connect must be set.
 func (x *Session) Connection(p engine.Provider) (Connection, error) {
-	return x.connections.Get(p.Key, func() (Connection, error) { return Connect(x.ctx, p) })
+	return x.connections.Get(p.Key, func() (Connection, error) { return Connect(x, p) })
 }
 
 // ownConnection returns a connection for a caller that can ask the provider instead. ok is false if the program does not

@@ -5,9 +5,9 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/rule"
@@ -22,8 +22,8 @@ type Subject struct {
 	Token, Type, ID string
 	// URN is the URN that the read is registered under.
 	URN resource.URN
-	// State is what the getter sends with the read.
-	State    pulumi.Input
+	// State is what the getter sends with the read. It is nil if that is nothing, or is not known yet.
+	State    resource.PropertyMap
 	Provider engine.Provider
 	// ManagerOutputs has the outputs of the upstream that manages the object, if there is one.
 	ManagerOutputs resource.PropertyMap
@@ -35,7 +35,7 @@ type Address struct {
 	// Shown is the ID as messages and conditions get it.
 	Shown string
 	// Hints go in place of the state, unless they are nil.
-	Hints pulumi.Map
+	Hints resource.PropertyMap
 	// Namespace is that of a Kubernetes object, or "".
 	Namespace string
 }
@@ -51,9 +51,8 @@ type Replacement struct {
 
 // Dialect is all that the core must know of one kind of provider: what to send it, and what its answers mean.
 type Dialect interface {
-	// Props returns what to send with a read in place of the getter's state, and the function that fills it in.
-	// It is nil if the state goes as it is.
-	Props(ctx *pulumi.Context) (props pulumi.Map, give func(pulumi.Map))
+	// HintKeys returns the keys of the hints that go with a read in place of the getter's state. It is nil if the state goes as it is.
+	HintKeys() []string
 	// ForcedSecretOutputs names the outputs of a type that may repeat its secrets, and that the provider leaves in plain text.
 	ForcedSecretOutputs(token string) []string
 	// Scrub returns the texts in an object's outputs that repeat its secrets, each with what the program is to see in its place.
@@ -61,7 +60,7 @@ type Dialect interface {
 	// OutputsToEncrypt names the outputs that the read must register as secret, because the resource that manages the object has secrets there.
 	OutputsToEncrypt(at Address) []string
 	// Address checks the ID, and works out what to send.
-	Address(ctx context.Context, s Subject) (Address, error)
+	Address(s Subject) (Address, error)
 	// CheckExists returns nil if the object exists, and else a *wait.NotYet or a final error.
 	// If the miss will be acted on, and not just waited out, it must be confirmed.
 	CheckExists(ctx context.Context, x *Session, at Address, confirm bool) error
@@ -104,8 +103,8 @@ func Of(token string) Dialect {
 // Plain is the default dialect.
 type Plain struct{}
 
-// Props sends the state as it is.
-func (Plain) Props(*pulumi.Context) (pulumi.Map, func(pulumi.Map)) { return nil, func(pulumi.Map) {} }
+// HintKeys is nil, so the state goes as it is.
+func (Plain) HintKeys() []string { return nil }
 
 // ForcedSecretOutputs knows of no such output.
 func (Plain) ForcedSecretOutputs(string) []string { return nil }
@@ -131,7 +130,7 @@ func (Plain) OutputsToEncrypt(at Address) (names []string) {
 func (Plain) IsMetered() bool { return true }
 
 // Address takes the ID as it is.
-func (Plain) Address(_ context.Context, s Subject) (Address, error) {
+func (Plain) Address(s Subject) (Address, error) {
 	return Address{Subject: s, Shown: s.ID}, nil
 }
 
@@ -142,7 +141,7 @@ func (Plain) CheckExists(ctx context.Context, x *Session, at Address, confirm bo
 		answer, err = engine.Nothing, nil
 	}
 	// The check sends no state, so on the Terraform bridge it runs the importer. That may refuse an ID which the read takes.
-	hasState := !sdk.IsEmpty(at.State)
+	hasState := len(at.State) > 0
 	isRefused := hasState && wait.Saw(err) == rule.Unseen && refusedImport.MatchString(err.Error())
 	switch {
 	case isRefused && !confirm:
@@ -196,3 +195,10 @@ func withDefault(fields map[string]any, key string, v any) map[string]any {
 
 // MayGuessIDs is true, as it is of pulumi-command and of a provider written with infer.
 func (Plain) MayGuessIDs() bool { return true }
+
+// ShowsID reports whether the outputs of an object have an ID in them: whole, or in the parts between its slashes.
+func ShowsID(outputs resource.PropertyMap, id string) bool {
+	texts := value.Texts(resource.NewProperty(outputs))
+	lacks := func(part string) bool { return !slices.Contains(texts, part) }
+	return !lacks(id) || !slices.ContainsFunc(strings.Split(id, "/"), lacks)
+}

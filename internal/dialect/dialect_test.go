@@ -12,7 +12,7 @@ import (
 func TestIDsThatAKindCanHave(t *testing.T) {
 	const configMap, role = "kubernetes:core/v1:ConfigMap", "kubernetes:rbac.authorization.k8s.io/v1:Role"
 	address := func(token, id string) error {
-		_, err := Of(token).Address(t.Context(), Subject{Type: token, ID: id, Provider: engine.Provider{Config: engine.Config{Get: func(string) string { return "" }}}})
+		_, err := Of(token).Address(Subject{Type: token, ID: id, Provider: engine.Provider{Config: engine.Config{Get: func(string) string { return "" }}}})
 		return err
 	}
 	for _, id := range []string{"ns/there\n", "ns/there ", " ns/there", "ns/There", "NS/there", "ns/a%b", "ns/" + strings.Repeat("a", 254)} {

@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"context"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/rule"
@@ -23,22 +21,8 @@ const secretType = "kubernetes:core/v1:Secret" //nolint:gosec // It is a type's 
 // kubernetes is the dialect of Kubernetes API objects.
 type kubernetes struct{}
 
-// Props returns props whose values are given later, once the ID is known. The SDK leaves
-// out those never given. It reads the map only after the ID, so keys can be added until then.
-func (kubernetes) Props(ctx *pulumi.Context) (props pulumi.Map, give func(pulumi.Map)) {
-	o, resolve, _ := ctx.NewOutput()
-	props = pulumi.Map{}
-	for _, key := range []string{"apiVersion", "kind", "metadata"} {
-		props[key] = o.ApplyT(func(given any) any { return given.(map[string]any)[key] })
-	}
-	return props, func(given pulumi.Map) {
-		// A later transformation may have copied the outputs above, but they have no flags by key.
-		resolve(given.ToMapOutput())
-		for key, v := range given {
-			props[key] = v
-		}
-	}
-}
+// HintKeys are those of [Object.Hints].
+func (kubernetes) HintKeys() []string { return []string{"apiVersion", "kind", "metadata"} }
 
 // ForcedSecretOutputs covers the annotation in which kubectl apply repeats a Secret's data.
 func (kubernetes) ForcedSecretOutputs(token string) []string {
@@ -73,21 +57,21 @@ func (kubernetes) OutputsToEncrypt(Address) []string { return nil }
 // IsMetered is false: an API server takes far more requests than a crowd of waits makes.
 func (kubernetes) IsMetered() bool { return false }
 
-func (kubernetes) Address(ctx context.Context, s Subject) (Address, error) {
-	o, err := locate(ctx, s)
+func (kubernetes) Address(s Subject) (Address, error) {
+	o, err := locate(s)
 	if err != nil {
 		return Address{Subject: s, Shown: s.ID}, MalformedID{err}
 	}
 	at := Address{Subject: s, Shown: o.ID(), Namespace: o.Namespace}
 	// A provider that may answer with what it was sent gets no hints, which its own checks would take for an object.
-	if sdk.IsNil(s.State) && echoes(s.Provider.Config) {
+	if s.State == nil && echoes(s.Provider.Config) {
 		return at, nil
 	}
 	at.Hints = o.hints()
 	if s.Type != secretType {
 		// The provider keeps secret what it is sent as secret.
 		for key, part := range value.SecretParts(sdk.Own(s.ManagerOutputs)) {
-			if !strings.HasPrefix(key, "__") {
+			if !resource.IsInternalPropertyKey(key) {
 				graft(at.Hints, key, part)
 			}
 		}
@@ -96,35 +80,31 @@ func (kubernetes) Address(ctx context.Context, s Subject) (Address, error) {
 }
 
 // graft adds part to the map under key. If both are maps, it merges them.
-func graft(into pulumi.Map, key string, part pulumi.Input) {
-	have, isMap := into[key].(pulumi.Map)
-	more, areMaps := part.(pulumi.Map)
-	switch {
-	case into[key] == nil:
+func graft(into resource.PropertyMap, key resource.PropertyKey, part resource.PropertyValue) {
+	switch have := into[key]; {
+	case have.IsNull():
 		into[key] = part
-	case isMap && areMaps:
-		for key, part := range more {
-			graft(have, key, part)
+	case have.IsObject() && part.IsObject():
+		for key, part := range part.ObjectValue() {
+			graft(have.ObjectValue(), key, part)
 		}
-	case isMap:
-		into[key] = pulumi.ToSecret(have)
+	case have.IsObject():
+		into[key] = resource.MakeSecret(have)
 	}
 }
 
 // locate is ParseObject, with the namespace in the getter's state where the ID has none.
-func locate(ctx context.Context, s Subject) (Object, error) {
+func locate(s Subject) (Object, error) {
 	o, err := ParseObject(s.Type, s.ID)
 	if err != nil {
 		return o, err
 	}
-	if o.Namespace == "" {
-		at, absent := value.At(ctx, s.State, value.Path{"metadata", "namespace"})
-		if at.Secret {
+	metadata := s.State["metadata"]
+	if namespace := value.Fields(metadata)["namespace"]; o.Namespace == "" && !namespace.IsNull() {
+		if metadata.IsSecret() || namespace.IsSecret() {
 			return o, errors.New("the namespace in the state is secret, and Pulumi stores it in plain text: use pulumi.Unsecret")
 		}
-		if absent == nil {
-			o.Namespace, _ = value.Decode[string](at)
-		}
+		o.Namespace, _ = namespace.V.(string)
 	}
 	return o, o.check()
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/redact"
@@ -182,17 +183,5 @@ func (o Object) Hints() map[string]any {
 	return map[string]any{"apiVersion": o.APIVersion, "kind": o.Kind, "metadata": metadata}
 }
 
-// hints is Hints as an input, in which each map can still be changed.
-func (o Object) hints() pulumi.Map { return toInput(o.Hints()) }
-
-func toInput(fields map[string]any) pulumi.Map {
-	in := pulumi.Map{}
-	for key, v := range fields {
-		if inner, ok := v.(map[string]any); ok {
-			in[key] = toInput(inner)
-		} else {
-			in[key] = pulumi.String(v.(string))
-		}
-	}
-	return in
-}
+// hints is Hints as properties, in which each map can still be changed.
+func (o Object) hints() resource.PropertyMap { return resource.NewPropertyMapFromMap(o.Hints()) }

@@ -35,9 +35,9 @@ func (Plain) Place(_ context.Context, _ *Session, at Address) (rule.Place, error
 			settings[key] = text
 		}
 	}
-	variables := maps.Clone(byEnvironment[p.Package])
+	variables := maps.Clone(byEnvironment[p.Key.Package])
 	// A key that comes with a session token is new in every session, and says nothing of the account.
-	if p.Package == "aws" && os.Getenv("AWS_SESSION_TOKEN") == "" {
+	if p.Key.Package == "aws" && os.Getenv("AWS_SESSION_TOKEN") == "" {
 		variables["accessKey"] = []string{"AWS_ACCESS_KEY_ID"}
 	}
 	for key, names := range variables {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/readafter/readafter/internal/engine"
@@ -21,7 +20,6 @@ const maxProbes = 16
 
 // Session is what the dialects share for a run.
 type Session struct {
-	ctx    *pulumi.Context
 	engine *engine.Engine
 	probes *semaphore.Weighted
 
@@ -32,26 +30,42 @@ type Session struct {
 }
 
 // NewSession returns the session of a run.
-func NewSession(ctx *pulumi.Context, e *engine.Engine) *Session {
-	return &Session{ctx: ctx, engine: e, probes: semaphore.NewWeighted(maxProbes)}
+func NewSession(e *engine.Engine) *Session {
+	return &Session{engine: e, probes: semaphore.NewWeighted(maxProbes)}
 }
 
 // OldEngineRemedy is for a user whose engine cannot check whether an object exists.
 const OldEngineRemedy = `upgrade the CLI; or, to wait for a Kubernetes object, add kube.Until("create")`
 
 // probe asks a provider about an ID, in its turn. A fault that may pass is a NotYet.
-func (x *Session) probe(ctx context.Context, p engine.Provider, token, id string, props pulumi.Input) (engine.Answer, error) {
+func (x *Session) probe(ctx context.Context, p engine.Provider, token, id string, props resource.PropertyMap) (engine.Answer, error) {
 	if err := wait.Queue(ctx, func(ctx context.Context) error { return x.probes.Acquire(ctx, 1) }); err != nil {
 		return engine.Nothing, err
 	}
 	defer x.probes.Release(1)
 	answer, err := x.engine.AskProvider(ctx, p, token, id, props)
 	if errors.Is(context.Cause(ctx), wait.ErrSilent) {
-		_ = x.ctx.Log.Warn(fmt.Sprintf("the provider has not answered about %s %s, and Pulumi cannot end the run until it does: "+
-			"check the network, or interrupt the run", redact.Line(token), redact.Quote(id)), nil)
+		x.engine.Warn(fmt.Sprintf("the provider has not answered about %s %s, and Pulumi cannot end the run until it does: "+
+			"check the network, or interrupt the run", redact.Line(token), redact.Quote(id)))
 	}
 	if err != nil && SortError(err.Error(), []string{id}) == rule.Unsure {
 		return answer, wait.Unsuref("%v", err)
 	}
 	return answer, err
+}
+
+// Engine returns that of the run.
+func (x *Session) Engine() *engine.Engine { return x.engine }
+
+// WouldFailRun reports whether the provider misses the object in a way at which the engine ends the run.
+// It is false if that cannot be told, as for a getter that has state, which only the read itself can send.
+func (x *Session) WouldFailRun(ctx context.Context, at Address) bool {
+	if at.Hints == nil && len(at.State) > 0 {
+		return false
+	}
+	answer, err := x.probe(ctx, at.Provider, at.Token, at.ID, at.Hints)
+	if err != nil {
+		return SortError(err.Error(), []string{at.ID}) == rule.Missing
+	}
+	return answer == engine.Nothing
 }

@@ -54,7 +54,7 @@ func (e *Engine) serve(handle handler) (*pulumirpc.Callback, error) {
 		if err != nil {
 			return nil, err
 		}
-		context.AfterFunc(e.ctx.Context(), func() {
+		context.AfterFunc(e.ctx, func() {
 			close(stop)
 			<-served.Done
 		})
@@ -91,7 +91,7 @@ func (e *Engine) registerHook(hook func(resource.URN) error) (name string, err e
 		return "", err
 	}
 	name = callback.GetToken()
-	_, err = monitor.RegisterResourceHook(e.ctx.Context(), &pulumirpc.RegisterResourceHookRequest{Name: name, Callback: callback, OnDryRun: true})
+	_, err = monitor.RegisterResourceHook(e.ctx, &pulumirpc.RegisterResourceHookRequest{Name: name, Callback: callback, OnDryRun: true})
 	if status.Code(err) == codes.Unimplemented {
 		return "", errors.New("this Pulumi CLI has no resource hooks: upgrade it")
 	}

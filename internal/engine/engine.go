@@ -12,15 +12,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
@@ -36,9 +37,11 @@ const UnknownID = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 // Engine is one run's connection to the engine. It is safe for concurrent use, and it
 // connects when it is first asked something.
 type Engine struct {
-	ctx *pulumi.Context
+	// ctx ends with the run.
+	ctx context.Context
+	run sdk.Monitor
 
-	client    memo.Value[pulumirpc.ResourceMonitorClient]
+	conn      memo.Value[*grpc.ClientConn]
 	callbacks memo.Value[*callbackServer]
 	restorer  memo.Value[*argumentRestorer]
 
@@ -50,11 +53,23 @@ type Engine struct {
 	records           memo.Map[resource.URN, Record]
 	complete          memo.Map[resource.URN, bool]
 	saved             memo.Map[resource.URN, bool]
-	configs           memo.Map[pulumi.ProviderResource, Config]
+	configs           memo.Map[ProviderKey, Config]
 }
 
-// New returns the engine behind ctx.
-func New(ctx *pulumi.Context) *Engine { return &Engine{ctx: ctx} }
+// New returns the engine of a run, which lasts until ctx ends.
+func New(ctx context.Context, run sdk.Monitor) *Engine { return &Engine{ctx: ctx, run: run} }
+
+// Context ends with the run.
+func (e *Engine) Context() context.Context { return e.ctx }
+
+// IsPreview is false in an up.
+func (e *Engine) IsPreview() bool { return e.run.Preview }
+
+// Address is that of the run's resource monitor.
+func (e *Engine) Address() string { return e.run.Address }
+
+// Warn prints a warning.
+func (e *Engine) Warn(text string) { e.run.Warn(text) }
 
 // URN returns the URN that a resource would get. parent is "" for a child of the stack.
 func (e *Engine) URN(parent resource.URN, token, name string) resource.URN {
@@ -62,24 +77,65 @@ func (e *Engine) URN(parent resource.URN, token, name string) resource.URN {
 	if parent != "" && parent.QualifiedType() != resource.RootStackType {
 		parentType = parent.QualifiedType()
 	}
-	return resource.NewURN(tokens.QName(e.ctx.Stack()), tokens.PackageName(e.ctx.Project()), parentType, tokens.Type(token), name)
+	return resource.NewURN(tokens.QName(e.run.Stack), tokens.PackageName(e.run.Project), parentType, tokens.Type(token), name)
 }
 
-// monitor returns the client of the resource monitor. Its connection closes with the run's context.
+// monitor returns the client of the resource monitor.
 func (e *Engine) monitor() (pulumirpc.ResourceMonitorClient, error) {
-	return e.client.Get(func() (pulumirpc.ResourceMonitorClient, error) {
-		address, err := sdk.MonitorAddress(e.ctx)
+	conn, err := e.connection()
+	if err != nil {
+		return nil, err
+	}
+	return pulumirpc.NewResourceMonitorClient(conn), nil
+}
+
+// connection returns the one to the resource monitor. It never idles, and closes with the run.
+func (e *Engine) connection() (*grpc.ClientConn, error) {
+	return e.conn.Get(func() (*grpc.ClientConn, error) {
+		if e.run.Err != nil {
+			return nil, e.run.Err
+		}
+		conn, err := grpc.NewClient(e.run.Address, grpc.WithTransportCredentials(insecure.NewCredentials()),
+			grpc.WithPerRPCCredentials(runToken(os.Getenv(runTokenVariable))), grpc.WithIdleTimeout(0), rpcutil.GrpcChannelOptions())
 		if err != nil {
 			return nil, err
 		}
-		conn, err := grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()), rpcutil.GrpcChannelOptions())
-		if err != nil {
-			return nil, err
-		}
-		context.AfterFunc(e.ctx.Context(), func() { _ = conn.Close() })
-		return pulumirpc.NewResourceMonitorClient(conn), nil
+		context.AfterFunc(e.ctx, func() { _ = conn.Close() })
+		return conn, nil
 	})
 }
+
+// AwaitEnd blocks until the engine has closed its resource monitor, or that cannot be reached.
+func (e *Engine) AwaitEnd() {
+	conn, err := e.connection()
+	if err != nil {
+		return
+	}
+	conn.Connect()
+	state := conn.GetState()
+	for (state == connectivity.Idle || state == connectivity.Connecting) && conn.WaitForStateChange(e.ctx, state) {
+		state = conn.GetState()
+	}
+	if state == connectivity.Ready {
+		conn.WaitForStateChange(e.ctx, state)
+	}
+}
+
+// runTokenVariable has the token that an engine may demand of every request. The SDK sends it from version 3.283 on.
+const runTokenVariable = "PULUMI_RPC_TOKEN" //nolint:gosec // It is the name of a variable.
+
+// runToken sends itself as a bearer token, unless it is "".
+type runToken string
+
+func (t runToken) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
+	if t == "" {
+		return nil, nil
+	}
+	return map[string]string{"authorization": "Bearer " + string(t)}, nil
+}
+
+// RequireTransportSecurity is false, because the engine listens on loopback with no TLS.
+func (runToken) RequireTransportSecurity() bool { return false }
 
 // has reports whether the engine lists a feature. An engine too old to have the list has none of those that we ask about.
 func (e *Engine) has(feature pulumirpc.ResourceMonitorFeature) (bool, error) {
@@ -88,7 +144,7 @@ func (e *Engine) has(feature pulumirpc.ResourceMonitorFeature) (bool, error) {
 		if err != nil {
 			return nil, err
 		}
-		info, err := monitor.GetDeploymentInfo(e.ctx.Context(), &emptypb.Empty{})
+		info, err := monitor.GetDeploymentInfo(e.ctx, &emptypb.Empty{})
 		if status.Code(err) == codes.Unimplemented {
 			return nil, nil
 		}

@@ -3,12 +3,11 @@ package engine
 import (
 	"context"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-
-	"github.com/readafter/readafter/internal/sdk"
 )
 
 // CanCheckExistence reports whether the engine has ExistsResource. An engine that has it also
@@ -20,7 +19,7 @@ func (e *Engine) CanCheckExistence() (bool, error) {
 			return false, err
 		}
 		// Given a provider's type and an unknown ID, the engine answers without loading anything.
-		_, err = monitor.ExistsResource(e.ctx.Context(), &pulumirpc.ExistsResourceRequest{Type: "pulumi:providers:pulumi", Id: UnknownID})
+		_, err = monitor.ExistsResource(e.ctx, &pulumirpc.ExistsResourceRequest{Type: "pulumi:providers:pulumi", Id: UnknownID})
 		if status.Code(err) == codes.Unimplemented {
 			return false, nil
 		}
@@ -41,20 +40,28 @@ const (
 	Something
 )
 
-// AskProvider has a provider read an object, and leaves no trace in the state. A read sends props both as
-// inputs and as state, and this sends them as inputs only. It goes through the SDK, which alone can encode props.
-func (e *Engine) AskProvider(ctx context.Context, p Provider, token, id string, props pulumi.Input) (Answer, error) {
-	opts := []pulumi.ResourceOption{pulumi.Version(p.Version), pulumi.PluginDownloadURL(p.DownloadURL)}
-	if p.Resource != nil {
-		opts = append(opts, pulumi.Provider(p.Resource))
+// AskProvider has a provider read an object, and leaves no trace in the state. A read sends props both as inputs and as state,
+// and this sends them as inputs only.
+func (e *Engine) AskProvider(ctx context.Context, p Provider, token, id string, props resource.PropertyMap) (Answer, error) {
+	monitor, err := e.monitor()
+	if err != nil {
+		return Nothing, err
 	}
-	v, err := sdk.Await(ctx, e.ctx.ExistsResource(token, pulumi.String(id), props, p.PackageRef, opts...))
+	encoded, err := plugin.MarshalProperties(props, keepAll)
+	if err != nil {
+		return Nothing, err
+	}
+	reply, err := monitor.ExistsResource(ctx, &pulumirpc.ExistsResourceRequest{
+		Type: token, Id: id, Properties: encoded, Provider: p.Reference, Version: p.Version, PluginDownloadURL: p.DownloadURL, PackageRef: p.PackageRef,
+	})
 	switch {
+	case ctx.Err() != nil:
+		return Nothing, ctx.Err()
 	case err != nil:
 		return Nothing, withoutCode(err)
-	case !v.Known:
+	case reply.GetUnknown():
 		return Empty, nil
-	case v.V == true:
+	case reply.GetExists():
 		return Something, nil
 	}
 	return Nothing, nil

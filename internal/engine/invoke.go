@@ -58,7 +58,7 @@ func (e *Engine) send(q question, mark string) (*structpb.Struct, error) {
 	if mark != "" {
 		args.Fields[mark] = structpb.NewBoolValue(true)
 	}
-	reply, err := monitor.Invoke(e.ctx.Context(), &pulumirpc.ResourceInvokeRequest{
+	reply, err := monitor.Invoke(e.ctx, &pulumirpc.ResourceInvokeRequest{
 		Tok: q.function, Args: args, AcceptResources: true, AcceptsByteString: true,
 	})
 	switch {
@@ -93,7 +93,7 @@ func (e *Engine) newRestorer() (*argumentRestorer, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = monitor.RegisterStackInvokeTransform(e.ctx.Context(), callback)
+	_, err = monitor.RegisterStackInvokeTransform(e.ctx, callback)
 	return restorer, withoutCode(err)
 }
 

@@ -24,8 +24,8 @@ type Use struct {
 	Holder pulumi.Resource
 	// Given are providers that come before the holder's.
 	Given []pulumi.ProviderResource
-	// Versions are those that its SDK may have registered its package with.
-	Versions []string
+	// PackageRef stands for a parameterized package, or is "".
+	PackageRef string
 	// URN is set for a resource that may be known to the program by no more than that,
 	// as the child of a remote component is. It comes without its provider.
 	URN resource.URN
@@ -33,52 +33,36 @@ type Use struct {
 
 // Provider is the provider of a [Use].
 type Provider struct {
+	// Key is equal for two uses of one provider, however each came by it.
+	Key ProviderKey
+	// Reference is how a request names the provider. It is "" for a default one.
+	Reference string
 	// Resource is nil for a default provider, and for one that is known by URN alone.
 	Resource pulumi.ProviderResource
-	Package  string
+	Config   Config
 	// PackageRef stands for a parameterized package, such as a bridged Terraform provider.
 	PackageRef string
 	// Version and DownloadURL choose among default providers.
 	Version, DownloadURL string
-	Config               Config
-	// Key is equal for two uses of one provider.
-	Key ProviderKey
 }
 
-// IsDefault reports whether p is known to be its package's default provider.
-func (p Provider) IsDefault() bool {
-	return p.Resource == nil && (p.Key.urn == "" || isDefault(p.Key.urn))
-}
+// IsDefault reports whether p is its package's default provider.
+func (p Provider) IsDefault() bool { return p.Key.URN == "" }
 
 func isDefault(provider resource.URN) bool {
 	return provider.Name() == "default" || strings.HasPrefix(provider.Name(), "default_")
 }
 
-// Reference returns the URN of a provider that is not the default one, and how a request refers to it. Both are "" for the default one.
-func (e *Engine) Reference(p Provider) (urn resource.URN, reference string, err error) {
-	if p.IsDefault() {
-		return "", "", nil
-	}
-	if urn = p.Key.urn; urn == "" {
-		if urn, err = sdk.URN(e.ctx.Context(), p.Resource); err != nil {
-			return "", "", err
-		}
-	}
-	record, err := e.Describe(urn)
-	return urn, string(urn) + "::" + cmp.Or(record.ID, UnknownID), err
-}
-
 // Serves reports whether p is the provider of a record.
-func (e *Engine) Serves(p Provider, r Record) (bool, error) {
-	urn, _, err := e.Reference(p)
-	return r.Provider != "" && (r.Provider == urn || urn == "" && isDefault(r.Provider)), err
+func (p Provider) Serves(r Record) bool {
+	return r.Provider != "" && (r.Provider == p.Key.URN || p.IsDefault() && isDefault(r.Provider))
 }
 
 // ProviderKey identifies a provider within a run.
 type ProviderKey struct {
-	resource pulumi.ProviderResource
-	urn      resource.URN
-	pkg      string
+	// URN is "" for a default provider.
+	URN     resource.URN
+	Package string
 }
 
 // Config is a provider's configuration. Its values may be secret.
@@ -105,52 +89,66 @@ func (u Use) Explicit() pulumi.ProviderResource {
 
 // ProviderOf says which provider u goes to, and waits for its configuration.
 func (e *Engine) ProviderOf(u Use) (p Provider, err error) {
-	p = Provider{Package: u.pkg(), Resource: u.Explicit(), Version: u.Plugin.Version, DownloadURL: u.Plugin.DownloadURL}
-	p.Key = ProviderKey{resource: p.Resource, pkg: p.Package}
-	if len(u.Versions) > 0 {
-		p.PackageRef = sdk.PackageRef(e.ctx, sdk.Package(u.Token), u.Versions)
-	}
+	p = Provider{Resource: u.Explicit(), PackageRef: u.PackageRef, Version: u.Plugin.Version, DownloadURL: u.Plugin.DownloadURL}
+	p.Key.Package = u.pkg()
+	var outputs resource.PropertyMap
 	switch {
 	case p.Resource != nil:
-		p.Config, err = e.configs.Get(p.Resource, func() (Config, error) { return e.configOfResource(p.Resource) })
+		p.Key.URN, outputs, err = e.awaitProvider(p.Resource)
 	case u.URN != "":
-		record, err := e.Describe(u.URN)
-		if err != nil || record.Provider == "" {
-			p.Config = newConfig(nil)
+		p.Key.URN, err = e.explicitProviderOf(u.URN)
+	}
+	if err != nil {
+		return p, err
+	}
+	if p.IsDefault() {
+		p.Config, err = e.configs.Get(p.Key, func() (Config, error) { return e.defaultConfig(p.Key.Package), e.run.Err })
+		return p, err
+	}
+
+	// Only the engine has the outputs of a provider that is known by URN alone.
+	id := sdk.IDOf(outputs)
+	if outputs == nil {
+		record, err := e.Describe(p.Key.URN)
+		if err != nil {
 			return p, err
 		}
-		p.Key.urn = record.Provider
-		p.Config, err = e.configOf(record.Provider)
-		return p, err
-	default:
-		p.Config = Config{Known: true, Get: func(key string) string {
-			v, _ := e.ctx.GetConfig(p.Package + ":" + key)
-			return v
-		}}
-		p.Config.Keys, err = sdk.ConfigKeys(e.ctx, p.Package)
+		id, outputs = record.ID, record.Outputs
 	}
+	p.Key.Package = string(p.Key.URN.Type().Name())
+	p.Reference = string(p.Key.URN) + "::" + cmp.Or(id, UnknownID)
+	p.Config, err = e.configs.Get(p.Key, func() (Config, error) { return newConfig(sdk.Own(outputs)), nil })
 	return p, err
 }
 
-func (e *Engine) configOfResource(provider pulumi.ProviderResource) (Config, error) {
-	raw, err := sdk.RawOutputs(e.ctx.Context(), provider)
+// awaitProvider returns the URN of a provider and its raw outputs, which are nil if it is known by URN alone.
+func (e *Engine) awaitProvider(provider pulumi.ProviderResource) (resource.URN, resource.PropertyMap, error) {
+	urn, err := sdk.URN(e.ctx, provider)
 	if err != nil {
-		return Config{}, err
+		return "", nil, err
 	}
-	if raw == nil {
-		urn, err := sdk.URN(e.ctx.Context(), provider)
-		if err != nil {
-			return Config{}, err
-		}
-		return e.configOf(urn)
-	}
-	return newConfig(sdk.Own(raw)), nil
+	outputs, err := sdk.RawOutputs(e.ctx, provider)
+	return urn, outputs, err
 }
 
-// configOf is for a provider that is known by URN alone.
-func (e *Engine) configOf(provider resource.URN) (Config, error) {
-	record, err := e.Describe(provider)
-	return newConfig(record.Outputs), err
+// explicitProviderOf returns the provider of a resource, or "" if that is a default one.
+func (e *Engine) explicitProviderOf(urn resource.URN) (resource.URN, error) {
+	record, err := e.Describe(urn)
+	if err != nil || record.Provider == "" || isDefault(record.Provider) {
+		return "", err
+	}
+	return record.Provider, nil
+}
+
+// defaultConfig returns the stack's settings for a package.
+func (e *Engine) defaultConfig(pkg string) Config {
+	settings := resource.PropertyMap{}
+	for key, text := range e.run.Config() {
+		if name, ok := strings.CutPrefix(key, pkg+":"); ok {
+			settings[resource.PropertyKey(name)] = resource.NewProperty(text)
+		}
+	}
+	return newConfig(settings)
 }
 
 // newConfig takes a provider's outputs, which are its settings.

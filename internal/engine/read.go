@@ -31,7 +31,7 @@ func (e *Engine) RegisterRead(r Read) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
-	reply, err := monitor.ReadResource(e.ctx.Context(), &pulumirpc.ReadResourceRequest{
+	reply, err := monitor.ReadResource(e.ctx, &pulumirpc.ReadResourceRequest{
 		Type: r.Type, Name: r.Name, Id: r.ID, Parent: string(parent), Provider: r.Provider, Properties: state,
 		AdditionalSecretOutputs: r.SecretOutputs, AcceptSecrets: true, AcceptResources: true, AcceptsByteString: true,
 	})

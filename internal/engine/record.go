@@ -93,6 +93,6 @@ func (e *Engine) holdsBackInvoke(dependsOn ...string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	reply, err := monitor.Invoke(e.ctx.Context(), &pulumirpc.ResourceInvokeRequest{Tok: "pulumi:pulumi:readafterGate", DependsOn: dependsOn})
+	reply, err := monitor.Invoke(e.ctx, &pulumirpc.ResourceInvokeRequest{Tok: "pulumi:pulumi:readafterGate", DependsOn: dependsOn})
 	return reply.GetUnknown(), unreachable(err)
 }

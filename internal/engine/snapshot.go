@@ -43,7 +43,7 @@ func (e *Engine) IsSavedByNow(urn resource.URN) (bool, error) {
 func (e *Engine) load() (*Snapshot, error) {
 	q := question{
 		function: "pulumi:pulumi:readStackResourceOutputs", argument: "stackName", echo: "name",
-		value: e.ctx.Organization() + "/" + e.ctx.Project() + "/" + e.ctx.Stack(),
+		value: e.run.Organization + "/" + e.run.Project + "/" + e.run.Stack,
 	}
 	reply, err := e.ask(q)
 	for _, pause := range snapshotPauses {
@@ -52,8 +52,8 @@ func (e *Engine) load() (*Snapshot, error) {
 		}
 		select {
 		case <-time.After(pause):
-		case <-e.ctx.Context().Done():
-			return nil, context.Cause(e.ctx.Context())
+		case <-e.ctx.Done():
+			return nil, context.Cause(e.ctx)
 		}
 		reply, err = e.ask(q)
 	}

@@ -7,8 +7,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-
-	"github.com/readafter/readafter/internal/sdk"
 )
 
 // StashType is the built-in resource that holds a value in the state.
@@ -44,7 +42,7 @@ func (e *Engine) RegisterStash(s Stash) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
-	reply, err := monitor.RegisterResource(e.ctx.Context(), &pulumirpc.RegisterResourceRequest{
+	reply, err := monitor.RegisterResource(e.ctx, &pulumirpc.RegisterResourceRequest{
 		Type: StashType, Name: s.Name, Parent: string(parent), Custom: true, Object: inputs,
 		DeletedWith: string(s.DeletedWith), Protect: s.Protect, IgnoreChanges: s.IgnoreChanges, Aliases: s.Aliases, Hooks: s.hooks,
 		AcceptSecrets: true, AcceptResources: true, AliasSpecs: true, SupportsPartialValues: true, SupportsResultReporting: true,
@@ -58,11 +56,10 @@ func (e *Engine) RegisterStash(s Stash) (Record, error) {
 
 // orStack returns parent. In place of "" it waits for the parent that the SDK would choose.
 func (e *Engine) orStack(parent resource.URN) (resource.URN, error) {
-	isProgram, err := sdk.IsProgram(e.ctx)
-	if parent != "" || !isProgram {
-		return parent, err
+	if parent != "" || !e.run.IsProgram {
+		return parent, nil
 	}
-	return e.URN("", string(resource.RootStackType), e.ctx.Project()+"-"+e.ctx.Stack()), sdk.AwaitStack(e.ctx)
+	return e.URN("", string(resource.RootStackType), e.run.Project+"-"+e.run.Stack), e.run.AwaitStack()
 }
 
 // IsTargetedRun reports whether this up leaves alone what it was not told to touch, as it does with --target,

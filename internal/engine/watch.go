@@ -88,7 +88,7 @@ func (e *Engine) addHooks(hooks hookNames, wants func(Registration) bool) error 
 	if err != nil {
 		return err
 	}
-	_, err = monitor.RegisterStackTransform(e.ctx.Context(), transform)
+	_, err = monitor.RegisterStackTransform(e.ctx, transform)
 	return withoutCode(err)
 }
 

@@ -80,7 +80,13 @@ func children(group pulumi.Resource) (sdk.Value, error) {
 		return sdk.Value{}, err
 	}
 	list, err := value.At(context.Background(), field, nil)
-	if err != nil || !list.Known {
+	if err != nil || list.Known {
+		return list, err
+	}
+	// A remote group is followed as a whole. To follow a local one, such as a v3 Chart, is to wait for all that the program puts
+	// under it, which may use the child. Its list is unknown because of its values, and so has their dependencies already.
+	remote, err := sdk.IsRemote(group)
+	if remote {
 		list.Deps = append(list.Deps, group)
 	}
 	return list, err

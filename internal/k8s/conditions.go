@@ -10,12 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/hold"
 	"github.com/readafter/readafter/internal/k8s/cluster"
 	"github.com/readafter/readafter/internal/k8s/expr"
 	"github.com/readafter/readafter/internal/k8s/health"
 	"github.com/readafter/readafter/internal/memo"
 	"github.com/readafter/readafter/internal/option"
-	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/wait"
@@ -103,7 +103,7 @@ func Ready() pulumi.ResourceOption {
 func When(f func(*unstructured.Unstructured) error) pulumi.ResourceOption {
 	var err error
 	if f == nil {
-		err = reader.ErrNilFunc
+		err = hold.ErrNilFunc
 	}
 	judge := func(obj *unstructured.Unstructured) error {
 		return redact.Call(obj.GetKind() == "Secret", func() error { return f(obj.DeepCopy()) })

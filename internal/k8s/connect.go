@@ -17,13 +17,8 @@ import (
 func init() { dialect.Connect = open }
 
 // open makes the connection for a provider. Package dialect calls it once for each, as Connect.
-func open(ctx *pulumi.Context, p engine.Provider) (dialect.Connection, error) {
-	monitor, err := sdk.MonitorAddress(ctx)
-	if err != nil {
-		return nil, err
-	}
-	r := run.Of(ctx)
-	c, err := cluster.Open(cluster.Run{Context: ctx.Context(), Engine: r.Engine, Monitor: monitor, AskFor: r.Dialects.AskFor}, p)
+func open(x *dialect.Session, p engine.Provider) (dialect.Connection, error) {
+	c, err := cluster.Open(cluster.Run{Engine: x.Engine(), AskFor: x.AskFor}, p)
 	if err != nil {
 		return nil, err
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/hold"
 	"github.com/readafter/readafter/internal/k8s/cluster"
-	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/output"
 )
 
@@ -19,9 +19,9 @@ import (
 func Func[A, B any](ctx *pulumi.Context, f func(context.Context, *rest.Config, A) (B, error),
 	name string, in pulumi.Input, opts ...pulumi.ResourceOption,
 ) output.Output[B] {
-	var call func(context.Context, reader.Call, A) (B, error)
+	var call func(context.Context, hold.Call, A) (B, error)
 	if f != nil {
-		call = func(waiting context.Context, in reader.Call, arg A) (B, error) {
+		call = func(waiting context.Context, in hold.Call, arg A) (B, error) {
 			config, err := configOf(ctx, in.Provider.Config)
 			// A mocked provider has no settings, and no cluster to compare ours with.
 			if err == nil && in.Provider.Config.Get != nil {
@@ -33,7 +33,7 @@ func Func[A, B any](ctx *pulumi.Context, f func(context.Context, *rest.Config, A
 			return f(waiting, config, arg)
 		}
 	}
-	return reader.FuncOn(ctx, dialect.Kubernetes+":index:func", call, name, in, opts...)
+	return hold.FuncOn(ctx, dialect.Kubernetes+":index:func", call, name, in, opts...)
 }
 
 // noCluster fails every request.

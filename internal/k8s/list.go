@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/hold"
 	"github.com/readafter/readafter/internal/k8s/health"
 	"github.com/readafter/readafter/internal/option"
-	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/wait"
@@ -30,7 +30,7 @@ func List[T any](ctx *pulumi.Context, apiVersion, kind, name string, selector pu
 			redact.Quote(apiVersion), redact.Quote(kind))
 	}
 	token := dialect.Object{APIVersion: apiVersion, Kind: kind}.Token()
-	return reader.List[T](ctx, token, name, selector, apiVersion == "v1" && kind == "Secret", misuse, opts)
+	return hold.List[T](ctx, token, name, selector, apiVersion == "v1" && kind == "Secret", misuse, opts)
 }
 
 var (

@@ -11,6 +11,7 @@ import (
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/mocks"
 	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/sdk"
 )
 
 var sample = Record{Version: format, Serial: 3, Anchor: "anchor", Value: `"v"`, Provenance: rule.Provenance{
@@ -50,7 +51,7 @@ func TestAStackKeepsTheShortNamesThatItHas(t *testing.T) {
 		mocks.URN(engine.StashType, "eu,us-kept-secret-epoch"): {"input": resource.NewProperty(0.0)},
 		mocks.URN(engine.StashType, "not-kept-by-us"):          {"input": resource.NewProperty("text")},
 	}}).Context(t, false)
-	store := &Store{Ctx: ctx, Engine: engine.New(ctx)}
+	store := &Store{Engine: engine.New(ctx.Context(), sdk.MonitorOf(ctx))}
 	x, err := store.load()
 	require.NoError(t, err)
 	assert.Equal(t, "-kept-secret", x.suffix("test:index:Secret"))

@@ -60,7 +60,7 @@ func (s *Store) Open(at Request) (*Slot, error) {
 	if slot.anchor, err = slot.register("-epoch", engine.Stash{Input: resource.NewProperty(0.0), IgnoreChanges: []string{"input"}}); err != nil {
 		return nil, err
 	}
-	slot.undecided = slot.anchor.ID == "" && s.Ctx.DryRun()
+	slot.undecided = slot.anchor.ID == "" && s.Engine.IsPreview()
 	if slot.anchor.ID != "" {
 		err = slot.takeLatest(x.byAnchor[slot.anchor.ID]...)
 	}
@@ -149,7 +149,7 @@ func (s *Slot) Mark(upstream resource.URN) (marker, mark string, err error) {
 	}
 	record, err := s.store.Engine.RegisterStash(engine.Stash{Name: marker, Input: resource.NewProperty(count), DeletedWith: upstream, Protect: new(false)})
 	if record.ID == "" {
-		s.undecided = s.undecided || s.store.Ctx.DryRun()
+		s.undecided = s.undecided || s.store.Engine.IsPreview()
 		return marker, "", err
 	}
 	return marker, fmt.Sprintf("%s/%v", record.ID, count), err
@@ -216,7 +216,7 @@ func (s *Slot) Carry() error {
 // Postpone is for a run that does not learn the value. A preview shows the record as unknown, and an up leaves it as it is.
 func (s *Slot) Postpone() error {
 	switch {
-	case s.store.Ctx.DryRun():
+	case s.store.Engine.IsPreview():
 		_, err := s.register("", engine.Stash{Input: resource.MakeComputed(resource.NewProperty(""))})
 		return err
 	case s.old == nil:
@@ -248,7 +248,7 @@ func (s *Slot) save(r Record) error {
 		return err == nil && got.input().DeepEquals(input)
 	}
 	record, err := s.register("", engine.Stash{Input: input})
-	if err != nil || s.store.Ctx.DryRun() || record.ID != "" && holds(record) {
+	if err != nil || s.store.Engine.IsPreview() || record.ID != "" && holds(record) {
 		return err
 	}
 	record, err = s.store.Engine.RegisterRead(engine.Read{Type: engine.StashType, Name: s.overflowName(), ID: "latest", State: resource.PropertyMap{"input": input}})

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/memo"
@@ -17,7 +16,6 @@ const infix = "-kept-"
 
 // Store is the kept values of a run's stack. It is safe for concurrent use.
 type Store struct {
-	Ctx    *pulumi.Context
 	Engine *engine.Engine
 
 	loaded memo.Value[*index]

@@ -125,3 +125,7 @@ func TestEveryExportedFunctionHasAnExample(t *testing.T) {
 		}
 	}
 }
+
+func TestThePipelineKnowsNothingOfTheGoSDKsContextsAndOutputs(t *testing.T) {
+	assert.NotContains(t, list(t, `{{join .Imports " "}}`, "./internal/reader"), "github.com/pulumi/pulumi/sdk/v3/go/pulumi")
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/types/known/emptypb"
 )
 
@@ -28,15 +30,16 @@ type Monitor struct {
 	// Stopping makes it answer each invoke as an engine does that is ending the run.
 	Stopping bool
 
-	mu       sync.Mutex // owns requests
-	requests map[string]int
+	mu             sync.Mutex // owns the rest
+	requests       map[string]int
+	authorizations []string
 }
 
 // Context returns that of a run whose monitor is m. Both end with the test.
 func (m *Monitor) Context(t *testing.T, preview bool) *pulumi.Context {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	server := grpc.NewServer()
+	server := grpc.NewServer(grpc.UnaryInterceptor(m.noteAuthorization))
 	pulumirpc.RegisterResourceMonitorServer(server, m)
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)
@@ -52,6 +55,20 @@ func (m *Monitor) Requests(function string) int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.requests[function]
+}
+
+func (m *Monitor) noteAuthorization(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+	m.mu.Lock()
+	m.authorizations = append(m.authorizations, strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ","))
+	m.mu.Unlock()
+	return handle(ctx, request)
+}
+
+// Authorizations returns that header of each request so far, or "" for one that had none.
+func (m *Monitor) Authorizations() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.authorizations)
 }
 
 // GetDeploymentInfo lists the one feature that the library asks about.

@@ -1,58 +1,69 @@
 package reader
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"time"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
-	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
-	"github.com/readafter/readafter/internal/run"
 )
 
-// decide is rule.Decide, with a failure as an error. If it is told to, it first finds out whether the run is targeted.
-func (r request) decide(label string, f *rule.Facts) (rule.Verdict, error) {
-	v := rule.Decide(*f)
-	if v.Action == rule.AskScope {
-		targeted, uncreated, err := r.world.IsTargetedRun(fmt.Errorf("%s: %s", label, v.Reason))
+// settle decides, and checks or waits for as long as that is the decision. It returns the first verdict that is neither.
+func (r *read) settle(ctx context.Context, checks checkList) (rule.Verdict, error) {
+	r.Facts.HasChecks = len(checks.all) > 0
+	c, left, since := r.checker(checks), checks.all, time.Now()
+	for {
+		verdict, err := r.decide()
 		if err != nil {
-			return rule.Verdict{}, fmt.Errorf("%s\n  whether the run is targeted is not known: %w", v.Reason, err)
+			return verdict, err
 		}
-		f.Scope = rule.NotTargeted
-		if targeted {
-			f.Scope = rule.Targeted
+		switch verdict.Action {
+		case rule.Check:
+			r.Facts.Object, left, err = c.checkOnce(ctx, left)
+		case rule.Wait:
+			r.Facts.Object, err = c.wait(ctx, since, left, r.Facts.Object)
+		case rule.Fail:
+			return verdict, c.refusal(ctx, verdict.Reason, r.Facts.Object)
+		default:
+			return verdict, r.takeFoundID(verdict, checks.foundID())
 		}
-		v = rule.Decide(*f)
-		// The result will be unknown, so the engine must refuse any target that uses it.
-		if targeted && rule.Obstacle(f.Upstreams) == "" {
-			f.Upstreams = append(f.Upstreams, rule.Upstream{URN: string(uncreated), Label: "a part of what it derives from", State: rule.Absent})
+		if err != nil {
+			return verdict, err
 		}
 	}
-	if v.Action == rule.Fail {
-		return v, errors.New(v.Reason)
-	}
-	return v, nil
 }
 
-// announce prints the one line of a read that does not happen, beside row if that is not nil.
-func (r request) announce(label string, v rule.Verdict, f rule.Facts, row pulumi.Resource) {
-	switch {
-	case v.Action == rule.Defer:
-		cause := v.Reason
-		if rule.Hindrances(f) == nil && !f.Offline {
-			cause += label // The reason is about this object alone.
-		}
-		r.run.Deferrals.Add(cause, run.Deferral{Name: r.name, Print: func(others []string) {
-			reason := v.Reason
-			if len(others) > 0 {
-				reason += "; the same goes for " + redact.List(others)
-			}
-			r.world.info(fmt.Sprintf("%s is deferred: %s; %s", label, reason, rule.Advice(f)), row)
-		}})
-	case v.Action == rule.Omit:
-		r.world.info(fmt.Sprintf("%s is left out: %s", label, v.Reason), nil)
-	case v.Action == rule.UseFallback && v.Reason != "":
-		r.world.warn(fmt.Sprintf("%s: %s", label, v.Reason), row)
+// decide is rule.Decide. If that asks whether the run is targeted, this finds out, and decides again.
+func (r *read) decide() (rule.Verdict, error) {
+	verdict := rule.Decide(r.Facts)
+	if verdict.Action != rule.AskScope {
+		return verdict, nil
 	}
+	targeted, uncreated, err := r.Stack.IsTargetedRun(errors.New(r.Label.String() + ": " + verdict.Reason))
+	if err != nil {
+		return verdict, fmt.Errorf("%s\n  whether the run is targeted is not known: %w", verdict.Reason, err)
+	}
+	r.Facts.Scope = rule.NotTargeted
+	if targeted {
+		r.Facts.Scope = rule.Targeted
+	}
+	verdict = rule.Decide(r.Facts)
+
+	// The result will be unknown, so the engine must refuse any target that uses it. An edge to what it left uncreated sees to that.
+	if verdict.Action == rule.Omit && rule.Obstacle(r.Facts.Upstreams) == "" {
+		obstacle := rule.Upstream{URN: string(uncreated), Label: "a part of what it derives from", State: rule.Absent}
+		r.added = append(r.added, obstacle)
+		r.Facts.Upstreams = append(r.Facts.Upstreams, obstacle)
+	}
+	return verdict, nil
+}
+
+// takeFoundID makes the ID that a selector has found the read's own, if the read goes ahead.
+func (r *read) takeFoundID(verdict rule.Verdict, found string) error {
+	if verdict.Action != rule.Read || r.Label.ID != "" || found == "" {
+		return nil
+	}
+	r.Label.ID = found
+	return r.foresee()
 }

@@ -1,122 +1,120 @@
 package reader
 
 import (
-	"cmp"
-	"errors"
+	"context"
 	"fmt"
-	"os"
-	"strconv"
-	"strings"
+	"time"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
-	"github.com/readafter/readafter/internal/dialect"
-	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
-	"github.com/readafter/readafter/internal/run"
-	"github.com/readafter/readafter/internal/sdk"
-	"github.com/readafter/readafter/internal/value"
+	"github.com/readafter/readafter/internal/wait"
 )
 
-// request is one call of a function of package read. It is passed by value, and never changes.
-type request struct {
-	ctx   *pulumi.Context
-	run   *run.Run
-	world world
-	kind  rule.Kind
-	// name is the one that the program gave. For After and Settled it is that of the function.
-	name string
-	// outer is what the Afters around the request pass on to it.
-	outer enclosure
-	opts  option.Parsed
-	// origin marks the request's outputs while they are pending, so that its users can be told from other resources.
-	origin *sdk.Origin
+// Request is one read, once all of its inputs have settled.
+type Request struct {
+	Label Label
+	// Facts are those that the front end has learnt. Their upstreams are known to exist or not, and [Stack.Foresee] adds the rest.
+	Facts rule.Facts
+	// Secrets are the values of the request's secret inputs. No message may show them.
+	Secrets []any
 
-	// The rest is set by withType.
+	Source Source
+	// Awaits completes "waiting for" while the source's check does not pass, and Asks says who answers that check.
+	Awaits string
+	Asks   Answerer
+	// Before and After are the checks that must pass before and after that of the source.
+	Before, After []Check
+	// Guard runs beside a wait, and never passes. It ends the wait by finding a failure. It may be nil.
+	Guard func(context.Context, Look) error
+	// Explain returns lines that say why a check has not passed, the most telling first. It may be nil.
+	Explain func(context.Context, Look) []string
 
-	// token is the type of the object, or "" if there is none. objectType is the one under which dialects know it.
-	token, objectType string
-	settings          option.Settings
-	limit             limit
-	offline           bool
+	Stack Stack
+	// Store may have a value that stands in for a missing object. It is nil if the request keeps none.
+	Store   Store
+	Waiting Waiting
 }
 
-// newRequest takes the options apart. The result is usable even with an error.
-func newRequest(ctx *pulumi.Context, kind rule.Kind, name string, opts []pulumi.ResourceOption) (r request, err error) {
-	r = request{ctx: ctx, run: run.Of(ctx), world: worldOf(ctx), kind: kind, name: name, outer: enclosureOf(ctx)}
-	r.opts, err = option.Parse(opts)
-	r.origin = &sdk.Origin{IsRead: true, Parent: r.opts.All.Parent}
-	r.origin.WaitsFor(value.OutputsSoFar(r.opts.DependsOnInputs), append(r.opts.All.DependsOn, r.opts.All.Provider)...)
-	if r.outer.origin != nil {
-		r.outer.origin.WaitsFor(nil, r.origin)
-	}
-	return r, err
+// Label names a read in messages.
+type Label struct {
+	// Name is the one that the program gave.
+	Name string
+	// Type is "" for a lookup or a function. ID is "" if it is unknown or secret, or if a selector has yet to find it.
+	Type, ID string
+	// Function is set in place of all the rest for a call that has no name, such as read.After.
+	Function string
 }
 
-// withType returns the request with its options applied to a type of object.
-func (r request) withType(token, objectType string) (_ request, err error) {
-	r.token, r.objectType = token, objectType
-	if r.settings, err = r.opts.Settings(r.kind, objectType); err != nil {
-		return r, err
-	}
-	r.origin.WaitsFor(nil, r.settings.Upstreams...)
-	r.settings.Tracker = cmp.Or(r.settings.Tracker, r.run.TracksAll.Load())
-	if r.offline, err = admitOffline(r.ctx, r.world); err != nil {
-		return r, err
-	}
-	r.limit, err = newLimit(r.settings.Timeout)
-	return r, err
-}
-
-func (r request) dialect() dialect.Dialect { return r.world.dialect(r.objectType) }
-
-// checkEvery returns an error for a read.Every that would have no effect.
-func (r request) checkEvery() error {
-	if r.settings.Every > 0 && !r.settings.Waits {
-		return errors.New("read.Every: this read makes one try only: add read.Wait, or drop the option")
-	}
-	return nil
-}
-
-// facts returns those that are known from the start.
-func (r request) facts() rule.Facts {
-	return rule.Facts{
-		Mode: r.world.mode(), Preview: r.ctx.DryRun(), Offline: r.offline,
-		Kind: r.kind, OnMiss: rule.MeaningOfMiss(r.kind, r.settings.WaitsForObject, false), OnlyOnUp: r.settings.OnlyOnUp, Waits: r.settings.Waits,
-		HasProducers: r.settings.Producers != nil,
-	}
-}
-
-// label names the request as messages do. id is "" if it is unknown or secret.
-func (r request) label(id string) string {
-	switch name := "read " + redact.Quote(r.name); {
-	case r.kind == rule.Value:
-		return r.name
-	case r.token == "":
+func (l Label) String() string {
+	name := "read " + redact.Quote(l.Name)
+	switch {
+	case l.Function != "":
+		return l.Function
+	case l.Type == "":
 		return name
-	case id == "":
-		return fmt.Sprintf("%s (%s)", name, redact.Line(r.token))
-	default:
-		return fmt.Sprintf("%s (%s %s)", name, redact.Line(r.token), redact.Quote(id))
+	case l.ID == "":
+		return fmt.Sprintf("%s (%s)", name, redact.Line(l.Type))
 	}
+	return fmt.Sprintf("%s (%s %s)", name, redact.Line(l.Type), redact.Quote(l.ID))
 }
 
-const offlineVariable = "READAFTER_OFFLINE"
-
-// admitOffline reads the variable, and returns an error if this run cannot honour it.
-func admitOffline(ctx *pulumi.Context, w world) (offline bool, err error) {
-	text := strings.TrimSpace(os.Getenv(offlineVariable))
-	if offline, err = strconv.ParseBool(cmp.Or(text, "0")); err != nil {
-		return false, fmt.Errorf("%s is %s: set it to 1, or unset it", offlineVariable, redact.Quote(text))
-	}
-	return offline, admit(rule.Facts{Mode: w.mode(), Preview: ctx.DryRun(), Offline: offline})
+// Stack tells the pipeline what this run does to the rest of the stack.
+type Stack interface {
+	// Foresee returns the upstreams with what this run does to each, and with how that bears on
+	// the object that has the given ID. The ID is "" if it is not known.
+	Foresee(upstreams []rule.Upstream, id string) ([]rule.Upstream, error)
+	// Secrets returns the texts that are secret in the upstreams, or in anything behind them.
+	Secrets(upstreams []rule.Upstream) ([]string, error)
+	// Outputs returns what this run has made, or plans to make, of an upstream. The caller must not change the map.
+	Outputs(rule.Upstream) (resource.PropertyMap, error)
+	// IsTargetedRun reports whether this up leaves alone what it was not told to touch. If so, it also returns a resource
+	// that the up has left uncreated. If not, the run has failed with refusal.
+	IsTargetedRun(refusal error) (targeted bool, uncreated resource.URN, err error)
 }
 
-// admit is rule.Admit, with a refusal as an error.
-func admit(f rule.Facts) error {
-	if refusal := rule.Admit(f); refusal != "" {
-		return errors.New(refusal)
-	}
-	return nil
+// Store is where a value is kept for the time when its object has gone.
+type Store interface {
+	// Open is called once in every run, whatever becomes of the read.
+	Open(rule.Facts) error
+	// Recall is called only if the read may go ahead, and says whether a stored value counts. It is called again after a *wait.NotYet.
+	Recall(context.Context, rule.Facts) (Recollection, error)
+}
+
+// Recollection is what a [Store] has for a read.
+type Recollection struct {
+	// Counts is true if there is a stored value that may stand in for the object.
+	Counts bool
+	// CheckSawObject is true if a check found the object when that value was read.
+	CheckSawObject bool
+}
+
+// Waiting says how a request waits, if it comes to that.
+type Waiting struct {
+	Limit Limit
+	// Every is the least time between two tries.
+	Every time.Duration
+	// RetryIf names the errors that the user wants to be tried again.
+	RetryIf []func(error) bool
+	// IsMetered is true if the provider's requests count against an account's limit.
+	IsMetered bool
+	// Crowd is the waits of the run.
+	Crowd *wait.Crowd
+	// Begin is called when a wait begins, and its result when that ends.
+	Begin func() (end func())
+	// Show replaces the wait's status line. An empty text takes the line away.
+	Show func(text string)
+}
+
+// Result is what became of a request.
+type Result struct {
+	// Label has the object's ID, even if a selector stood for that.
+	Label   Label
+	Verdict rule.Verdict
+	Facts   rule.Facts
+	// Added are those of the upstreams that the request did not have. The engine refuses a target that depends on one.
+	Added []rule.Upstream
+	// Object is what the program may see. It is set only if the verdict is to read.
+	Object Object
 }

@@ -4,56 +4,29 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/wait"
 )
 
-// wait repeats each of the steps in turn until it passes. seen is what the first check made of the first of them. It returns
-// the observation that ended the wait, which is Ready unless package rule has another use for it, or else an error.
+// wait repeats each of the checks in turn until it passes. seen is what the first of them has found so far.
+//
+// It returns the observation that ended the wait, which is Ready unless package rule has another use for it, or else an error.
 // A Ready one has a reason if a check never passed, and the read is to have the last word.
-func (q search) wait(since time.Time, steps []step, seen rule.Observation) (rule.Observation, error) {
-	ctx, stop := context.WithCancelCause(q.run.Waits)
-	var guard sync.WaitGroup
-	defer guard.Wait()
-	defer stop(nil)
-	defer q.run.Waiting(q.ctx)()
-	guarded := q.settings.Guard != nil && q.checks.Producers
-	if guarded && !q.checks.VirtualTime {
-		guard.Go(func() {
-			stop(wait.Loop{Crowd: &q.run.Crowd}.Run(ctx, func(ctx context.Context) error { return q.guard(ctx, true) }))
-		})
-	}
-	line := &statusLine{search: q}
+func (c *checker) wait(running context.Context, since time.Time, checks []Check, seen rule.Observation) (rule.Observation, error) {
+	end := c.read.Waiting.Begin()
+	defer end()
+	ctx, stopGuard := c.startGuard(running)
+	defer stopGuard()
+	line := &statusLine{read: &c.read}
 	defer line.clear()
 
 	passed := rule.Observation{Sighting: rule.Ready}
-	isMetered := q.dialect().IsMetered() && !q.checks.VirtualTime
-	for _, s := range steps {
-		loop := wait.Loop{
-			Since: since, Timeout: q.limit.timeout, Reason: seen.Reason, Virtual: q.checks.VirtualTime, Crowd: &q.run.Crowd, Status: line.show,
-			Pace: wait.Pace{Every: q.settings.Every, Slows: isMetered, Metered: isMetered && s.asksProvider},
-			Last: func(ctx context.Context) error { return q.once(ctx, s, q.limit.last(s)) },
-		}
-		if seen.Sighting == rule.Unsure && time.Since(since) > q.limit.timeout {
-			loop.Last = nil // The first check has only just given up.
-		}
+	for _, check := range checks {
+		err := c.loop(since, check, seen, line).Run(ctx, func(ctx context.Context) error { return c.tryInWait(ctx, check) })
 		seen = rule.Observation{}
-		err := loop.Run(ctx, func(ctx context.Context) error {
-			err := q.try(ctx, s, q.checks.MayWatch)
-			// With no clock for it to run beside, the guard takes a turn after each try.
-			if guarded && q.checks.VirtualTime && err != nil {
-				if failure := q.guard(ctx, false); wait.Saw(failure) == rule.Unseen {
-					return failure
-				}
-			}
-			return q.unlessWaitIsOver(err)
-		})
 		if over, ok := errors.AsType[waitIsOver](err); ok {
 			return over.seen, nil
 		}
@@ -61,83 +34,111 @@ func (q search) wait(since time.Time, steps []step, seen rule.Observation) (rule
 		switch {
 		case err == nil:
 			continue
-		case !timedOut && q.ctx.Context().Err() != nil:
-			return seen, fmt.Errorf("interrupted while waiting for %s: %w", s.what, err)
+		case !timedOut && isInterrupted(running):
+			return seen, fmt.Errorf("interrupted while waiting for %s: %w", check.What, err)
 		case !timedOut:
 			return seen, err
 		}
-		f := q.facts
-		f.Object = rule.Observation{Sighting: timeout.Saw, Reason: timeout.Reason}
-		switch rule.AtTimeout(f, len(steps) == 1) {
+
+		facts := c.read.Facts
+		facts.Object = rule.Observation{Sighting: timeout.Saw, Reason: timeout.Reason}
+		switch rule.AtTimeout(facts, len(checks) == 1) {
 		case rule.UseFallback:
-			return f.Object, nil
+			return facts.Object, nil
 		case rule.Fail:
-			return seen, q.timedOut(s.what, timeout.Reason)
+			return seen, c.timedOut(running, check.What, timeout.Reason)
 		}
 		passed.Reason = timeout.Reason
 	}
 	return passed, nil
 }
 
-// guard tries the request's guard once. It returns a *wait.NotYet, or else the error that is to end the wait.
-func (q search) guard(ctx context.Context, block bool) error {
-	err := q.try(ctx, q.stepOf(q.settings.Guard), block)
+// isInterrupted reports whether ctx has ended with no cause of its own. If another read has failed, that is the cause.
+func isInterrupted(ctx context.Context) bool {
+	return ctx.Err() != nil && errors.Is(context.Cause(ctx), ctx.Err())
+}
+
+// loop returns the one that repeats a check. seen is what a try of it has found already, if anything.
+func (c *checker) loop(since time.Time, check Check, seen rule.Observation, line *statusLine) wait.Loop {
+	w := c.read.Waiting
+	isMetered := w.IsMetered && !c.plan.VirtualTime
+	loop := wait.Loop{
+		Since: since, Timeout: w.Limit.timeout, Reason: seen.Reason, Virtual: c.plan.VirtualTime, Crowd: w.Crowd, Status: line.show,
+		Pace: wait.Pace{Every: w.Every, Slows: isMetered, Metered: isMetered && check.Asks.isProviders()},
+	}
+	// A look at the deadline has the last word, unless the first look has only just given up.
+	if seen.Sighting != rule.Unsure || time.Since(since) <= w.Limit.timeout {
+		loop.Last = func(ctx context.Context) error { return c.tryWithin(ctx, check, w.Limit.last(check.Asks)) }
+	}
+	return loop
+}
+
+// tryInWait is one turn of the loop.
+func (c *checker) tryInWait(ctx context.Context, check Check) error {
+	err := c.try(ctx, check.Try, c.plan.MayWatch)
+	// With no clock for it to run beside, the guard takes a turn after each try.
+	if err != nil && c.read.Guard != nil && c.plan.VirtualTime {
+		if failure := c.tryGuard(ctx, false); wait.Saw(failure) == rule.Unseen {
+			return failure
+		}
+	}
+	return c.unlessWaitIsOver(err)
+}
+
+// startGuard runs the request's guard beside a wait. The context that it returns ends with whatever the guard finds.
+func (c *checker) startGuard(running context.Context) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(running)
+	var guard sync.WaitGroup
+	if c.read.Guard != nil && !c.plan.VirtualTime {
+		guard.Go(func() {
+			found := wait.Loop{Crowd: c.read.Waiting.Crowd}.Run(ctx, func(ctx context.Context) error { return c.tryGuard(ctx, true) })
+			cancel(found)
+		})
+	}
+	return ctx, func() {
+		cancel(nil)
+		guard.Wait()
+	}
+}
+
+// tryGuard returns a *wait.NotYet, or else the error that is to end the wait.
+func (c *checker) tryGuard(ctx context.Context, mayBlock bool) error {
+	err := c.try(ctx, c.read.Guard, mayBlock)
 	if wait.Saw(err) == rule.GivenUp {
-		return q.unlessWaitIsOver(err)
+		return c.unlessWaitIsOver(err)
 	}
 	return err
 }
 
-// waitIsOver ends a wait with an observation that is not Ready, as a miss does for a Keep that has a stored value.
+// waitIsOver ends a wait with an observation that is not Ready, as a miss does where a stored value stands in for the object.
 type waitIsOver struct{ seen rule.Observation }
 
 func (w waitIsOver) Error() string { return w.seen.Reason }
 
 // unlessWaitIsOver returns the result of a try, unless that is a "not yet" which package rule would no longer wait out.
-func (q search) unlessWaitIsOver(result error) error {
-	f := q.facts
-	f.Object, _ = wait.Observe(result)
-	if result != nil && f.Object.Sighting != rule.Unseen && rule.Decide(f).Action != rule.Wait {
-		return waitIsOver{f.Object}
+func (c *checker) unlessWaitIsOver(result error) error {
+	facts := c.read.Facts
+	facts.Object, _ = wait.Observe(result)
+	if result != nil && facts.Object.Sighting != rule.Unseen && rule.Decide(facts).Action != rule.Wait {
+		return waitIsOver{facts.Object}
 	}
 	return result
 }
 
-// timedOut is the error of a wait that has run out of time.
-func (q search) timedOut(what, reason string) error {
-	var b strings.Builder
-	fmt.Fprintf(&b, "timed out after %v waiting for %s\n  last reason: %s%s\n", q.limit.timeout, what, q.line(reason), q.explanation(reason))
-	if len(q.facts.Upstreams) > 0 {
-		fmt.Fprintf(&b, "  it follows %s\n", rule.Names(q.facts.Upstreams))
-	}
-	knob := "read.Wait"
-	if q.limit.capped {
-		knob = maxWaitVariable
-	}
-	verb := "makes"
-	if q.facts.OnMiss == rule.MissIsDone {
-		verb = "deletes"
-	}
-	return fmt.Errorf("%s  check what %s it, or raise %s", b.String(), verb, knob)
-}
-
-// statusLine is a wait's ephemeral line in the CLI's display.
+// statusLine is a wait's line in the CLI's display. It goes when the wait ends.
 type statusLine struct {
-	search search
-	shown  bool
+	read  *read
+	shown bool
 }
 
 func (l *statusLine) show(elapsed time.Duration, reason string) {
 	l.shown = true
-	l.log(fmt.Sprintf("%s: waiting, %v of %v: %s", l.search, elapsed.Round(time.Second), l.search.limit.timeout, l.search.line(reason)))
+	r := l.read
+	r.Waiting.Show(fmt.Sprintf("%s: waiting, %v of %v: %s", r.Label, elapsed.Round(time.Second), r.Waiting.Limit.timeout, r.line(reason)))
 }
 
 func (l *statusLine) clear() {
 	if l.shown {
-		l.log("")
+		l.read.Waiting.Show("")
 	}
-}
-
-func (l *statusLine) log(text string) {
-	_ = l.search.ctx.Log.Info(text, &pulumi.LogArgs{Resource: l.search.row, Ephemeral: true})
 }

@@ -101,3 +101,11 @@ func List(names []string) string {
 
 // Quote shows a name that a user chose.
 func Quote(name string) string { return Line(strconv.Quote(name)) }
+
+// MaskAll is Error for a list of secrets, which may be empty.
+func MaskAll(err error, secrets []any) error {
+	if len(secrets) == 0 {
+		return err
+	}
+	return Error(err, secrets)
+}

@@ -2,19 +2,14 @@ package rule
 
 import "slices"
 
-// Checker is who says whether an object exists and is ready.
+// Checker says whether a request's source checks the object before it is fetched.
 type Checker int
 
-// The checkers.
+// The answers.
 const (
-	// Nobody leaves it to the read to fail on a miss.
-	Nobody Checker = iota
-	// Provider is asked through the engine.
-	Provider
-	// OwnCheck is that of the request's options or selector.
-	OwnCheck
-	// Scripted is the request's script, in a unit test.
-	Scripted
+	// NoCheck leaves it to the read to fail on a miss.
+	NoCheck Checker = iota
+	AskSource
 	// Unanswerable is for a check that an old engine cannot make. Its result is always Inconclusive.
 	Unanswerable
 )
@@ -48,35 +43,28 @@ func PlanChecks(f Facts) Checks {
 
 func checker(f Facts) Checker {
 	switch {
-	case f.HasScript:
-		return Scripted
-	case f.Mode != Engine, f.Kind == Lookup, f.Kind == TryLookup, f.Kind == Value:
-		return Nobody
-	case f.HasOwnCheck:
-		return OwnCheck
-	case needsExistenceCheck(f):
-		return Provider
+	// A lookup or a function has no value but that of its check.
+	case f.HasScript, f.Kind == Lookup, f.Kind == TryLookup, f.Kind == Func:
+		return AskSource
+	case f.Mode != Engine, f.Kind == Value:
+		return NoCheck
+	case f.HasOwnCheck, needsExistenceCheck(f):
+		return AskSource
 	// A miss would fail the preview, although the object may come with what an ancestor depends on.
 	case f.PendingAncestorDeps != nil && f.OldEngine:
 		return Unanswerable
 	case f.PendingAncestorDeps != nil:
-		return Provider
+		return AskSource
 	// It may also come with an update, unless what is updated is the object itself.
 	case MissMayDefer(f) && !f.OldEngine && !slices.ContainsFunc(UpdatesBehind(f), func(u Update) bool { return u.Bearing.IsObject }):
-		return Provider
+		return AskSource
 	}
-	return Nobody
+	return NoCheck
 }
 
 // needsExistenceCheck reports whether only the provider can say that the object is missing without failing the run.
 func needsExistenceCheck(f Facts) bool {
 	return !f.HasOwnCheck && (f.Kind == Find || f.Kind == Keep || f.Kind == Gone || f.Kind == Get && f.Waits)
-}
-
-// SortsErrors reports whether the words of a lookup's error may make it a miss, or a fault that passes. Otherwise
-// every error is final. hasRetryIf is true if the user has said which errors a wait outlasts.
-func SortsErrors(f Facts, hasRetryIf bool) bool {
-	return !f.LooksAtAnything && (f.Kind == TryLookup || f.Waits && !hasRetryIf || MissMayDefer(f))
 }
 
 // StillThere is the reason of a Gone whose object exists.

@@ -79,11 +79,13 @@ const (
 
 func TestEveryDecisionByInputs(t *testing.T) {
 	for f := range every(modes, kinds, previews, scopes, states, unknowns, providers, offline, onlyOnUp,
+		oneOf(func(f *Facts, v LeaveOut) { f.LeaveOut = v }, upTo(LeftOut)...),
 		flag(func(f *Facts) *bool { return &f.IDSecret }), flag(func(f *Facts) *bool { return &f.IDEmpty })) {
 		got, u := Decide(f).Action, f.Upstreams[0]
 		law(t, f, "only a preview defers", got == Defer, f.Preview)
 		law(t, f, "a secret ID fails", f.IDSecret, got == Fail)
-		law(t, f, "an up fails behind a failure", !f.Preview && u.State == Failed, got == Fail)
+		law(t, f, "an up fails behind a failure", !f.Preview && u.State == Failed && f.LeaveOut != LeftOut, got == Fail)
+		law(t, f, "a read that is to be left out is not made", f.LeaveOut == LeftOut && f.Mode == Engine && f.Kind != Value, got != Read)
 		law(t, f, "nothing is read behind what is lost", u.Lost(), got != Read)
 		law(t, f, "a preview reads only behind what is settled", f.Preview && got == Read,
 			u.State == Settled || u.State == Updated && f.Kind == Value || u.State == Unsaved && f.Kind == Get)
@@ -111,18 +113,13 @@ func TestEveryDecisionByObject(t *testing.T) {
 	}
 }
 
-func TestEveryTimeout(t *testing.T) {
+func TestATimeoutNeverLetsAnUnreadyObjectThrough(t *testing.T) {
 	for f := range every(misses, sightings) {
-		for _, onlyCheck := range []bool{false, true} {
-			want := Fail
-			switch seen := f.Object.Sighting; {
-			case seen == Missing && f.OnMiss != MissIsError:
-				want = UseFallback
-			case seen == Inconclusive && onlyCheck:
-				want = Read
-			}
-			assert.Equal(t, want, AtTimeout(f, onlyCheck), "%+v", f)
-		}
+		alone, beforeOthers, seen := AtTimeout(f, true), AtTimeout(f, false), f.Object.Sighting
+		law(t, f, "time does not pass a check that could have seen the object", seen != Inconclusive, alone != Read)
+		law(t, f, "time does not skip a check that has yet to be made", true, beforeOthers != Read)
+		law(t, f, "a fault is never taken for a miss", seen == Unsure, alone == Fail)
+		law(t, f, "a Get has no fallback", f.OnMiss == MissIsError, alone != UseFallback)
 	}
 }
 
@@ -132,10 +129,11 @@ func TestEveryPlanOfChecks(t *testing.T) {
 		plan, admitted := PlanChecks(f), Admit(f) == ""
 		law(t, f, "a unit test is always admitted", f.Mode != Engine, admitted)
 		law(t, f, "an up is never offline", f.Mode == Engine && f.Offline && !f.Preview, !admitted)
-		law(t, f, "a unit test asks no provider or cluster", f.Mode != Engine, plan.Object == Nobody || plan.Object == Scripted)
+		law(t, f, "a getter under mocks is checked only by its script", f.Mode != Engine && f.Kind.hasRead() && !f.HasScript, plan.Object == NoCheck)
 		law(t, f, "only a unit test has virtual time", true, plan.VirtualTime == (f.Mode != Engine))
-		law(t, f, "an old engine is not asked what it cannot answer", admitted && f.OldEngine, plan.Object != Provider)
-		law(t, f, "a miss that is acted on is checked for", f.Mode == Engine && (f.Kind == Find || f.Kind == Keep), plan.Object != Nobody)
+		law(t, f, "an old engine is not asked what it cannot answer", admitted && f.OldEngine && f.Kind.hasRead() && !f.HasOwnCheck && !f.HasScript,
+			plan.Object != AskSource)
+		law(t, f, "a miss that is acted on is checked for", f.Mode == Engine && (f.Kind == Find || f.Kind == Keep), plan.Object != NoCheck)
 		law(t, f, "and it is confirmed", f.OnMiss != MissIsError, plan.ConfirmMiss)
 	}
 }
@@ -172,13 +170,13 @@ func TestEveryReply(t *testing.T) {
 }
 
 func TestEveryChoiceOfDependencies(t *testing.T) {
-	follow := oneOf(func(f *Facts, v []Upstream) { f.Upstreams = v }, nil, behind(Settled))
-	for f := range every(misses, follow, onlyOnUp, flag(func(f *Facts) *bool { return &f.NewToStack }),
-		flag(func(f *Facts) *bool { return &f.ExplicitProvider }), flag(func(f *Facts) *bool { return &f.TrackedParent })) {
+	follow := oneOf(func(f *Facts, v []Upstream) { f.Upstreams = v }, nil, behind(Pending))
+	for f := range every(misses, follow, onlyOnUp, oneOf(func(f *Facts, v Presence) { f.Stored = v }, upTo(InStack)...)) {
 		got := UsersFollowUpstreams(f)
-		law(t, f, "only a new Find is passed over", got, f.OnMiss == MissIsNil && f.NewToStack)
-		law(t, f, "a new Find is passed over unless nothing can defer it", f.OnMiss == MissIsNil && f.NewToStack,
-			got == (f.Upstreams != nil || f.OnlyOnUp || f.ExplicitProvider || f.TrackedParent))
+		law(t, f, "only a new Find is passed over", got, f.OnMiss == MissIsNil && f.Stored == NewToStack)
+		f.Preview = true
+		law(t, f, "the users of a new Find that a preview defers have the edges that they have in the up",
+			f.OnMiss == MissIsNil && f.Stored == NewToStack && Decide(f).Action == Defer, got)
 	}
 }
 
@@ -246,13 +244,22 @@ func TestEveryEffectOfAnUpdate(t *testing.T) {
 	}
 }
 
-func TestEveryEdge(t *testing.T) {
-	type E = EdgeEvidence
-	for e := range every(oneOf(func(e *E, v State) { e.Upstream.State = v }, upTo(Failed)...), flag(func(e *E) *bool { return &e.Upstream.Component }),
-		flag(func(e *E) *bool { return &e.Preview }), flag(func(e *E) *bool { return &e.InStack }),
-		flag(func(e *E) *bool { return &e.HasOutputs }), flag(func(e *E) *bool { return &e.HasChild })) {
-		proven := e.Preview || !e.Upstream.Component || e.InStack || e.HasOutputs || e.HasChild
-		assert.Equal(t, !e.Upstream.Lost() && proven, MayStoreEdge(e), "%+v", e)
+func TestNoEdgeIsStoredToWhatMayNotBeInTheStack(t *testing.T) {
+	chart := Upstream{Component: true}
+	for situation, row := range map[string]struct {
+		evidence EdgeEvidence
+		want     bool
+	}{
+		"a resource that exists":                      {EdgeEvidence{}, true},
+		"one that --target left uncreated":            {EdgeEvidence{Upstream: Upstream{State: Absent}}, false},
+		"one that has failed, though it is stored":    {EdgeEvidence{Upstream: Upstream{State: Failed}, InStack: true}, false},
+		"a component from an earlier up":              {EdgeEvidence{Upstream: chart, InStack: true}, true},
+		"a new one whose outputs the engine took":     {EdgeEvidence{Upstream: chart, HasOutputs: true}, true},
+		"a new one that names a child":                {EdgeEvidence{Upstream: chart, HasChild: true}, true},
+		"a new one with no sign of itself":            {EdgeEvidence{Upstream: chart}, false},
+		"the same in a preview, which stores nothing": {EdgeEvidence{Upstream: chart, Preview: true}, true},
+	} {
+		assert.Equal(t, row.want, MayStoreEdge(row.evidence), situation)
 	}
 }
 

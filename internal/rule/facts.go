@@ -6,9 +6,11 @@
 //	StateOf...      where each upstream stands
 //	EffectOf        what an update in place does to the read
 //	PlanChecks      what must be checked before the read
+//	AfterTry        what one try of a check means, and so whether it is made again
 //	Decide          whether to check, wait, read, defer or fail
 //	AtTimeout       what a wait that has run out of time comes to
 //	ToSend          which ID the engine gets
+//	WarnsOfMiss     whether a miss is looked for first, to say what to do about it
 //	AfterReply      what the engine's reply means
 //	UsersFollowUpstreams
 //	                what the users of the result depend on
@@ -35,9 +37,10 @@ const (
 	Get Kind = iota
 	Find
 	Keep
-	// Lookup is also Func: the last check gives the value, and the engine registers nothing.
+	// Lookup, TryLookup and Func get their value from their last check, and the engine registers nothing for them.
 	Lookup
 	TryLookup
+	Func
 	// List is like Lookup, but its own check gives the value.
 	List
 	// Gone waits until its object is missing, and reads nothing.
@@ -45,6 +48,9 @@ const (
 	// Value is After and Settled, which only pass on a value that they were given.
 	Value
 )
+
+// hasRead reports whether the kind ends in a read that the engine registers.
+func (k Kind) hasRead() bool { return k == Get || k == Find || k == Keep }
 
 // Miss is what it means to a request that its object does not exist.
 type Miss int
@@ -61,13 +67,11 @@ const (
 	MissIsDone
 )
 
-// MeaningOfMiss says what a miss means to a request. stored is true if the stack holds a value that counts.
-func MeaningOfMiss(kind Kind, waitsForObject, stored bool) Miss {
+// MeaningOfMiss says what a miss means to a request. That of a Keep changes once it has a stored value that counts.
+func MeaningOfMiss(kind Kind, waitsForObject bool) Miss {
 	switch {
 	case kind == Gone:
 		return MissIsDone
-	case kind == Keep && stored:
-		return MissIsStored
 	case (kind == Find || kind == TryLookup) && !waitsForObject:
 		return MissIsNil
 	}
@@ -93,6 +97,8 @@ type Facts struct {
 	Scope   Scope
 	// Offline is true if READAFTER_OFFLINE is set.
 	Offline bool
+	// LeaveOut is what READAFTER_LEAVE_OUT says of the request.
+	LeaveOut LeaveOut
 	// OldEngine is true if the engine cannot check whether an object exists. Such an engine
 	// also asks the provider for a read that depends on something that is being created.
 	OldEngine bool
@@ -104,6 +110,8 @@ type Facts struct {
 	OnlyOnUp bool
 	// Waits is true if an up repeats a check that does not pass.
 	Waits bool
+	// HasRetryIf is true if the user has said which errors a wait outlasts.
+	HasRetryIf bool
 	// HasOwnCheck is true if an option or a selector checks the object without its provider.
 	HasOwnCheck bool
 	// HasProducers is true if an option names what makes the object.
@@ -134,8 +142,8 @@ type Facts struct {
 	PendingAncestorDeps []Upstream
 	// TrackedParent is true if the read has a parent, and such resources would be seen.
 	TrackedParent bool
-	// NewToStack is true if the stack is known not to hold the read. It is learnt only for a Find.
-	NewToStack bool
+	// Stored says whether the last up left the read in the stack. For a Get it says whether that read was of the same object.
+	Stored Presence
 
 	// Of its object:
 
@@ -145,6 +153,16 @@ type Facts struct {
 	// CheckSawObjectBefore is true if a check found the object when Keep last read it.
 	CheckSawObjectBefore bool
 }
+
+// Presence is whether the stack holds a read.
+type Presence int
+
+// The answers.
+const (
+	NotLookedUp Presence = iota
+	NewToStack
+	InStack
+)
 
 // Observation is the result of a check.
 type Observation struct {

@@ -25,7 +25,7 @@ func ToSend(f Facts, action Action) Sending {
 		return SendNothing
 	case action == Read:
 		return SendID
-	case action != Defer, f.Mode == Mocks:
+	case action != Defer, !f.Kind.hasRead(), f.Mode == Mocks:
 		return SendNothing
 	case f.Mode == Script, !f.HasID, f.IDMalformed != "":
 		return SendUnknownMarker
@@ -37,7 +37,7 @@ func ToSend(f Facts, action Action) Sending {
 	// Nor does it ask for a read that depends on something that it creates or replaces.
 	case CauseOf(f.Upstreams) != "":
 		return SendID
-	case f.OnlyOnUp, f.Offline, f.Unknown != "", seen == Missing, seen == Inconclusive:
+	case f.OnlyOnUp, f.Offline, f.LeaveOut == LeftOut, f.Unknown != "", seen == Missing, seen == Inconclusive:
 		return SendUnknownMarker
 	}
 	return SendIDIfFound
@@ -76,8 +76,7 @@ func AfterReply(f Facts, sent Verdict, reply Reply) Verdict {
 
 	// The engine has printed the provider's error. All that reaches the program is that the engine has shut down.
 	case reply == Refused:
-		return Verdict{Fail, "the provider did not return the object, for the reason that Pulumi reports\n" +
-			"  if it does not exist yet, add read.Wait, or a dependsOn on what makes it"}
+		return Verdict{Fail, "the provider did not return the object, for the reason that Pulumi reports" + MissAdvice}
 
 	case reply == Skipped:
 		return Verdict{Fail, "it follows " + Names(f.Upstreams) + ", and something there has failed under --continue-on-error\n  fix that first"}
@@ -106,7 +105,7 @@ func AfterReply(f Facts, sent Verdict, reply Reply) Verdict {
 		return Verdict{Fail, "it does not exist: the provider returned no outputs\n" +
 			"  check the ID; a wait sees the object come only by the ID that pulumi import takes, so pass that one, with no read.WithState"}
 	case reply == NoOutputs:
-		return Verdict{Fail, "it does not exist: the provider returned no outputs\n  check the ID; if it appears later, add read.Wait"}
+		return Verdict{Fail, "it does not exist: the provider returned no outputs" + MissAdvice}
 	}
 	return Verdict{Fail, "the provider returned an object in which nothing is set, as some do for one that does not exist\n" +
 		"  check the ID; with such a provider read.Wait and read.Find cannot tell, so add a dependsOn on what makes it, or read.Until"}
@@ -118,5 +117,5 @@ func AfterReply(f Facts, sent Verdict, reply Reply) Verdict {
 // guessed wrong. So until the stack holds the read, the users of a Find that could be deferred follow its upstreams.
 func UsersFollowUpstreams(f Facts) bool {
 	couldDefer := len(f.Upstreams) > 0 || f.ExplicitProvider || f.OnlyOnUp || f.TrackedParent
-	return f.OnMiss == MissIsNil && f.NewToStack && couldDefer
+	return f.OnMiss == MissIsNil && f.Stored == NewToStack && couldDefer
 }

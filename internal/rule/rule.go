@@ -42,6 +42,10 @@ func byInputs(f Facts) (v Verdict, decided bool) {
 		v = Verdict{Fail, "the ID is secret, or is built inside a read.After on a secret, and Pulumi stores IDs in plain text\n" +
 			"  if it may be stored so, wrap the secret in pulumi.Unsecret"}
 
+	case !f.Preview && f.LeaveOut != NoneLeftOut && f.Scope != Targeted && f.Mode == Engine && f.Kind != Value:
+		v = unlessTargeted(f, "", LeaveOutVariable+" is set, and only an up with --target can do without a read: unset it")
+	case f.LeaveOut == LeftOut && f.Mode == Engine && f.Kind != Value:
+		v = leftOut(f)
 	// An older engine gives empty values for what it left uncreated, so there the next row knows better.
 	case f.IDEmpty && (f.Preview || lost == nil):
 		v = Verdict{Fail, "the ID is nil or empty\n  check the field or lookup that it comes from"}
@@ -134,7 +138,7 @@ func byObject(f Facts) Verdict {
 	case seen == Inconclusive:
 		return Verdict{Action: Read}
 	}
-	return Verdict{Fail, reason + "\n  if it appears later, add read.Wait"}
+	return Verdict{Fail, reason + MissAdvice}
 }
 
 // AtTimeout says what becomes of a request whose wait has run out of time. f.Object is what the last try found,

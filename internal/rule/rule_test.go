@@ -14,7 +14,7 @@ import (
 func behind(states ...State) []Upstream {
 	var all []Upstream
 	for i, state := range states {
-		u := Upstream{Label: fmt.Sprintf(`"api%d" (k8s:v1:Service)`, i), State: state}
+		u := Upstream{Label: fmt.Sprintf(`"api%d" (k8s:v1:Service)`, i), State: state, IsRead: state == Deferred}
 		if state == Updated {
 			u.Updates = []Update{{Label: u.Label, Paths: [][]any{{"spec", "type"}}, Fields: []string{"spec.type"}}}
 		}
@@ -37,6 +37,10 @@ var table = []struct {
 	{"OnlyOnUp", Facts{OnlyOnUp: true}, Defer, Read},
 	{"upstream created or replaced", Facts{Upstreams: behind(Pending), Object: Observation{Sighting: Ready}}, Defer, Read},
 	{"upstream deferred", Facts{Upstreams: behind(Deferred)}, Defer, Read},
+	{"upstream on an unknown provider", Facts{Upstreams: []Upstream{{Label: `"db" (cloud:sql:Database)`, State: Deferred}}}, Defer, Read},
+	{"named in the variable, in a targeted run", Facts{Scope: Targeted, LeaveOut: LeftOut, Waits: true, HasChecks: true}, Defer, Omit},
+	{"another is named, in a targeted run", Facts{Scope: Targeted, LeaveOut: OthersLeftOut}, Read, Read},
+	{"the variable is set in a full up", Facts{LeaveOut: OthersLeftOut}, Read, Fail},
 	{"upstream updated", Facts{Upstreams: behind(Updated)}, Defer, Read},
 	{"many upstreams", Facts{Upstreams: behind(Pending, Updated, Pending, Deferred)}, Defer, Read},
 	{"settled", Facts{Upstreams: behind(Settled)}, Read, Read},
@@ -79,4 +83,13 @@ func TestBehaviourTable(t *testing.T) {
 		}
 	}
 	golden.Message(t, "verdicts", reasons.String())
+}
+
+func TestTheVariableNamesWholeNames(t *testing.T) {
+	for variable, want := range map[string]LeaveOut{
+		"": NoneLeftOut, " ": NoneLeftOut, "lb": LeftOut, " db , lb ": LeftOut, "lb,": LeftOut, "lb2,elb": OthersLeftOut, "LB": OthersLeftOut,
+	} {
+		assert.Equal(t, want, LeaveOutOf(variable, "lb"), "%q", variable)
+	}
+	assert.Equal(t, LeftOut, LeaveOutOf("db,eu, us", "eu, us"))
 }

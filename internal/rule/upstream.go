@@ -23,7 +23,7 @@ const (
 	Unsaved
 	// Pending is being created or replaced.
 	Pending
-	// Deferred is a read that has not happened.
+	// Deferred is one of our reads that has not happened, or anything whose provider has an unknown configuration.
 	Deferred
 	// Absent was left out, or could not be created. An edge to it would corrupt the snapshot.
 	// In a preview, a new resource that has no outputs yet looks the same.
@@ -44,9 +44,6 @@ type Upstream struct {
 	IsRead bool
 	// Indirect is true if the read follows it only as a member of a component, or through another read.
 	Indirect bool
-	// ByChance is true if the read follows it only because another read is a member of a component. The SDK makes
-	// a read a member once it has its ID, so the next run may not have this upstream.
-	ByChance bool
 	// Group is the URN of the local ConfigFile, ConfigGroup or Chart of which it is a member, or "".
 	Group string
 	// Updates are its own, those of its children, or those that lie behind it if it is a read.
@@ -109,6 +106,10 @@ func explain(upstreams []Upstream) string {
 			for _, update := range u.Updates {
 				clauses = append(clauses, update.explain())
 			}
+			continue
+		}
+		if u.State == Deferred && !u.IsRead {
+			clauses = append(clauses, u.Label+", whose provider's configuration is not known yet")
 			continue
 		}
 		clauses = append(clauses, u.Label+", which "+map[State]string{

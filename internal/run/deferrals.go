@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
 // Deferrals lets the reads that a preview defers for one cause share one line. The lines
-// are printed whenever no read is left undecided. The zero value is ready, and is safe for concurrent use.
+// are due whenever no read is left undecided. The zero value is ready, and is safe for concurrent use.
 type Deferrals struct {
 	mu        sync.Mutex // owns the rest
 	undecided int
@@ -19,8 +21,16 @@ type Deferrals struct {
 // Deferral is one deferred read.
 type Deferral struct {
 	Name string
-	// Print prints its line, which also stands for the reads with the other names.
-	Print func(others []string)
+	// Row is where the CLI shows the read, or nil.
+	Row pulumi.Resource
+	// Line returns its line, which also stands for the reads with the other names.
+	Line func(others []string) string
+}
+
+// Line is one that is due to be printed.
+type Line struct {
+	Text string
+	Row  pulumi.Resource
 }
 
 // Begin counts a read as undecided, until End is called for it.
@@ -42,19 +52,8 @@ func (d *Deferrals) Add(cause string, read Deferral) {
 	}
 }
 
-// End must be called while the read still keeps the run from ending.
-func (d *Deferrals) End() {
-	for _, reads := range d.takeIfLast() {
-		slices.SortFunc(reads, func(a, b Deferral) int { return strings.Compare(a.Name, b.Name) })
-		var others []string
-		for _, read := range reads[1:] {
-			others = append(others, read.Name)
-		}
-		reads[0].Print(others)
-	}
-}
-
-func (d *Deferrals) takeIfLast() (due [][]Deferral) {
+// End counts a read as decided, and returns the lines that are now due. The caller must print them while the read still keeps the run from ending.
+func (d *Deferrals) End() (due []Line) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.undecided--
@@ -62,7 +61,13 @@ func (d *Deferrals) takeIfLast() (due [][]Deferral) {
 		return nil
 	}
 	for _, cause := range slices.Sorted(maps.Keys(d.waiting)) {
-		due = append(due, d.waiting[cause])
+		reads := d.waiting[cause]
+		slices.SortFunc(reads, func(a, b Deferral) int { return strings.Compare(a.Name, b.Name) })
+		var others []string
+		for _, read := range reads[1:] {
+			others = append(others, read.Name)
+		}
+		due = append(due, Line{reads[0].Line(others), reads[0].Row})
 		d.printed[cause] = true
 	}
 	clear(d.waiting)

@@ -3,92 +3,94 @@ package run
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync"
-	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/kept"
-	"github.com/readafter/readafter/internal/memo"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/upstream"
 	"github.com/readafter/readafter/internal/wait"
 )
 
-// Run is the state of one execution of a program, or of one Construct call.
+// Run is the state of one preview or up in this process. There is one for each resource monitor, so all the Construct calls of a provider share it.
 type Run struct {
-	// Waits ends at the run's first failure, with that failure as its cause.
-	Waits  context.Context
-	cancel context.CancelCauseFunc
+	// Waits ends with the run, or at its first failure, which is then the cause.
+	Waits    context.Context
+	endWaits context.CancelCauseFunc
 
-	Engine    *engine.Engine
-	Ledger    *upstream.Ledger
-	Reads     upstream.Reads
-	Declared  upstream.Declarations
-	Dialects  *dialect.Session
-	Kept      *kept.Store
+	// Engine has the snapshot and the settings of each provider, and Dialects has the connection of each.
+	Engine   *engine.Engine
+	Dialects *dialect.Session
+	// Reads are our own so far, and Ledger has what is known of any upstream.
+	Reads  upstream.Reads
+	Ledger *upstream.Ledger
+	Kept   *kept.Store
+
 	Deferrals Deferrals
-	Crowd     wait.Crowd
-	// Tracker is the run's one tracker, and TracksAll holds it too if it serves every read.
-	Tracker   memo.Value[*upstream.Tracker]
-	TracksAll atomic.Pointer[upstream.Tracker]
-
-	watchdog watchdog
+	// Crowd has the budget of the run's waits.
+	Crowd wait.Crowd
 }
 
-// runs is keyed by ctx.Log, the one value that all copies of a run's context share.
-// An entry goes when the run's base context ends. Under pulumi.Run that is never,
-// but there the process ends.
+// key names a run. A program has its monitor to itself, and is known by ctx.Log, the one value that all copies of
+// its context share. Each Construct call has a context of its own, so a provider's run is known by the monitor's address.
+type key struct {
+	program pulumi.Log
+	monitor string
+}
+
 var (
 	mu   sync.Mutex // owns runs
-	runs = map[pulumi.Log]*Run{}
+	runs = map[key]*Run{}
 )
 
 // Of returns the run that ctx belongs to.
+//
+// That of a program ends with its base context. Under pulumi.Run that is never, but there the process ends.
+// That of a provider outlasts each call, and ends when the engine closes its monitor.
 func Of(ctx *pulumi.Context) *Run {
+	monitor := sdk.MonitorOf(ctx)
+	k := key{program: ctx.Log}
+	isShared := !monitor.IsProgram && monitor.Address != ""
+	if isShared {
+		k = key{monitor: monitor.Address}
+	}
 	mu.Lock()
 	defer mu.Unlock()
-	key := ctx.Log
-	if r, ok := runs[key]; ok {
+	if r, ok := runs[k]; ok {
 		return r
 	}
-	r := &Run{Engine: engine.New(ctx)}
-	r.Ledger, r.Dialects = upstream.NewLedger(ctx, r.Engine, &r.Reads), dialect.NewSession(ctx, r.Engine)
-	r.Kept = &kept.Store{Ctx: ctx, Engine: r.Engine}
-	r.Waits, r.cancel = context.WithCancelCause(ctx.Context())
-	runs[key] = r
-	context.AfterFunc(ctx.Context(), func() {
+
+	base := ctx.Context()
+	if isShared {
+		base = context.Background()
+	}
+	running, end := context.WithCancel(base)
+	r := newRun(engine.New(running, monitor))
+	runs[k] = r
+	context.AfterFunc(running, func() {
+		defer end()
 		mu.Lock()
 		defer mu.Unlock()
-		delete(runs, key)
+		delete(runs, k)
 	})
+	if isShared {
+		go func() {
+			r.Engine.AwaitEnd()
+			end()
+		}()
+	}
 	return r
 }
 
-// failure marks an error that has failed the run already.
-type failure struct{ error }
-
-func (f failure) Unwrap() error { return f.error }
-
-// EndWaits stops the run's waits, present and future, because of err.
-func (r *Run) EndWaits(err error) { r.cancel(failure{err}) }
-
-// Fail ends the waits and makes the run end in err, which happened to what, whether
-// or not anything consumes the failed output. Call it while that output is still pending.
-//
-// The SDK reports only the first error that reaches it. So an err that is itself
-// an earlier failure is passed on as it is, and the report is the same whichever wins.
-func Fail(ctx *pulumi.Context, what string, err error) error {
-	if !errors.As(err, &failure{}) {
-		err = failure{fmt.Errorf("%s: %w", what, err)}
-	}
-	if sdk.CheckContext(ctx) == nil {
-		Of(ctx).cancel(err)
-		sdk.FailRun(ctx, err)
-	}
-	return err
+func newRun(e *engine.Engine) *Run {
+	r := &Run{Engine: e, Dialects: dialect.NewSession(e), Kept: &kept.Store{Engine: e}}
+	r.Ledger = upstream.NewLedger(e, &r.Reads)
+	r.Waits, r.endWaits = context.WithCancelCause(e.Context())
+	return r
 }
+
+// EndWaits stops the run's waits, present and future, because of err. Only the first call counts.
+func (r *Run) EndWaits(err error) { r.endWaits(err) }

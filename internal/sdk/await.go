@@ -108,7 +108,7 @@ func await(ctx context.Context, o pulumi.Output) (Value, error) {
 	if r.Known && r.Value == nil {
 		r.Value = reflect.Zero(o.ElementType()).Interface()
 	}
-	return Value{V: r.Value, Known: r.Known, Secret: r.Secret, Deps: withoutOrigins(r.Dependencies)}, nil
+	return Value{V: r.Value, Known: r.Known, Secret: r.Secret, Deps: r.Dependencies}, nil
 }
 
 // AwaitAll awaits every output. The result holds their values as a []any, and the union of their flags.

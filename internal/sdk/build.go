@@ -139,15 +139,7 @@ func Rejected[O pulumi.Output](err error) O {
 
 // Pending is an output that keeps the run alive until it is settled. Only the first settlement counts.
 func Pending[O pulumi.Output](ctx *pulumi.Context) (O, func(Value, error)) {
-	return PendingFrom[O](ctx, nil)
-}
-
-// PendingFrom is Pending for an output that the work of origin settles. origin may be nil.
-func PendingFrom[O pulumi.Output](ctx *pulumi.Context, origin *Origin) (O, func(Value, error)) {
 	o, resolve, reject := ctx.NewOutput()
-	if origin != nil {
-		o = from(origin, o)
-	}
 	typed := Then[O](o, func(v any) (pulumi.Output, error) { return Plain(v), nil })
 	return typed, func(v Value, err error) {
 		if err != nil {
@@ -172,7 +164,7 @@ func Go[O pulumi.Output](anchors []pulumi.Output, f func() (Value, error)) O {
 		err error
 	)
 	done := pulumi.ToOutput(job{Task: task{Anchors: anchors, run: func() { v, err = f() }}})
-	return Then[O](from(&Origin{outputs: anchors}, done), func(any) (pulumi.Output, error) {
+	return Then[O](done, func(any) (pulumi.Output, error) {
 		if err != nil {
 			return nil, err
 		}

@@ -50,7 +50,7 @@ func replaceID(ctx *pulumi.Context, r pulumi.CustomResource) (Publish, error) {
 	// counts its pending outputs, and this adds one to the count, which the new ID takes off when it settles.
 	original := r.ID()
 	*donor.ID().OutputState = *original.OutputState
-	ctx.NewOutput()
+	_ = KeepAlive(ctx)
 
 	// go vet rejects a plain copy, for the lock inside. No one holds either lock yet.
 	var merged pulumi.CustomResourceState

@@ -37,7 +37,7 @@ func TestIsProgramAndMonitorAddressReadTheContext(t *testing.T) {
 	bare := must(pulumi.NewContext(t.Context(), pulumi.RunInfo{}))
 	assert.False(t, must(sdk.IsProgram(bare)))
 	configured := must(pulumi.NewContext(t.Context(), pulumi.RunInfo{Config: map[string]string{"aws:region": "eu", "app:size": "1"}}))
-	assert.Equal(t, []string{"region"}, must(sdk.ConfigKeys(configured, "aws")))
+	assert.Equal(t, map[string]string{"aws:region": "eu", "app:size": "1"}, sdk.MonitorOf(configured).Config())
 	assert.Equal(t, "127.0.0.1:1", must(sdk.MonitorAddress(must(pulumi.NewContext(t.Context(),
 		pulumi.RunInfo{MonitorAddr: "127.0.0.1:1", Mocks: mocks.Echo{}})))))
 }
@@ -186,7 +186,7 @@ func TestTheIDAndURNOfAReadWaitToBePublished(t *testing.T) {
 		require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
 			id, settle := sdk.Pending[pulumi.IDOutput](ctx)
 			r := must(mocks.Getter("test:index:Resource")(ctx, "r", id, nil))
-			publish := must(sdk.ReplaceOutputs(ctx, r, &sdk.Origin{}))
+			publish := must(sdk.ReplaceOutputs(ctx, r))
 			seen := make(chan any, 2)
 			for _, o := range []pulumi.Output{r.ID(), r.URN()} {
 				go func() { seen <- must(sdk.Await(context.Background(), o)).V }()

@@ -56,20 +56,6 @@ func MonitorAddress(ctx *pulumi.Context) (string, error) {
 	return address.String(), nil
 }
 
-// ConfigKeys returns the names of the stack's settings for a package, without its prefix. The map never changes.
-func ConfigKeys(ctx *pulumi.Context, pkg string) (keys []string, err error) {
-	config, err := private(ctx, reflect.Map, "state", "info", "Config")
-	if err != nil {
-		return nil, err
-	}
-	for key := range config.Seq() {
-		if name, ok := strings.CutPrefix(key.String(), pkg+":"); ok {
-			keys = append(keys, name)
-		}
-	}
-	return keys, nil
-}
-
 // HasFailed reports whether an RPC has failed, so that the run will end in an error. The
 // SDK says so only once all else is done. The field is set once, under a lock that is
 // private too, so this passes through that lock before and after it looks.

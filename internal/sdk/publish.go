@@ -20,8 +20,8 @@ type PublishedOutputs struct {
 	Outputs resource.PropertyMap
 	// Sent is the resource whose read the SDK has sent, if that is another than the one that the program holds.
 	Sent pulumi.CustomResource
-	// Edit, if it is set, turns the value that the SDK gives a field into what the program sees.
-	Edit func(name string, v any) any
+	// Edit, if it is set, turns the value that the SDK gives a field of type t into what the program sees.
+	Edit func(name string, t reflect.Type, v any) (any, error)
 	// Deferred is the ID of a deferred read, if that is known.
 	Deferred string
 	// Deps are what a user of the outputs depends on.
@@ -50,7 +50,7 @@ func PublishedOutputsOf(r pulumi.Resource) (outputs PublishedOutputs, ours bool,
 // references to the originals and settles those, but the program sees nothing until the result is called.
 //
 // r must be a read that still waits for its ID, and that the program does not hold yet.
-func ReplaceOutputs(ctx *pulumi.Context, r pulumi.CustomResource, origin *Origin) (Publish, error) {
+func ReplaceOutputs(ctx *pulumi.Context, r pulumi.CustomResource) (Publish, error) {
 	publishID, err := replaceID(ctx, r)
 	if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func ReplaceOutputs(ctx *pulumi.Context, r pulumi.CustomResource, origin *Origin
 			continue
 		}
 		if original, ok := field.Interface().(pulumi.Output); ok && !IsZero(original) {
-			parts = append(parts, replaceField(ctx, field, f, origin))
+			parts = append(parts, replaceField(ctx, field, f))
 		}
 	}
 	return func(p PublishedOutputs, err error) {
@@ -77,12 +77,12 @@ func ReplaceOutputs(ctx *pulumi.Context, r pulumi.CustomResource, origin *Origin
 }
 
 // replaceField gives the new output the value of the original, and the published flags and dependencies.
-func replaceField(ctx *pulumi.Context, field reflect.Value, f reflect.StructField, origin *Origin) Publish {
+func replaceField(ctx *pulumi.Context, field reflect.Value, f reflect.StructField) Publish {
 	original, name := field.Interface().(pulumi.Output), f.Tag.Get("pulumi")
 	nested, resolve, reject := ctx.NewOutput()
 	field.FieldByName("OutputState").Set(reflect.ValueOf(stateOf(nested)))
 	// This also gives the state the field's own type, and undoes the nesting, on which pulumix would panic.
-	field.Set(reflect.ValueOf(from(origin, field.Interface().(pulumi.Output))))
+	field.Set(reflect.ValueOf(pulumi.OutputWithDependencies(context.Background(), field.Interface().(pulumi.Output))))
 	return func(p PublishedOutputs, err error) {
 		var v Value
 		if err == nil && p.Outputs != nil {
@@ -90,11 +90,11 @@ func replaceField(ctx *pulumi.Context, field reflect.Value, f reflect.StructFiel
 				original = reflect.Indirect(reflect.ValueOf(p.Sent)).FieldByIndex(f.Index).Interface().(pulumi.Output)
 			}
 			v, err = Await(context.Background(), original)
-			if p.Edit != nil && v.Known {
-				v.V = p.Edit(name, v.V)
-			}
 			if shown, ok := p.Outputs[resource.PropertyKey(name)]; ok {
 				v.Secret, v.Known = shown.ContainsSecrets(), v.Known && !shown.ContainsUnknowns()
+			}
+			if err == nil && p.Edit != nil && v.Known {
+				v.V, err = p.Edit(name, original.ElementType(), v.V)
 			}
 		}
 		if err != nil {

@@ -16,6 +16,8 @@ type Rehearsal struct {
 	// Dependencies are the edges of the first read, and Secret names its additional secret outputs.
 	Dependencies []resource.URN
 	Secret       []string
+	// State is what the first read is sent with.
+	State resource.PropertyMap
 }
 
 // Rehearse calls f, on the caller's goroutine, with a scratch run that reaches no engine. That is how to learn
@@ -73,7 +75,7 @@ func (r *recorder) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) 
 }
 
 func (r *recorder) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
-	sent := Rehearsal{Secret: args.ReadRPC.GetAdditionalSecretOutputs()}
+	sent := Rehearsal{Secret: args.ReadRPC.GetAdditionalSecretOutputs(), State: args.Inputs}
 	for _, urn := range args.ReadRPC.GetDependencies() {
 		sent.Dependencies = append(sent.Dependencies, resource.URN(urn))
 	}
@@ -103,4 +105,21 @@ func dependOn(r pulumi.Resource) func(*pulumi.Context) (pulumi.Output, error) {
 		err := scratch.ReadResource("readafter:index:Dependent", "dependent", pulumi.ID("dependent"), nil, &dependent, pulumi.DependsOn([]pulumi.Resource{r}))
 		return dependent.URN(), err
 	}
+}
+
+// Encode returns a getter's state as the SDK would send it, which only the SDK can work out. Every output in it must be known.
+// The result is nil if state is, and else a map, which may be empty.
+func Encode(ctx *pulumi.Context, state pulumi.Input) (resource.PropertyMap, error) {
+	switch {
+	case IsNil(state):
+		return nil, nil
+	case IsEmpty(state):
+		return resource.PropertyMap{}, nil
+	}
+	sent, err := Rehearse(ctx, func(scratch *pulumi.Context) (pulumi.Output, error) {
+		var read pulumi.CustomResourceState
+		err := scratch.ReadResource("readafter:index:State", "state", pulumi.ID("state"), state, &read)
+		return read.URN(), err
+	})(ctx.Context())
+	return sent.State, err
 }

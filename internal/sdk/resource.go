@@ -169,10 +169,3 @@ func Versions(opts []pulumi.ResourceOption) (versions []string) {
 	}
 	return append(versions, "0.0.0")
 }
-
-// AwaitStack waits until the program's stack resource is registered. The SDK gives no handle on that, but
-// an existence check waits for it as its parent, and sends nothing if its ID is then unknown.
-func AwaitStack(ctx *pulumi.Context) error {
-	_, err := Await(ctx.Context(), ctx.ExistsResource("readafter:index:Nothing", Resolved[pulumi.StringOutput](Value{}), nil, ""))
-	return err
-}

@@ -17,13 +17,13 @@ import (
 
 // Remote judges a remote component as a whole. It does not wait for anything that the program has put under it.
 func (l *Ledger) Remote(urn resource.URN, r pulumi.Resource) (Upstream, error) {
-	raw, err := sdk.RawOutputs(l.ctx.Context(), r)
+	raw, err := sdk.RawOutputs(l.engine.Context(), r)
 	if err != nil {
 		return Upstream{}, err
 	}
 	related := value.References(raw)
 	for _, output := range value.Declared(r) {
-		related = append(related, sdk.BareDependencies(l.ctx.Context(), output)...)
+		related = append(related, sdk.BareDependencies(l.engine.Context(), output)...)
 	}
 	slices.Sort(related)
 	l.knownChildren.Store(urn, slices.DeleteFunc(slices.Compact(related), func(other resource.URN) bool { return !mayBeUnder(other, urn) }))
@@ -42,7 +42,7 @@ func (l *Ledger) KnownChildren(component Upstream) (children []Upstream) {
 
 // component adds what the engine knows to the caller's evidence.
 func (l *Ledger) component(urn resource.URN, e rule.ComponentEvidence) (u Upstream, err error) {
-	e.Preview = l.ctx.DryRun()
+	e.Preview = l.engine.IsPreview()
 	e.Complete, err = l.engine.IsComplete(urn)
 	if err == nil && e.Complete && !e.Preview {
 		e.FailedChild, err = l.hasFailedChild(urn)
@@ -130,7 +130,7 @@ func storedChildren(snapshot *engine.Snapshot, component resource.URN) (children
 // Storable returns the upstreams to which the state of a read may have an edge.
 func (l *Ledger) Storable(upstreams []Upstream) (storable []Upstream, err error) {
 	for _, u := range upstreams {
-		e := rule.EdgeEvidence{Preview: l.ctx.DryRun(), Upstream: u}
+		e := rule.EdgeEvidence{Preview: l.engine.IsPreview(), Upstream: u}
 		if u.Component && !e.Preview {
 			if e, err = l.edgeEvidence(u); err != nil {
 				return nil, err

@@ -7,10 +7,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/sdk"
-	"github.com/readafter/readafter/internal/value"
 )
 
-// Declarations are the resources that a tracked program has declared, with their parents and what each waits for.
+// Declarations are the resources that a tracked program has declared, in order and with their parents.
 // The SDK keeps that to itself. The zero value has none, and is safe for concurrent use.
 type Declarations struct {
 	mu         sync.RWMutex // owns the rest, and the children in the map
@@ -19,30 +18,25 @@ type Declarations struct {
 }
 
 type declaration struct {
+	// index counts the resources that were declared before, and inAfter is true if a read.After's callback declared this one.
+	index    int
+	inAfter  bool
 	parent   pulumi.Resource
 	children []pulumi.Resource
-	// inputs has what the resource waits for, apart from its parent.
-	inputs sdk.Origin
 }
 
-// add is called by a transformation, on the goroutine that declares the resource.
-func (d *Declarations) add(args *pulumi.ResourceTransformationArgs) error {
+// Add is called by a transformation, on the goroutine that declares the resource.
+func (d *Declarations) Add(args *pulumi.ResourceTransformationArgs, inAfter bool) error {
 	opts, err := pulumi.NewResourceOptions(args.Opts...)
 	if err != nil || sdk.IsRehearsalParent(opts.Parent) {
 		return err
-	}
-	declared := &declaration{parent: opts.Parent}
-	declared.inputs.WaitsFor(value.OutputsSoFar(args.Props, opts.DependsOnInputs, opts.Import), opts.DependsOn...)
-	declared.inputs.WaitsFor(nil, append(opts.ReplaceWith, opts.DeletedWith, opts.Provider)...)
-	for _, provider := range opts.Providers {
-		declared.inputs.WaitsFor(nil, provider)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.byResource == nil {
 		d.byResource = map[pulumi.Resource]*declaration{}
 	}
-	d.byResource[args.Resource] = declared
+	d.byResource[args.Resource] = &declaration{index: len(d.inOrder), inAfter: inAfter, parent: opts.Parent}
 	d.inOrder = append(d.inOrder, args.Resource)
 	if parent := d.byResource[opts.Parent]; parent != nil {
 		parent.children = append(parent.children, args.Resource)
@@ -50,14 +44,27 @@ func (d *Declarations) add(args *pulumi.ResourceTransformationArgs) error {
 	return nil
 }
 
-// of returns nil for a resource that was not seen. The children of the result are those of this moment.
-func (d *Declarations) of(r pulumi.Resource) (declared *declaration, children []pulumi.Resource) {
-	d.mu.RLock()
-	defer d.mu.RUnlock()
-	if declared = d.byResource[r]; declared != nil {
-		children = slices.Clip(declared.children)
+// Position is where a read stands among the declarations.
+type Position struct {
+	// InApply is true inside the callback of an ApplyT. There no one knows what the program had declared when it called that.
+	InApply bool
+	// declared counts the resources that were declared before the read. inBody counts those from before the outermost After around it.
+	declared, inBody int
+}
+
+// Position returns that of a read which the caller declares now. after is that of the After around it, or nil.
+func (d *Declarations) Position(after *Position) Position {
+	count := len(d.All())
+	if after != nil {
+		return Position{InApply: after.InApply || sdk.InApply(), declared: count, inBody: after.inBody}
 	}
-	return declared, children
+	return Position{InApply: sdk.InApply(), declared: count, inBody: count}
+}
+
+// follows reports whether a declaration comes before p in the program's text. The body
+// goes on while an After waits, and what it declares meanwhile may use the After's result.
+func (p Position) follows(d *declaration) bool {
+	return d.index < p.inBody || d.index < p.declared && d.inAfter
 }
 
 // All returns the resources that have been declared so far, in that order. The caller must not change the slice.
@@ -76,15 +83,19 @@ func IsBeingDeclared(r pulumi.Resource, reads *Reads) bool {
 	return !ours && sdk.IsZero(r.URN())
 }
 
+// has reports whether r was seen to be declared.
 func (d *Declarations) has(r pulumi.Resource) bool {
-	declared, _ := d.of(r)
-	return declared != nil
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	return d.byResource[r] != nil
 }
 
 // encloses reports whether component is r, or one of its ancestors.
 func (d *Declarations) encloses(component, r pulumi.Resource) bool {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
 	for r != component {
-		declared, _ := d.of(r)
+		declared := d.byResource[r]
 		if declared == nil {
 			return false
 		}
@@ -93,68 +104,24 @@ func (d *Declarations) encloses(component, r pulumi.Resource) bool {
 	return true
 }
 
-// descendants returns what the SDK looks at for a dependsOn on r: everything under it, but nothing under a custom resource.
-func (d *Declarations) descendants(r pulumi.Resource) (all []pulumi.Resource) {
-	if _, custom := r.(pulumi.CustomResource); custom {
-		return nil
-	}
-	_, children := d.of(r)
-	for _, child := range children {
-		all = append(append(all, child), d.descendants(child)...)
-	}
-	return all
-}
-
-// withoutUsers returns those of members that are not known to wait for read, directly or through anything else.
-func (d *Declarations) withoutUsers(members []pulumi.Resource, read *sdk.Origin) []pulumi.Resource {
-	// First follow what the members wait for, and note each step backwards.
-	waitedForBy := map[pulumi.Resource][]pulumi.Resource{}
-	visited := map[pulumi.Resource]bool{read: true}
-	for next := slices.Clone(members); len(next) > 0; {
-		r := next[len(next)-1]
-		next = next[:len(next)-1]
-		if visited[r] {
-			continue
-		}
-		visited[r] = true
-		for _, dep := range d.waitsFor(r) {
-			waitedForBy[dep] = append(waitedForBy[dep], r)
-			next = append(next, dep)
-		}
-	}
-	// Then whatever those steps reach from the read is one of its users.
-	users := map[pulumi.Resource]bool{}
-	for next := []pulumi.Resource{read}; len(next) > 0; {
-		r := next[len(next)-1]
-		next = next[:len(next)-1]
-		if !users[r] {
-			users[r] = true
-			next = append(next, waitedForBy[r]...)
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(members), func(r pulumi.Resource) bool { return users[r] })
-}
-
-// waitsFor returns what must end before r can, which is a resource or an origin.
-func (d *Declarations) waitsFor(r pulumi.Resource) (deps []pulumi.Resource) {
-	if origin, ok := r.(*sdk.Origin); ok {
-		deps = origin.Dependencies()
-		for _, dep := range deps {
-			// Our reads wait for the members of a local component only, and not of one that encloses them.
-			remote, _ := sdk.IsRemote(dep) // The survey reports an SDK that lacks the field.
-			if origin.IsRead && !remote && !d.encloses(dep, origin.Parent) {
-				deps = append(deps, d.descendants(dep)...)
+// membersFor returns the members of a component that a read follows, and whether one of those may use the read.
+//
+// The members are what the SDK looks at for a dependsOn: everything under the component, but nothing under a custom resource. Of a component
+// that was declared before the read, it returns only those that were too. None of them can use the read, and they are the same in every run.
+func (d *Declarations) membersFor(read Position, component pulumi.Resource) (members []pulumi.Resource, mayUseRead bool) {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	isEarlier := read.follows(d.byResource[component])
+	for next := []pulumi.Resource{component}; len(next) > 0; next = next[1:] {
+		for _, child := range d.byResource[next[0]].children {
+			if isEarlier && !read.follows(d.byResource[child]) {
+				continue
+			}
+			members = append(members, child)
+			if _, custom := child.(pulumi.CustomResource); !custom {
+				next = append(next, child)
 			}
 		}
-		return append(deps, origin.Parent)
 	}
-	declared, _ := d.of(r)
-	if declared == nil {
-		return nil
-	}
-	deps = declared.inputs.Dependencies()
-	for _, dep := range deps {
-		deps = append(deps, d.descendants(dep)...)
-	}
-	return append(deps, declared.parent)
+	return members, !isEarlier || read.InApply
 }

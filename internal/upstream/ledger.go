@@ -9,7 +9,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/memo"
 	"github.com/readafter/readafter/internal/rule"
@@ -19,7 +18,6 @@ import (
 
 // Ledger is the Inspector of a run on the engine. It remembers what it has learnt, and is safe for concurrent use.
 type Ledger struct {
-	ctx    *pulumi.Context
 	engine *engine.Engine
 	reads  *Reads
 
@@ -36,8 +34,8 @@ type Ledger struct {
 }
 
 // NewLedger returns the ledger of a run.
-func NewLedger(ctx *pulumi.Context, e *engine.Engine, reads *Reads) *Ledger {
-	return &Ledger{ctx: ctx, engine: e, reads: reads}
+func NewLedger(e *engine.Engine, reads *Reads) *Ledger {
+	return &Ledger{engine: e, reads: reads}
 }
 
 // EnsureBuiltinProvider is as for engine.Engine.
@@ -50,8 +48,8 @@ func (l *Ledger) Custom(r pulumi.CustomResource) ([]Upstream, error) {
 		return result.FollowedAs, err
 	}
 	u, err := l.customs.Get(r, func() (Upstream, error) {
-		urn, err := sdk.URN(l.ctx.Context(), r)
-		if errors.Is(err, sdk.ErrUnread) && l.ctx.DryRun() {
+		urn, err := sdk.URN(l.engine.Context(), r)
+		if errors.Is(err, sdk.ErrUnread) && l.engine.IsPreview() {
 			return Upstream{Label: label(r.PulumiResourceName(), r.PulumiResourceType()), State: rule.Absent}, nil
 		}
 		if err != nil {
@@ -82,7 +80,7 @@ func (l *Ledger) ByURN(urn resource.URN, mayEnclose bool) ([]Upstream, error) {
 }
 
 func (l *Ledger) evidenceInReply(urn resource.URN, r pulumi.CustomResource) (e rule.CustomEvidence, err error) {
-	raw, err := sdk.RawOutputs(l.ctx.Context(), r)
+	raw, err := sdk.RawOutputs(l.engine.Context(), r)
 	if err != nil {
 		return e, err
 	}
@@ -90,13 +88,13 @@ func (l *Ledger) evidenceInReply(urn resource.URN, r pulumi.CustomResource) (e r
 		return l.askEngine(urn)
 	}
 	l.replies.Store(urn, raw)
-	e = rule.CustomEvidence{Preview: l.ctx.DryRun(), HasID: sdk.IDOf(raw) != "", HasOutputs: len(sdk.Own(raw)) > 0}
+	e = rule.CustomEvidence{Preview: l.engine.IsPreview(), HasID: sdk.IDOf(raw) != "", HasOutputs: len(sdk.Own(raw)) > 0}
 	switch {
 	case e.HasID && !e.HasOutputs && e.Preview:
 		e.ProviderUnknown, err = l.isProviderUnknown(engine.Use{Token: string(urn.Type()), Holder: r})
 	case e.HasID && !e.HasOutputs:
 		// The SDK leaves the fields of a resource unknown if the engine says that its step failed.
-		e.LostOutputs = sdk.AnyUnknown(l.ctx.Context(), value.Declared(r))
+		e.LostOutputs = sdk.AnyUnknown(l.engine.Context(), value.Declared(r))
 	case !e.HasID && e.HasOutputs && e.Preview:
 		// With an older engine a stock read looks like this too, and only its record has its ID.
 		if modern, err := l.engine.CanCheckExistence(); modern || err != nil {
@@ -116,7 +114,7 @@ func (l *Ledger) askEngine(urn resource.URN) (rule.CustomEvidence, error) {
 }
 
 func (l *Ledger) evidenceInRecord(urn resource.URN, record engine.Record) (e rule.CustomEvidence, err error) {
-	e = rule.CustomEvidence{Preview: l.ctx.DryRun(), Skipped: !record.Found, HasID: record.ID != "", HasOutputs: len(record.Outputs) > 0}
+	e = rule.CustomEvidence{Preview: l.engine.IsPreview(), Skipped: !record.Found, HasID: record.ID != "", HasOutputs: len(record.Outputs) > 0}
 	switch isProvider := record.Provider == ""; {
 	case !e.HasID || e.HasOutputs || isProvider:
 	case e.Preview:
@@ -162,10 +160,29 @@ func (l *Ledger) Outputs(u Upstream) (resource.PropertyMap, error) {
 	return outputs, err
 }
 
+// withSkipped marks as failed each upstream that an up has skipped because something that it depends on has failed.
+// The engine answers for such a resource with its ID and the outputs that it would have had, so only its lack of a record shows that.
+func (l *Ledger) withSkipped(upstreams []Upstream) ([]Upstream, error) {
+	upstreams = slices.Clone(upstreams)
+	for i, u := range upstreams {
+		if u.State != rule.Settled || u.IsRead || u.Component {
+			continue
+		}
+		record, err := l.engine.Describe(resource.URN(u.URN))
+		if err != nil {
+			return nil, err
+		}
+		if !record.Found {
+			upstreams[i].State = rule.StateOfCustom(rule.CustomEvidence{Skipped: true})
+		}
+	}
+	return upstreams, nil
+}
+
 // WasSkipped reports whether an up has skipped a read because a dependency failed, and so answered with its old outputs.
 // That needs asking only behind an upstream that is known by URN alone: there, an update that failed halfway looks like a success.
 func (l *Ledger) WasSkipped(read resource.URN, upstreams []Upstream) (bool, error) {
-	if l.ctx.DryRun() {
+	if l.engine.IsPreview() {
 		return false, nil
 	}
 	for _, u := range upstreams {
@@ -184,13 +201,13 @@ func (l *Ledger) WasSkipped(read resource.URN, upstreams []Upstream) (bool, erro
 func (l *Ledger) ThroughReads(upstreams []Upstream) ([]Upstream, error) {
 	var all []Upstream
 	type way struct {
-		urn                string
-		byChance, indirect bool
+		urn      string
+		indirect bool
 	}
 	seen := map[way]bool{}
 	for next := slices.Clone(upstreams); len(next) > 0; next = next[1:] {
 		u := next[0]
-		reached := way{u.URN, u.ByChance, u.Indirect}
+		reached := way{u.URN, u.Indirect}
 		if u.URN == "" || seen[reached] {
 			continue
 		}
@@ -204,7 +221,7 @@ func (l *Ledger) ThroughReads(upstreams []Upstream) ([]Upstream, error) {
 		if err != nil {
 			return nil, err
 		}
-		behind := byChanceIf(u.ByChance, result.Upstreams)
+		behind := result.Upstreams
 		if !result.IsFind {
 			all = append(all, u)
 		}
@@ -215,20 +232,4 @@ func (l *Ledger) ThroughReads(upstreams []Upstream) ([]Upstream, error) {
 		next = append(next, behind...)
 	}
 	return Merge(all), nil
-}
-
-// Secrets returns the texts that are secret in a custom upstream. Behind an update, a
-// preview may still read the old object, so those that the last up stored count too.
-func (l *Ledger) Secrets(u Upstream) ([]string, error) {
-	if u.URN == "" || u.Component {
-		return nil, nil
-	}
-	return l.secrets.Get(u.URN, func() ([]string, error) {
-		outputs, err := l.Outputs(u)
-		if err != nil || !l.ctx.DryRun() || !outputs.ContainsSecrets() {
-			return dialect.SecretTexts(outputs), err
-		}
-		stored, err := l.storedOutputs(resource.URN(u.URN))
-		return append(dialect.SecretTexts(outputs), dialect.SecretTexts(stored)...), err
-	})
 }

@@ -1,14 +1,10 @@
 package upstream
 
 import (
-	"context"
 	"sync"
-	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
-	"github.com/readafter/readafter/internal/sdk"
 )
 
 // Reads are our own reads in a run. The zero value has none, and is safe for concurrent use.
@@ -22,10 +18,11 @@ type Reads struct {
 
 // Read is one of our reads, as those that follow it see it.
 type Read struct {
-	reads  *Reads
-	sent   atomic.Bool
-	result pulumi.AnyOutput
-	settle func(sdk.Value, error)
+	reads *Reads
+	// finished is closed once result and err are set.
+	finished chan struct{}
+	result   ReadResult
+	err      error
 }
 
 // ReadResult is what became of one of our reads.
@@ -39,10 +36,9 @@ type ReadResult struct {
 	Outputs resource.PropertyMap
 }
 
-// Add records that r is one of our reads. The run does not end until Finish is called.
-func (rs *Reads) Add(ctx *pulumi.Context, r pulumi.Resource) *Read {
-	read := &Read{reads: rs}
-	read.result, read.settle = sdk.Pending[pulumi.AnyOutput](ctx)
+// Add records that r is one of our reads. Those that follow it wait until Finish is called.
+func (rs *Reads) Add(r pulumi.Resource) *Read {
+	read := &Read{reads: rs, finished: make(chan struct{})}
 	rs.byKey.Store(r, read)
 	return read
 }
@@ -60,16 +56,15 @@ func (rs *Reads) find(key any) (*Read, bool) {
 func (r *Read) SentAs(other pulumi.Resource) { r.reads.byKey.Store(other, r) }
 
 // Sending gives the read's URN. Call it before the read is registered.
-func (r *Read) Sending(urn resource.URN) {
-	r.sent.Store(true)
-	r.reads.byKey.Store(urn, r)
+func (r *Read) Sending(urn resource.URN) { r.reads.byKey.Store(urn, r) }
+
+// Finish lets those that follow the read go on. Call it once.
+func (r *Read) Finish(result ReadResult, err error) {
+	r.result, r.err = result, err
+	close(r.finished)
 }
 
-// Finish lets those that follow the read go on.
-func (r *Read) Finish(result ReadResult, err error) { r.settle(sdk.Known(result), err) }
-
 func (r *Read) await() (ReadResult, error) {
-	v, err := sdk.Await(context.Background(), r.result)
-	result, _ := v.V.(ReadResult)
-	return result, err
+	<-r.finished
+	return r.result, r.err
 }

@@ -17,11 +17,12 @@ type Survey struct {
 	Inspector Inspector
 	Reads     *Reads
 	Declared  *Declarations
-	// Read stands for the read itself, and has its parent.
-	Read *sdk.Origin
+	// Parent is that of the read, or nil.
+	Parent   pulumi.Resource
+	Position Position
 	// AwaitMembers must call wait, which blocks until the members of a local component are registered or
-	// its context ends. If a member waits for the read, that is never, so the caller may want to say so.
-	AwaitMembers func(component string, wait func(context.Context) error) error
+	// its context ends. If a member waits for the read, that is never, so the caller is told whether one may.
+	AwaitMembers func(component string, mayBeCycle bool, wait func(context.Context) error) error
 }
 
 // Run waits for the resources that the read's inputs derive from, and those that its options name. It
@@ -30,8 +31,7 @@ type Survey struct {
 // The read's parent is dropped if it is a component, and so is any other ancestor that was only inherited:
 // to depend on one is to depend on the siblings that use the read. A named ancestor is kept, as a stock getter keeps it.
 func (s Survey) Run(inherited, named []pulumi.Resource) ([]Upstream, error) {
-	s.Read.WaitsFor(nil, slices.Concat(inherited, named)...)
-	parent, err := ParentURN(s.Ctx.Context(), s.Read.Parent)
+	parent, err := ParentURN(s.Ctx.Context(), s.Parent)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (s Survey) upstreamsOf(r pulumi.Resource, parent resource.URN, named bool) 
 		}
 		return found, err
 	}
-	if urn == parent || !named && s.Declared.encloses(r, s.Read.Parent) {
+	if urn == parent || !named && s.Declared.encloses(r, s.Parent) {
 		return nil, nil
 	}
 	// Whether a component has members to ask about yet can be a race, and a saved plan must not depend on that.
@@ -98,30 +98,33 @@ func (s Survey) upstreamsOf(r pulumi.Resource, parent resource.URN, named bool) 
 	return asMembers(urn, members), err
 }
 
-// declaredMembers is for a tracked program. It leaves out the members that wait for the read.
+// declaredMembers waits for the members of a component in a tracked program.
 func (s Survey) declaredMembers(component pulumi.Resource) (found []Upstream, err error) {
-	members := slices.DeleteFunc(s.Declared.descendants(component), func(member pulumi.Resource) bool {
-		// The SDK makes a read its parent's child only once it has its ID, so a dependsOn would not wait for this one.
-		read, ours := s.Reads.find(member)
-		return ours && !read.sent.Load()
-	})
-	for _, member := range s.Declared.withoutUsers(members, s.Read) {
-		more, err := s.member(component, member)
+	members, mayUseRead := s.Declared.membersFor(s.Position, component)
+	for _, member := range members {
+		if s.isOwnRead(member) || IsBeingDeclared(member, s.Reads) {
+			continue
+		}
+		more, err := s.member(component, member, mayUseRead)
 		if err != nil {
 			return nil, err
 		}
-		_, isRead := s.Reads.find(member)
-		found = append(found, byChanceIf(isRead, more)...)
+		found = append(found, more...)
 	}
 	return found, nil
 }
 
-func (s Survey) member(component, member pulumi.Resource) ([]Upstream, error) {
-	if IsBeingDeclared(member, s.Reads) {
-		return nil, nil
-	}
+// isOwnRead takes a member of a component, as a resource or by its URN. One of our reads is not followed as a member. It makes
+// nothing, and the SDK adds it to its parent only once it has its ID, so that a dependsOn finds it in some runs and not in others.
+func (s Survey) isOwnRead(member any) bool {
+	_, ours := s.Reads.find(member)
+	return ours
+}
+
+// member waits for one member of a component, and returns it as an upstream unless it is itself a local component.
+func (s Survey) member(component, member pulumi.Resource, mayBeCycle bool) ([]Upstream, error) {
 	var urn resource.URN
-	err := s.AwaitMembers(labelOf(component), func(waiting context.Context) (err error) {
+	err := s.AwaitMembers(labelOf(component), mayBeCycle, func(waiting context.Context) (err error) {
 		urn, err = sdk.URN(waiting, member)
 		return err
 	})
@@ -144,7 +147,7 @@ func (s Survey) member(component, member pulumi.Resource) ([]Upstream, error) {
 // expandedMembers waits for a component as a dependsOn does, so a member that uses the read is a cycle.
 func (s Survey) expandedMembers(component pulumi.Resource, parent resource.URN, mayEnclose bool) (found []Upstream, err error) {
 	var members []resource.URN
-	err = s.AwaitMembers(labelOf(component), func(waiting context.Context) (err error) {
+	err = s.AwaitMembers(labelOf(component), true, func(waiting context.Context) (err error) {
 		members, err = sdk.Expand(waiting, s.Ctx, component)
 		return err
 	})
@@ -157,12 +160,14 @@ func (s Survey) expandedMembers(component pulumi.Resource, parent resource.URN, 
 		}
 	}
 	for _, member := range members {
+		if s.isOwnRead(member) {
+			continue
+		}
 		more, err := s.Inspector.ByURN(member, false)
 		if err != nil {
 			return nil, err
 		}
-		_, isRead := s.Reads.find(member)
-		found = append(found, byChanceIf(isRead, more)...)
+		found = append(found, more...)
 	}
 	return found, nil
 }
@@ -170,7 +175,7 @@ func (s Survey) expandedMembers(component pulumi.Resource, parent resource.URN, 
 // overlapsParent reports whether one of the members of a component is the read's parent, or is under it.
 func (s Survey) overlapsParent(members []resource.URN, parent resource.URN) (bool, error) {
 	// The members are all registered. So if something under the parent is not, the component does not enclose the parent.
-	underParent, err := sdk.ExpandIfRegistered(s.Ctx, s.Read.Parent)
+	underParent, err := sdk.ExpandIfRegistered(s.Ctx, s.Parent)
 	return slices.ContainsFunc(append(underParent, parent), func(urn resource.URN) bool { return slices.Contains(members, urn) }), err
 }
 

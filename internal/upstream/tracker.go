@@ -1,16 +1,13 @@
 package upstream
 
 import (
-	"errors"
 	"sync"
 	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/rule"
-	"github.com/readafter/readafter/internal/sdk"
 )
 
 // Tracker learns what a preview does to each resource, and where each stands in the tree.
@@ -33,34 +30,13 @@ type node struct {
 	createsBelow bool
 }
 
-// Watcher is the engine's side of a Tracker.
-type Watcher struct {
-	// Start is called before the first resource. That is after the program's own transforms, which might drop our hooks.
-	Start func(engine.Listener) error
-	// Tells is true if Start has the engine tell the listener of registrations.
-	Tells bool
-}
-
-// Track starts to record the program's declarations in declared, and returns a tracker. fail must fail the run.
-func Track(ctx *pulumi.Context, reads *Reads, declared *Declarations, watcher Watcher, fail func(error)) (*Tracker, error) {
-	isProgram, err := sdk.IsProgram(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if !isProgram {
-		return nil, errors.New("it works in programs, not inside a provider: use read.OnlyOnUp there")
-	}
+// NewTracker returns a tracker. If it listens, the caller must have the engine tell it of registrations.
+func NewTracker(reads *Reads, listens bool) *Tracker {
 	t := &Tracker{reads: reads}
-	if watcher.Tells {
+	if listens {
 		t.nodes = map[resource.URN]*node{}
 	}
-	start := sync.OnceValue(func() error { return watcher.Start(t) })
-	return t, ctx.RegisterStackTransformation(func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
-		if err := errors.Join(start(), declared.add(args)); err != nil {
-			fail(err)
-		}
-		return nil
-	})
+	return t
 }
 
 // listens reports whether the engine tells t of registrations.

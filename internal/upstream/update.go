@@ -20,15 +20,9 @@ type comparison struct {
 	update   rule.Update
 }
 
-// Foresee returns the upstreams with what a preview will do to those that have an ID. Such
+// withUpdates returns the upstreams with what a preview will do to those that have an ID. Such
 // a resource may be updated, or may not exist, since some providers guess an ID. tracker may be nil.
-func (l *Ledger) Foresee(upstreams []Upstream, tracker *Tracker) (_ []Upstream, err error) {
-	if len(upstreams) == 0 {
-		return nil, nil
-	}
-	if err := l.engine.EnsureBuiltinProvider(); err != nil || !l.ctx.DryRun() {
-		return upstreams, err
-	}
+func (l *Ledger) withUpdates(upstreams []Upstream, tracker *Tracker) (_ []Upstream, err error) {
 	upstreams = slices.Clone(upstreams)
 	for i, u := range upstreams {
 		switch {
@@ -69,7 +63,7 @@ func (l *Ledger) foreseeComponent(component Upstream, tracker *Tracker) (Upstrea
 		children = append(children, New(urn, rule.Settled))
 	}
 	for _, child := range Merge(children) {
-		child, err := l.ForeseeChild(component, child, tracker)
+		child, err := l.foreseeChild(component, child, tracker)
 		if err != nil {
 			return component, err
 		}
@@ -79,8 +73,8 @@ func (l *Ledger) foreseeComponent(component Upstream, tracker *Tracker) (Upstrea
 	return component, nil
 }
 
-// ForeseeChild says where one of the KnownChildren of a component stands. A child that is itself a component counts as settled.
-func (l *Ledger) ForeseeChild(component, child Upstream, tracker *Tracker) (Upstream, error) {
+// foreseeChild says where one of the KnownChildren of a component stands. A child that is itself a component counts as settled.
+func (l *Ledger) foreseeChild(component, child Upstream, tracker *Tracker) (Upstream, error) {
 	urn := resource.URN(child.URN)
 	child.Label += " of " + component.Label
 	record, err := l.engine.Describe(urn)

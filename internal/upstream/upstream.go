@@ -4,7 +4,6 @@ package upstream
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,7 +43,6 @@ func Merge(lists ...[]Upstream) []Upstream {
 	for _, u := range all {
 		if last := len(merged) - 1; last >= 0 && merged[last].URN == u.URN {
 			merged[last].Updates = rule.MergeUpdates(merged[last].Updates, u.Updates)
-			merged[last].ByChance = merged[last].ByChance && u.ByChance
 			if merged[last].Group != u.Group {
 				merged[last].Group = "" // It is followed for its own sake too.
 			}
@@ -59,15 +57,6 @@ func asIndirect(upstreams []Upstream) []Upstream {
 	upstreams = slices.Clone(upstreams)
 	for i := range upstreams {
 		upstreams[i].Indirect = true
-	}
-	return upstreams
-}
-
-// byChanceIf marks upstreams as followed by chance, if the condition holds.
-func byChanceIf(condition bool, upstreams []Upstream) []Upstream {
-	upstreams = slices.Clone(upstreams)
-	for i := range upstreams {
-		upstreams[i].ByChance = upstreams[i].ByChance || condition
 	}
 	return upstreams
 }
@@ -118,31 +107,3 @@ type Inspector interface {
 	// EnsureBuiltinProvider is as for engine.Engine.
 	EnsureBuiltinProvider() error
 }
-
-// Mocked is the Inspector of a run with no engine, in which whatever is registered exists.
-type Mocked struct{ Ctx *pulumi.Context }
-
-// Custom waits until r is registered. A read that was never sent is no upstream.
-func (m Mocked) Custom(r pulumi.CustomResource) ([]Upstream, error) {
-	urn, err := sdk.URN(m.Ctx.Context(), r)
-	if errors.Is(err, sdk.ErrUnread) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return m.ByURN(urn, false)
-}
-
-// ByURN asks nothing.
-func (Mocked) ByURN(urn resource.URN, _ bool) ([]Upstream, error) {
-	return []Upstream{New(urn, rule.Settled)}, nil
-}
-
-// Remote asks nothing.
-func (Mocked) Remote(urn resource.URN, _ pulumi.Resource) (Upstream, error) {
-	return New(urn, rule.Settled), nil
-}
-
-// EnsureBuiltinProvider does nothing.
-func (Mocked) EnsureBuiltinProvider() error { return nil }

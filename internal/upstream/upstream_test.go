@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/mocks"
 	"github.com/readafter/readafter/internal/rule"
@@ -22,7 +23,7 @@ var some = map[string]any{"value": "v"}
 
 func ledgerOf(t *testing.T, monitor *mocks.Monitor, preview bool) *Ledger {
 	ctx := monitor.Context(t, preview)
-	return NewLedger(ctx, engine.New(ctx), &Reads{})
+	return NewLedger(engine.New(ctx.Context(), sdk.MonitorOf(ctx)), &Reads{})
 }
 
 func stateOf(t *testing.T, l *Ledger, urn resource.URN) rule.State {
@@ -76,26 +77,45 @@ func TestAnEdgeToAComponentNeedsASignThatItWasCreated(t *testing.T) {
 	assert.Equal(t, []Upstream{component("old"), component("new")}, got)
 }
 
-func TestASurveyLeavesOutTheUsersOfItsRead(t *testing.T) {
+func TestOfAnEarlierComponentASurveyFollowsTheEarlierMembers(t *testing.T) {
 	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
 		s := Survey{
-			Ctx: ctx, Inspector: Mocked{ctx}, Reads: &Reads{}, Declared: &Declarations{}, Read: &sdk.Origin{IsRead: true},
-			AwaitMembers: func(_ string, wait func(context.Context) error) error { return wait(t.Context()) },
+			Ctx: ctx, Inspector: Mocked{t.Context()}, Reads: &Reads{}, Declared: &Declarations{},
+			AwaitMembers: func(_ string, _ bool, wait func(context.Context) error) error { return wait(t.Context()) },
 		}
-		_, err := Track(ctx, s.Reads, s.Declared, Watcher{Start: func(engine.Listener) error { return nil }}, func(err error) { t.Error(err) })
-		require.NoError(t, err)
-		result, settle := sdk.PendingFrom[pulumi.StringOutput](ctx, s.Read)
+		require.NoError(t, ctx.RegisterStackTransformation(func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
+			assert.NoError(t, s.Declared.Add(args, false))
+			return nil
+		}))
+		result, settle := sdk.Pending[pulumi.StringOutput](ctx)
 		defer settle(sdk.Known("read"), nil)
 
-		var group pulumi.ResourceState
-		require.NoError(t, ctx.RegisterComponentResource("test:index:Group", "group", &group))
-		member := mocks.New(ctx, "member", nil, pulumi.Parent(&group))
-		user := mocks.New(ctx, "user", pulumi.Map{"value": result, "more": member.Value}, pulumi.Parent(&group))
-		outside := mocks.New(ctx, "outside", nil, pulumi.DependsOn([]pulumi.Resource{user}))
-		mocks.New(ctx, "indirect", pulumi.Map{"value": outside.Value}, pulumi.Parent(&group))
+		var earlier, later pulumi.ResourceState
+		require.NoError(t, ctx.RegisterComponentResource("test:index:Group", "earlier", &earlier))
+		mocks.New(ctx, "before", nil, pulumi.Parent(&earlier))
+		s.Position = s.Declared.Position(nil)
+		mocks.New(ctx, "user", pulumi.Map{"value": result}, pulumi.Parent(&earlier))
+		require.NoError(t, ctx.RegisterComponentResource("test:index:Group", "later", &later))
+		mocks.New(ctx, "of-later", nil, pulumi.Parent(&later))
 
-		found, err := s.Run([]pulumi.Resource{&group}, nil)
+		found, err := s.Run([]pulumi.Resource{&earlier, &later}, nil)
 		require.NoError(t, err)
-		assert.Equal(t, `"member" (test:index:Resource)`, rule.Names(found))
+		assert.Equal(t, `"before" (test:index:Resource), "of-later" (test:index:Resource)`, rule.Names(found))
 	}))
+}
+
+func TestOnlyTheSameTypeOrItsPatchManagesAnObject(t *testing.T) {
+	for pair, want := range map[[2]string]bool{
+		{"kubernetes:core/v1:Service", "kubernetes:core/v1:Service"}:        true,
+		{"kubernetes:core/v1:ServicePatch", "kubernetes:core/v1:Service"}:   true,
+		{"kubernetes:core/v1:ServiceAccount", "kubernetes:core/v1:Service"}: false,
+		{"aws:iam:RolePolicy", "aws:iam:Role"}:                              false,
+	} {
+		urn := mocks.URN(pair[0], "api")
+		l := ledgerOf(t, &mocks.Monitor{}, false)
+		l.replies.Store(urn, resource.PropertyMap{"id": resource.NewProperty("ns/api"), "spec": resource.MakeSecret(resource.NewProperty("x"))})
+		got, err := l.View(Subject{Token: pair[1], Dialect: dialect.Of(pair[1])}).SecretManager([]Upstream{New(urn, rule.Settled)}, "ns/api")
+		require.NoError(t, err)
+		assert.Equal(t, want, got != nil, pair)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/readafter/readafter/internal/redact"
@@ -25,6 +26,25 @@ func Decode[T any](at sdk.Value) (T, error) {
 	var out T
 	err := decode(p, reflect.ValueOf(&out).Elem(), at.Secret)
 	return out, err
+}
+
+// DecodeAs converts a known value to the type of a resource's field. A null gives the zero value, as it does in the SDK.
+func DecodeAs(v resource.PropertyValue, t reflect.Type) (any, error) {
+	dest := reflect.New(t).Elem()
+	if Bare(v).IsNull() {
+		return dest.Interface(), nil
+	}
+	err := decode(resource.FromResourcePropertyValue(v), dest, v.ContainsSecrets())
+	return dest.Interface(), err
+}
+
+// ThroughJSON converts plain data to a T, by the rules of encoding/json.
+func ThroughJSON[T any](from any, to *T) error {
+	text, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, to)
 }
 
 // plain converts a Go value, and looks through a pointer as a path does.

@@ -91,19 +91,3 @@ func HasContent(v any) bool {
 	}
 	return slices.ContainsFunc(slices.Collect(maps.Values(Entries(v))), HasContent)
 }
-
-// WithEntryAt is WithEntry for a path of names, which may lead through pointers. It adds nothing on the way.
-func WithEntryAt(v any, path []string, to any) any {
-	switch rv := reflect.ValueOf(v); {
-	case len(path) == 0:
-		return to
-	case rv.Kind() == reflect.Pointer && !rv.IsNil():
-		changed := reflect.New(rv.Type().Elem())
-		changed.Elem().Set(reflect.ValueOf(WithEntryAt(rv.Elem().Interface(), path, to)))
-		return changed.Interface()
-	case !HasEntry(v, path[0]):
-		return v
-	default:
-		return WithEntry(v, path[0], WithEntryAt(entry(rv, path[0]).Interface(), path[1:], to))
-	}
-}

@@ -3,6 +3,7 @@ package value
 import (
 	"crypto/sha256"
 	"fmt"
+	"reflect"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -73,18 +74,41 @@ func References(outputs resource.PropertyMap) (found []resource.URN) {
 }
 
 // SecretParts returns just the secret parts of outputs, at their own paths. A list with a secret in it counts whole.
-func SecretParts(outputs resource.PropertyMap) pulumi.Map {
-	parts := pulumi.Map{}
+func SecretParts(outputs resource.PropertyMap) resource.PropertyMap {
+	parts := resource.PropertyMap{}
 	for key, v := range outputs {
 		switch {
 		case !v.ContainsSecrets() || v.ContainsUnknowns():
 		case v.IsObject():
-			parts[string(key)] = SecretParts(v.ObjectValue())
+			parts[key] = resource.NewProperty(SecretParts(v.ObjectValue()))
 		default:
-			parts[string(key)] = pulumi.ToSecret(pulumi.Any(v.MapRepl(nil, reveal)))
+			parts[key] = resource.MakeSecret(resource.NewPropertyValue(v.MapRepl(nil, reveal)))
 		}
 	}
 	return parts
+}
+
+// Inputs returns plain data as inputs of the SDK, in which each part of a map is secret if it was.
+func Inputs(fields resource.PropertyMap) pulumi.Map {
+	in := make(pulumi.Map, len(fields))
+	for key, v := range fields {
+		switch {
+		case v.IsObject():
+			in[string(key)] = Inputs(v.ObjectValue())
+		case v.IsString():
+			in[string(key)] = pulumi.String(v.StringValue())
+		case v.ContainsSecrets():
+			in[string(key)] = pulumi.ToSecret(pulumi.Any(v.MapRepl(nil, reveal)))
+		default:
+			in[string(key)] = pulumi.Any(v.Mappable())
+		}
+	}
+	return in
+}
+
+// SameData reports whether two values hold the same data, whichever parts are secret.
+func SameData(a, b resource.PropertyValue) bool {
+	return a.DeepEquals(b) || reflect.DeepEqual(a.MapRepl(nil, reveal), b.MapRepl(nil, reveal))
 }
 
 // IsZero reports whether v holds nothing but nulls, zeros and empty strings, lists and maps.

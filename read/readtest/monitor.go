@@ -10,14 +10,14 @@ import (
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
-	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/source"
 )
 
 // monitor is the side of a World that the SDK and package read see.
 type monitor struct{ w *World }
 
-func (m monitor) Begin(name string) reader.Try {
+func (m monitor) Begin(name string) source.Script {
 	m.w.mu.Lock()
 	defer m.w.mu.Unlock()
 	r, script := m.w.record(name), m.w.scripts[name]

@@ -13,7 +13,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/internal/reader"
+	"github.com/readafter/readafter/internal/hold"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/read"
 )
@@ -94,7 +94,7 @@ func (w *World) run(body pulumi.RunFunc, preview bool, opts []pulumi.RunOption) 
 				return err
 			}
 		}
-		return read.Program(body)(reader.WithScript(ctx, monitor{w}))
+		return read.Program(body)(hold.WithScript(ctx, monitor{w}))
 	}, append(base, opts...)...)
 }
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/readafter/readafter/internal/reader"
+	"github.com/readafter/readafter/internal/source"
 	"github.com/readafter/readafter/internal/wait"
 	"github.com/readafter/readafter/read"
 )
@@ -74,7 +74,7 @@ func Results[T any](results ...T) Script {
 		if len(results) == 0 {
 			return errors.New("readtest.Results has no results: pass one, or use readtest.Never for a miss")
 		}
-		return reader.ScriptedResult{V: results[min(try, len(results))-1]}
+		return source.ScriptedResult{V: results[min(try, len(results))-1]}
 	}
 }
 

@@ -122,3 +122,15 @@ func TestUpgradeOfAHelmReleaseThatAddsItsSecret(t *testing.T) {
 	w.up(program)
 	assert.Equal(t, "from-the-chart", w.reveal("password"))
 }
+
+func TestAMemberOfAnOldChartWithAnUnknownValueMayUseAReadOfItsChild(t *testing.T) {
+	w := parallel(t)
+	program := inline(func(ctx *pulumi.Context) {
+		unknown := newConfigMap(ctx, "first", str("")).Metadata.Uid()
+		g := must(helmv3.NewChart(ctx, w.ns, helmv3.ChartArgs{Path: str(chart), Namespace: str(w.ns), Values: pulumi.Map{"uid": unknown}}))
+		id := output.Bind(kube.Child[*corev1.ConfigMap](g, "", w.ns+"-bare"), func(m *corev1.ConfigMap) pulumi.StringOutput { return kube.ID(m) })
+		ctx.Export("value", valueOf(newConfigMap(ctx, "consumer", valueOf(getConfigMap(ctx, "live", id)), pulumi.Parent(g))))
+	})
+	assert.Contains(t, w.preview(program).Text, "is deferred")
+	assert.Equal(t, "bare", w.up(program).Outputs()["value"])
+}

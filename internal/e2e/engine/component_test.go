@@ -2,6 +2,8 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -21,7 +23,8 @@ type remote struct {
 	Result pulumi.StringOutput `pulumi:"result"`
 }
 
-// construct serves two components. A Maker makes the things that its input names, and a Reader reads one.
+// construct serves three components. A Maker makes the things that its input names. A Reader reads one, and uses that in a child.
+// A Copier gives the value of the thing that its input names, with a suffix, through a read that is not its child.
 func construct(ctx *pulumi.Context, token, name string, inputs provider.ConstructInputs, opt pulumi.ResourceOption,
 ) (*provider.ConstructResult, error) {
 	var in struct {
@@ -46,6 +49,9 @@ func construct(ctx *pulumi.Context, token, name string, inputs provider.Construc
 		}
 	case "remote:index:Reader":
 		c.Result = thing(ctx, "sibling", get(ctx, "inner", in.ID, pulumi.Parent(c)).Value, pulumi.Parent(c)).Value
+	case "remote:index:Copier":
+		c.Result = get(ctx, name+"-inner", pulumi.Sprintf("%s%s", in.ID, in.Value), opt).Name
+		thing(ctx, name+"-user", get(ctx, name+"-value", c.Result, opt).Value, pulumi.Parent(c))
 	default:
 		_, err := read.TrackUpdates(ctx)
 		return nil, err
@@ -175,6 +181,58 @@ func TestReadInsideConstructGetsTheCallersEdge(t *testing.T) {
 	w.clean(program)
 	w.ok(w.Destroy())
 	assert.Empty(t, w.cloud.Names())
+}
+
+func TestTheConstructCallsOfARunShareItsReads(t *testing.T) {
+	program := func(value string) body {
+		return func(ctx *pulumi.Context) {
+			first := newRemote(ctx, "Copier", "first", pulumi.Map{"objectId": thing(ctx, "api", str(value)).Name})
+			for i := range 5 {
+				newRemote(ctx, "Copier", fmt.Sprint("second", i), pulumi.Map{"objectId": first.Result, "value": str("-copy")})
+			}
+		}
+	}
+	w := remoteWorld(t)
+	w.cloud.AfterWrite = func(o standin.Object) { w.cloud.Put(standin.Object{Name: o.Name + "-copy", Value: o.Value}) }
+	w.up(program("old"))
+	var loads atomic.Int32
+	w.BeforeLoad = func() error {
+		loads.Add(1)
+		return nil
+	}
+	preview := w.preview(program("new"))
+	assert.EqualValues(t, 1, loads.Load())
+	assert.Contains(t, preview.Changes(), "update second0-user")
+	assert.Equal(t, w.up(program("new")).Changes(), preview.Changes())
+	w.clean(program("new"))
+}
+
+func TestAReadBesideItsComponentSurvivesATargetThatLeavesThatOut(t *testing.T) {
+	program := func(ctx *pulumi.Context) {
+		thing(ctx, "other", nil)
+		newRemote(ctx, "Copier", "new", pulumi.Map{"objectId": str("there")}, pulumi.Providers(must(standin.NewProvider(ctx, "eu", str("eu")))))
+	}
+	w := remoteWorld(t)
+	w.cloud.Put(standin.Object{Region: "eu", Name: "there", Value: "in eu"})
+	w.up(program, inproc.Target("other", "eu"))
+	assert.NotContains(t, w.Resources(), "new")
+	w.up(program)
+	user, _ := w.cloud.Peek("eu", "new-user-x")
+	assert.Equal(t, "in eu", user.Value)
+	w.clean(program)
+}
+
+func TestAResourceOnAnUnknownProviderIsNotCalledARead(t *testing.T) {
+	program := func(epoch string) body {
+		return func(ctx *pulumi.Context) {
+			region := must(standin.NewThing(ctx, "cluster", &args{Epoch: str(epoch)})).Metadata.ApplyT(func(map[string]string) string { return "" })
+			late := must(standin.NewProvider(ctx, "late", region.(pulumi.StringOutput)))
+			get(ctx, "live", str("api-x"), deps.On(thing(ctx, "api", nil, pulumi.Provider(late))))
+		}
+	}
+	w := newWorld(t)
+	w.up(program("1"))
+	assert.Contains(t, w.preview(program("2")).Log(), `it follows "api" (standin:index:Thing), whose provider's configuration is not known yet`)
 }
 
 func TestTrackUpdatesInsideAProvider(t *testing.T) {

@@ -41,8 +41,7 @@ func TestConsumerUnderTheRemoteComponentThatItsIDCameFrom(t *testing.T) {
 	w.clean(program)
 }
 
-// Assumption: ApplyT gives its result the dependencies of a pending output at once.
-func TestTrackedLeavesOutExactlyTheMembersThatUseTheRead(t *testing.T) {
+func TestALaterMemberOfATrackedComponentMayUseTheReadInAnyWay(t *testing.T) {
 	type use = func(ctx *pulumi.Context, id pulumi.Input, under pulumi.ResourceOption)
 	consume := func(from func(*pulumi.Context, pulumi.Input) pulumi.StringInput) use {
 		return func(ctx *pulumi.Context, id pulumi.Input, under pulumi.ResourceOption) {
@@ -56,6 +55,10 @@ func TestTrackedLeavesOutExactlyTheMembersThatUseTheRead(t *testing.T) {
 		}),
 		"ApplyT": consume(func(ctx *pulumi.Context, id pulumi.Input) pulumi.StringInput {
 			return get(ctx, "live", id).Value.ApplyT(strings.ToUpper).(pulumi.StringOutput)
+		}),
+		"MapIndex, Index, Sprintf, ToSecret and JSONMarshal": consume(func(ctx *pulumi.Context, id pulumi.Input) pulumi.StringInput {
+			name := pulumi.ToStringArrayOutput([]pulumi.StringOutput{get(ctx, "live", id).Metadata.MapIndex(str("name"))}).Index(pulumi.Int(0))
+			return pulumi.JSONMarshal(pulumi.ToSecret(pulumi.Sprintf("%s", name)))
 		}),
 		"a reference": consume(func(ctx *pulumi.Context, id pulumi.Input) pulumi.StringInput {
 			return ref.Expand("$(ref.live.value)/$(ref.other.name)", ref.Scope{"live": get(ctx, "live", id), "other": thing(ctx, "other", nil)})
@@ -98,6 +101,21 @@ func TestTrackedLeavesOutExactlyTheMembersThatUseTheRead(t *testing.T) {
 			w.clean(program)
 		})
 	}
+}
+
+func TestAReadInAnAfterFollowsTheMembersThatItsCallbackHasDeclared(t *testing.T) {
+	w := newWorld(t)
+	w.Patience = 8 * time.Second
+	w.up(tracked(func(ctx *pulumi.Context) {
+		group := must(standin.NewGroup(ctx, "group"))
+		under := pulumi.Parent(group)
+		value := read.After(ctx, thing(ctx, "before", nil, under).Name, func(ctx *pulumi.Context, _ string) (pulumi.StringOutput, error) {
+			thing(ctx, "inside", later(ctx, 100*time.Millisecond, "slow"), under)
+			return get(ctx, "live", str("inside-x"), deps.On(group)).Value, nil
+		})
+		thing(ctx, "consumer", value, under)
+	}))
+	assert.Equal(t, []string{"before", "inside"}, w.Edges("live"))
 }
 
 func TestTrackedConsumerIsNotHeldUpByAWaitForItsOwnObject(t *testing.T) {

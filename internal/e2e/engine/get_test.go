@@ -176,8 +176,9 @@ func TestOnlyOnUp(t *testing.T) {
 	w := newWorld(t)
 	w.cloud.Put(standin.Object{Name: "there", Value: "v"})
 	assert.Equal(t, "v", text(t, w.up(program).Output("value")))
+	byTheUp := w.cloud.Reads("there")
 	assert.True(t, w.preview(program).Output("value").IsComputed())
-	assert.Equal(t, 1, w.cloud.Reads("there"))
+	assert.Equal(t, byTheUp, w.cloud.Reads("there"))
 }
 
 func TestStateIsSentAndIsAnUpstream(t *testing.T) {

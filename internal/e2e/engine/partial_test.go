@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -322,4 +324,24 @@ func TestIDFromAStockReadThatWasSkipped(t *testing.T) {
 	w := newWorld(t)
 	assert.True(t, w.preview(program).Output("value").IsComputed())
 	assert.Equal(t, "v", text(t, w.up(program).Output("value")))
+}
+
+// Assumption: the engine keeps no record of a resource that it skips because a dependency has failed.
+func TestAnUpdateThatWasSkippedIsNotSettled(t *testing.T) {
+	var looked atomic.Bool
+	program := func(value string) body {
+		return func(ctx *pulumi.Context) {
+			api := thing(ctx, "api", str(value), deps.On(thing(ctx, "doomed", str(value))))
+			ctx.Export("value", get(ctx, "live", api.Name).Value)
+			read.Func(ctx, func(context.Context, string) (bool, error) { return looked.Swap(true), nil }, "look", api.Name)
+		}
+	}
+	w := newWorld(t)
+	w.up(program("old"))
+	looked.Store(false)
+	w.cloud.BeforeWrite = func(standin.Object) error { return errors.New("quota exceeded") }
+	w.fails(w.Up(program("new").run, inproc.ContinueOnError()), `it follows "api"`, "--continue-on-error")
+	assert.False(t, looked.Load())
+	w.cloud.BeforeWrite = nil
+	assert.Equal(t, "new", text(t, w.up(program("new")).Output("value")))
 }

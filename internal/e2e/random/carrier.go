@@ -16,9 +16,6 @@ type carrier func(ctx *pulumi.Context, in pulumi.StringOutput, suffix string) pu
 // firstRequestCarrier is the index of the first carrier that waits for its upstreams, as a read does.
 const firstRequestCarrier = 4
 
-// usesSprintf reports whether a carrier hides from a tracked program what its result derives from.
-func usesSprintf(via int) bool { return via == 0 || via == firstRequestCarrier }
-
 var carriers = []carrier{
 	func(_ *pulumi.Context, in pulumi.StringOutput, suffix string) pulumi.StringOutput {
 		return pulumi.Sprintf("%s%s", in, suffix)

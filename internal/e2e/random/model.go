@@ -161,7 +161,7 @@ func (p Program) source(n Node) Node {
 }
 
 // canFollowGroup reports whether the ID of n can depend on the group in its From without closing a cycle. A later member
-// may use the read. Only a tracked program allows that, and only if no use is hidden by pulumi.All or a transformation.
+// may use the read. Only a tracked program allows that.
 func (p Program) canFollowGroup(n Node, tracked bool) bool {
 	rest := p[p.index(n.Name):]
 	// A read drops a group that encloses it. A Settled or a Func that carries its ID has no parent, and so cannot.
@@ -169,7 +169,7 @@ func (p Program) canFollowGroup(n Node, tracked bool) bool {
 	if isDropped || n.Parent != n.From && !slices.ContainsFunc(rest[1:], func(o Node) bool { return p.under(o.Parent, n.From) }) {
 		return true
 	}
-	return tracked && !slices.ContainsFunc(rest, func(o Node) bool { return o.hasObject() && usesSprintf(o.Via) || o.Transform || o.is(Lookup, Func) })
+	return tracked
 }
 
 // maker returns the node that makes the very object of n, or none.

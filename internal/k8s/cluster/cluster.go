@@ -40,11 +40,8 @@ const (
 
 // Run is all that a connection takes from the Pulumi run that it serves.
 type Run struct {
-	// Context ends with the run, and closes the connection.
-	Context context.Context
-	Engine  *engine.Engine
-	// Monitor is the address of the run's resource monitor.
-	Monitor string
+	// Engine has the context that ends with the run, and so closes the connection.
+	Engine *engine.Engine
 	// AskFor has a provider check whether an object of the type token exists.
 	AskFor func(ctx context.Context, p engine.Provider, token string, at dialect.Object) (engine.Answer, error)
 }
@@ -83,11 +80,11 @@ func Open(r Run, p engine.Provider) (*Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := connect(r.Context, config, rateOf(p.Config))
+	c, err := connect(r.Engine.Context(), config, rateOf(p.Config))
 	if err != nil {
 		return nil, fmt.Errorf("the provider's kubeconfig has unusable credentials: %w", err)
 	}
-	c.run, c.provider, c.server, c.certain = r, p, config.Host, isCertain(p, r.Monitor)
+	c.run, c.provider, c.server, c.certain = r, p, config.Host, isCertain(p, r.Engine.Address())
 	return c, nil
 }
 

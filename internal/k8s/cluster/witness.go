@@ -103,8 +103,8 @@ func firstManaged(r Run, p engine.Provider, upstreams []rule.Upstream) (urn stri
 			return "", nil, err
 		}
 		obj = &unstructured.Unstructured{Object: value.Reveal(record.Outputs)}
-		if serves, err := r.Engine.Serves(p, record); err != nil || serves && obj.GetUID() != "" {
-			return u.URN, obj, err
+		if p.Serves(record) && obj.GetUID() != "" {
+			return u.URN, obj, nil
 		}
 	}
 	return "", nil, nil
@@ -182,16 +182,12 @@ func (c *Connection) anyName(ctx context.Context, kind dialect.Object) string {
 
 // readWitness has the provider read the object that our client saw as ours, and compares their UIDs.
 func readWitness(r Run, p engine.Provider, at dialect.Object, ours *unstructured.Unstructured) error {
-	provider, reference, err := r.Engine.Reference(p)
-	if err != nil {
-		return err
-	}
 	name := "readafter-cluster"
-	if provider != "" {
-		name += "-" + provider.Name()
+	if !p.IsDefault() {
+		name += "-" + p.Key.URN.Name()
 	}
 	record, err := r.Engine.RegisterRead(engine.Read{
-		Type: at.Token(), Name: name, ID: at.ID(), Provider: reference, State: resource.NewPropertyMapFromMap(at.Hints()),
+		Type: at.Token(), Name: name, ID: at.ID(), Provider: p.Reference, State: resource.NewPropertyMapFromMap(at.Hints()),
 		SecretOutputs: append(slices.Sorted(maps.Keys(ours.Object)), "__inputs"), // It is none of the stack's business.
 	})
 	if err != nil {

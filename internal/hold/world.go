@@ -1,0 +1,202 @@
+package hold
+
+import (
+	"fmt"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/reader"
+	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/source"
+	"github.com/readafter/readafter/internal/upstream"
+)
+
+// Script answers for the reads of a unit test, by their names.
+type Script interface {
+	// Begin is told of every read, and returns nil for one that has no script.
+	Begin(name string) source.Script
+	// Defer is told of a read that is deferred.
+	Defer(name string)
+}
+
+type scriptKey struct{}
+
+// WithScript returns a context whose reads ask s.
+func WithScript(ctx *pulumi.Context, s Script) *pulumi.Context { return ctx.WithValue(scriptKey{}, s) }
+
+// world is what a call runs against: the engine, a user's mocks, or those with the scripts of package readtest.
+// Mocks have no stack and no providers, so each method here gives the engine's answer, or else the one that needs none.
+type world struct {
+	program *program
+	isReal  bool
+	// test is nil outside package readtest.
+	test Script
+}
+
+// worldOf is the one place that asks whether the program is under test.
+func worldOf(ctx *pulumi.Context, p *program) world {
+	w := world{program: p, isReal: !ctx.RunningWithMocks()}
+	if !w.isReal {
+		w.test, _ = ctx.Value(scriptKey{}).(Script)
+	}
+	return w
+}
+
+func (w world) mode() rule.Mode {
+	switch {
+	case w.isReal:
+		return rule.Engine
+	case w.test != nil:
+		return rule.Script
+	}
+	return rule.Mocks
+}
+
+func (w world) dialect(token string) dialect.Dialect {
+	if !w.isReal {
+		return dialect.Plain{}
+	}
+	return dialect.Of(token)
+}
+
+// inspector says whether the resources that a call follows exist.
+func (w world) inspector() upstream.Inspector {
+	if !w.isReal {
+		return upstream.Mocked{Ctx: w.program.ctx.Context()}
+	}
+	return w.program.run.Ledger
+}
+
+// stack says what the run does to those resources, and how that bears on the subject.
+func (w world) stack(subject upstream.Subject) reader.Stack {
+	if !w.isReal {
+		return upstream.Mocked{Ctx: w.program.ctx.Context()}
+	}
+	return w.program.run.Ledger.View(subject)
+}
+
+// providerOf waits for the provider of a use.
+func (w world) providerOf(use engine.Use) (engine.Provider, error) {
+	if !w.isReal {
+		return engine.Provider{Resource: use.Explicit(), Config: engine.Config{Known: true}}, nil
+	}
+	return w.program.run.Engine.ProviderOf(use)
+}
+
+// packageRef is as for sdk.PackageRef.
+func (w world) packageRef(token string, versions []string) string {
+	if !w.isReal {
+		return ""
+	}
+	return sdk.PackageRef(w.program.ctx, sdk.Package(token), versions)
+}
+
+// provider returns the source that asks the provider of a getter, or nil.
+func (w world) provider(o *objectCall, s settled, at dialect.Address, askedSecret []string) *source.Provider {
+	if !w.isReal {
+		return nil
+	}
+	r := w.program.run
+	return &source.Provider{
+		Getter: o.getter, Dialect: dialect.Of(o.objectType), Session: r.Dialects, View: r.Ledger.View(o.subject(s)), At: at, AskedSecret: askedSecret,
+		Warn: func(text string) { w.warn(o.label(at.Shown).String()+": "+text, nil) },
+	}
+}
+
+// store returns the place where a Keep has its value, or nil.
+func (w world) store(o *objectCall, s settled, at dialect.Address, query fmt.Stringer) *keptValue {
+	if !w.isReal {
+		return nil
+	}
+	return &keptValue{call: o.call, parent: s.parent, at: at, query: query}
+}
+
+func (w world) canCheckExistence() (bool, error) {
+	if !w.isReal {
+		return true, nil
+	}
+	return w.program.run.Engine.CanCheckExistence()
+}
+
+// loadStack loads the stack now, where a later question would.
+func (w world) loadStack() error {
+	if !w.isReal {
+		return nil
+	}
+	_, err := w.program.run.Engine.Snapshot()
+	return err
+}
+
+// stored says whether the last up left a read in the stack. If id is not "", the read's outputs must have that ID in them too.
+func (w world) stored(urn resource.URN, id string) (rule.Presence, error) {
+	if !w.isReal {
+		return rule.NotLookedUp, nil
+	}
+	snapshot, err := w.program.run.Engine.Snapshot()
+	if err != nil {
+		return rule.NotLookedUp, err
+	}
+	outputs, err := snapshot.Outputs(urn)
+	if snapshot.Has(urn) && (id == "" || dialect.ShowsID(outputs, id)) {
+		return rule.InStack, err
+	}
+	return rule.NewToStack, err
+}
+
+// newTracker returns one that the engine tells of registrations only in a preview. The state of an up would get the names of the hooks.
+func (w world) newTracker() *upstream.Tracker {
+	return upstream.NewTracker(&w.program.run.Reads, w.isReal && w.program.ctx.DryRun())
+}
+
+// listen has the engine tell the tracker of what is registered from now on.
+func (w world) listen(tracker *upstream.Tracker) error {
+	if !w.isReal {
+		return nil
+	}
+	r := w.program.run
+	if err := r.Kept.WatchUpstreams(); err != nil || !w.program.ctx.DryRun() {
+		return err
+	}
+	return r.Engine.WatchRegistrations(tracker)
+}
+
+// script returns the script of the named read, or nil.
+func (w world) script(name string) source.Script {
+	if w.test == nil {
+		return nil
+	}
+	return w.test.Begin(name)
+}
+
+// scripts is script as a function, or nil where nothing has a script.
+func (w world) scripts() func(name string) source.Script {
+	if w.test == nil {
+		return nil
+	}
+	return w.test.Begin
+}
+
+// deferred is told of each read that is.
+func (w world) deferred(name string) {
+	if w.test != nil {
+		w.test.Defer(name)
+	}
+}
+
+// info prints a line, beside row if that is not nil. If it cannot, the engine has gone, which the run's next request reports.
+func (w world) info(text string, row pulumi.Resource) {
+	if w.isReal {
+		_ = w.program.ctx.Log.Info(text, &pulumi.LogArgs{Resource: row})
+	}
+}
+
+// warn is info for a warning.
+func (w world) warn(text string, row pulumi.Resource) {
+	if w.isReal {
+		_ = w.program.ctx.Log.Warn(text, &pulumi.LogArgs{Resource: row})
+	}
+}

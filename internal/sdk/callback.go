@@ -1,0 +1,37 @@
+package sdk
+
+import (
+	"runtime"
+	"strings"
+)
+
+// The SDK tells no one that it is running a callback, so the functions here look at the goroutine's stack.
+// They cannot see a callback that has started another goroutine.
+
+// InApply reports whether the caller runs inside the callback of an ApplyT.
+func InApply() bool {
+	return IsCalledFrom("github.com/pulumi/pulumi/sdk/v3/go/internal.(*OutputState).applyTWithApplier")
+}
+
+// nearStart is how far from the start of a goroutine IsCalledFrom looks, in calls.
+const nearStart = 6
+
+// IsCalledFrom reports whether the caller's goroutine began in a function whose full name starts with prefix.
+func IsCalledFrom(prefix string) bool {
+	counters := make([]uintptr, 64)
+	count := runtime.Callers(0, counters)
+	for count == len(counters) {
+		counters = make([]uintptr, 2*count)
+		count = runtime.Callers(0, counters)
+	}
+	frames := runtime.CallersFrames(counters[max(0, count-nearStart):count])
+	for {
+		frame, more := frames.Next()
+		if strings.HasPrefix(frame.Function, prefix) {
+			return true
+		}
+		if !more {
+			return false
+		}
+	}
+}

@@ -1,0 +1,206 @@
+// Package source has the places that an object can come from. Each is a reader.Source.
+//
+//	Provider   a provider's object, which a getter reads
+//	Watched    any of those, checked by our own client in place of the provider
+//	List       all the objects that such a check has found
+//	Function   a lookup, or a user's function
+//	Gone       the absence of an object
+//	Mocked     a getter in a unit test, and Scripted one that has a script of package readtest
+package source
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/readafter/readafter/internal/dialect"
+	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/reader"
+	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/upstream"
+	"github.com/readafter/readafter/internal/value"
+	"github.com/readafter/readafter/internal/wait"
+)
+
+// Getter is a read that has been started and is held back. The front end has it.
+type Getter interface {
+	// Send lets the read go to the engine, and waits for the answer.
+	Send(Message) (Answer, error)
+}
+
+// Message is what a read is sent with.
+type Message struct {
+	ID    string
+	Edges []resource.URN
+	// Hints go in place of the getter's state, unless they are nil.
+	Hints resource.PropertyMap
+	// Encrypt names the outputs that the state must have as secrets, or is nil if the read asks for them all already.
+	Encrypt []string
+}
+
+// Answer is what the engine gave for a read.
+type Answer struct {
+	// Outputs are in the form of sdk.RawOutputs.
+	Outputs resource.PropertyMap
+	// Failed is true if the engine refused the read, or its step failed. Refusal is the error, if the engine gave one.
+	Failed  bool
+	Refusal error
+	// TypeHasOutputs is false for a type that declares none, of which an empty answer is no miss.
+	TypeHasOutputs bool
+}
+
+// Provider is an object that its provider checks and reads.
+type Provider struct {
+	Getter  Getter
+	Dialect dialect.Dialect
+	Session *dialect.Session
+	View    *upstream.View
+	// At is how to ask for the object. It has no ID if that is unknown, or if a selector stands for it.
+	At dialect.Address
+	// AskedSecret are the outputs that the program wants secret.
+	AskedSecret []string
+	// Warn prints a warning about the read.
+	Warn func(text string)
+}
+
+// Check has the provider's dialect find out whether the object exists.
+func (p Provider) Check(ctx context.Context, look reader.Look) (string, error) {
+	return "", p.Dialect.CheckExists(ctx, p.Session, p.At, look.ConfirmMiss)
+}
+
+// Fetch sends the getter's read, and says what kind of reply that got.
+func (p Provider) Fetch(ctx context.Context, order reader.Order) (reader.Reply, error) {
+	at, err := p.address(order)
+	if err != nil {
+		return reader.Reply{}, err
+	}
+	message := Message{ID: engine.UnknownID, Hints: at.Hints}
+	if order.Sending == rule.SendID || order.Sending == rule.SendIDIfFound && p.isFound(ctx) {
+		message.ID, message.Encrypt = at.ID, p.outputsToEncrypt(at)
+	}
+	if order.Action == rule.Read && rule.WarnsOfMiss(order.Facts) {
+		if err := p.warnOfMiss(ctx, at, order.Facts.Upstreams); err != nil {
+			return reader.Reply{}, err
+		}
+	}
+	storable, err := p.View.Storable(order.Facts.Upstreams)
+	if err != nil {
+		return reader.Reply{}, err
+	}
+	message.Edges = edges(storable, order.Facts)
+
+	answer, err := p.Getter.Send(message)
+	if err != nil {
+		return reader.Reply{}, err
+	}
+	kind, err := p.classify(at, answer, order.Facts)
+	return reader.Reply{Kind: kind, Refusal: answer.Refusal, Object: reader.Object{Outputs: p.shown(at, answer.Outputs)}}, err
+}
+
+// address completes At, now that the upstreams and the ID are known.
+func (p Provider) address(order reader.Order) (_ dialect.Address, err error) {
+	if order.ID == "" || order.Facts.ProviderUnknown || order.Facts.IDMalformed != "" {
+		return p.At, nil
+	}
+	subject := p.At.Subject
+	subject.ID = cmp.Or(subject.ID, order.ID)
+	subject.ManagerOutputs, err = p.View.SecretManager(order.Facts.Upstreams, subject.ID)
+	if err != nil {
+		return p.At, err
+	}
+	return p.Dialect.Address(subject)
+}
+
+// findTime is how long the provider has to say that the object of a deferred read exists.
+const findTime = 30 * time.Second
+
+// isFound is for a read that is deferred in any case, so it does not matter what keeps the provider from finding the object.
+func (p Provider) isFound(ctx context.Context) bool {
+	return wait.Look(ctx, findTime, func(ctx context.Context) error { return p.Dialect.CheckExists(ctx, p.Session, p.At, false) }) == nil
+}
+
+// warnOfMiss says what to do if the read is about to miss. An object that an upstream manages is taken to be there.
+func (p Provider) warnOfMiss(ctx context.Context, at dialect.Address, upstreams []rule.Upstream) error {
+	isManaged, err := p.View.FollowsObject(upstreams, at.Shown)
+	if err != nil || isManaged {
+		return err
+	}
+	// A provider that does not answer in time is left to the read.
+	result := wait.Look(ctx, findTime, func(ctx context.Context) error {
+		if p.Session.WouldFailRun(ctx, at) {
+			return wait.ErrMissing
+		}
+		return nil
+	})
+	if wait.Saw(result) == rule.Missing {
+		p.Warn("it does not exist" + rule.MissAdvice)
+	}
+	return nil
+}
+
+// edges returns the dependencies that a read is sent with.
+func edges(storable []rule.Upstream, f rule.Facts) (urns []resource.URN) {
+	for _, u := range storable {
+		if u.URN != "" {
+			urns = append(urns, resource.URN(u.URN))
+		}
+	}
+	// The engine skips a read that depends directly on what it creates, and that may lie behind a deferred upstream.
+	if cause := rule.CauseOf(f.Upstreams); cause != "" {
+		urns = append(urns, resource.URN(cause))
+	}
+	return urns
+}
+
+// classify tells an object from the many ways in which the engine and a provider answer with none.
+func (p Provider) classify(at dialect.Address, answer Answer, f rule.Facts) (rule.Reply, error) {
+	if answer.Failed {
+		return rule.Refused, nil
+	}
+	own := sdk.Own(answer.Outputs)
+	skipped, err := p.View.WasSkipped(at.URN, f.Upstreams)
+	switch {
+	case skipped:
+		return rule.Skipped, err
+	case len(own) == 0 && f.Preview && sdk.IDOf(answer.Outputs) == "":
+		return rule.NotAsked, err
+	case !answer.TypeHasOutputs:
+		return rule.Object, err
+	}
+	return p.Dialect.Classify(at, own), err
+}
+
+// outputsToEncrypt returns those that the read needs as secret outputs, or nil if it has them all already.
+func (p Provider) outputsToEncrypt(at dialect.Address) []string {
+	names := p.Dialect.OutputsToEncrypt(at)
+	if !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(p.AskedSecret, name) }) {
+		return nil
+	}
+	return names
+}
+
+// shown returns the outputs as the program is to see them, which is not always as the state has them.
+func (p Provider) shown(at dialect.Address, raw resource.PropertyMap) resource.PropertyMap {
+	shown := raw.Copy()
+	// These are secret for the sake of the state alone.
+	for _, name := range p.Dialect.ForcedSecretOutputs(at.Type) {
+		key := resource.PropertyKey(name)
+		if shown[key].IsSecret() && !slices.Contains(p.AskedSecret, name) && !resource.IsInternalPropertyKey(key) {
+			shown[key] = shown[key].SecretValue().Element
+		}
+	}
+	// This is a net under a provider that ignores what it is told of secrets.
+	for key, v := range at.ManagerOutputs {
+		if v.ContainsSecrets() && !raw[key].ContainsSecrets() && !value.IsZero(raw[key]) && !resource.IsInternalPropertyKey(key) {
+			shown[key] = resource.MakeSecret(raw[key])
+		}
+	}
+	for _, r := range p.Dialect.Scrub(at.Type, shown) {
+		shown = value.WithText(shown, r.Path, r.Text)
+	}
+	return shown
+}
