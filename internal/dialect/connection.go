@@ -21,6 +21,8 @@ type Connection interface {
 	HelmInstallation(ctx context.Context, namespace, name string) (string, error)
 	// Certain reports whether the connection is known to reach the provider's cluster.
 	Certain() bool
+	// NoteSameUID makes that known: the provider has read an object with a UID that the connection has seen.
+	NoteSameUID()
 }
 
 // Existence is what a connection found of an object.
@@ -33,6 +35,8 @@ const (
 	Present
 	// Absent means that the API server itself has said that there is no such object.
 	Absent
+	// InOtherVersion means that the kind is served, but not in the version that was asked for. So the object may exist.
+	InOtherVersion
 	// Faulty means that the request met a fault that may pass.
 	Faulty
 	// Silent means that the cluster answers other requests, but not the one for this object.

@@ -67,8 +67,8 @@ type Dialect interface {
 	// AwaitDeletion is for an object that exists. It returns nil if that may have gone since, and else a *wait.NotYet
 	// or a final error. If it is told to, it may block until then.
 	AwaitDeletion(ctx context.Context, x *Session, at Address, block bool) error
-	// StoredManager returns the resource in the stack that manages an object which exists, or "".
-	StoredManager(ctx context.Context, x *Session, at Address) (resource.URN, error)
+	// StoredManager returns the resource in the stack that manages an object which exists, or that may.
+	StoredManager(ctx context.Context, x *Session, at Address) (resource.URN, rule.Holding, error)
 	// Classify says whether the outputs of a read are an object, or one of the ways to report a miss.
 	Classify(at Address, outputs resource.PropertyMap) rule.Reply
 	// Manages reports whether a resource of the type manager can be, or patch, an object of the type token.
@@ -153,7 +153,7 @@ func (Plain) CheckExists(ctx context.Context, x *Session, at Address, confirm bo
 	case hasState:
 		return wait.ErrInconclusive
 	case sdk.Package(at.Type) == Kubernetes:
-		if err := x.checkReachable(ctx, at.Provider); err != nil {
+		if err := x.CheckReachable(ctx, at.Provider); err != nil {
 			return err
 		}
 	}

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
-
 	"github.com/readafter/readafter/internal/engine"
-	"github.com/readafter/readafter/internal/value"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -24,17 +22,23 @@ func (kubernetes) CheckExists(ctx context.Context, x *Session, at Address, confi
 	seen, text, certain := CannotAsk, "", false
 	if c, ok := x.ownConnection(at.Provider); ok {
 		seen, text = c.CheckExists(ctx, o)
-		certain = c.Certain()
-	}
-	if seen == Present && !certain {
-		// If the last up read an object with this UID through the provider, then we are on its cluster, and need not ask it too.
-		if certain, err = x.wasReadBefore(at.URN, text); err != nil {
-			return err
+		if seen == Present && !c.Certain() {
+			done, err := x.awaitTurnToAsk(ctx, sighting{at.Provider.Key, text}, c)
+			if err != nil {
+				return err
+			}
+			defer done()
 		}
+		certain = c.Certain()
 	}
 	switch {
 	case seen == Silent, certain && seen == Faulty:
 		return wait.Unsuref("%s", text)
+	case certain && seen == InOtherVersion && confirm:
+		return errors.New(text)
+	// An operator may be about to add the version to its CRD.
+	case certain && seen == InOtherVersion:
+		return &wait.NotYet{Reason: text}
 	case certain && seen == Present:
 		return nil
 	case certain && seen == Absent && !confirm:
@@ -43,7 +47,7 @@ func (kubernetes) CheckExists(ctx context.Context, x *Session, at Address, confi
 	if err := x.ask(ctx, at); !errors.Is(err, wait.ErrMissing) {
 		return err
 	}
-	if err := cmp.Or(o.CheckMiss(), x.checkReachable(ctx, at.Provider)); err != nil {
+	if err := cmp.Or(o.CheckMiss(), x.CheckReachable(ctx, at.Provider)); err != nil {
 		return err
 	}
 	switch {
@@ -53,16 +57,6 @@ func (kubernetes) CheckExists(ctx context.Context, x *Session, at Address, confi
 		return wait.Unsuref("the provider says that it is missing, but the cluster of this process's kubeconfig has it")
 	}
 	return x.confirmByProvider(ctx, at, o)
-}
-
-// wasReadBefore reports whether the stack has the read with an object of the given UID.
-func (x *Session) wasReadBefore(read resource.URN, uid string) (bool, error) {
-	snapshot, err := x.engine.Snapshot()
-	if err != nil {
-		return false, err
-	}
-	stored, err := snapshot.Outputs(read)
-	return uid != "" && uidOf(stored) == uid, err
 }
 
 // ask has the provider check whether the object exists.
@@ -83,66 +77,53 @@ func (x *Session) AskFor(ctx context.Context, p engine.Provider, token string, o
 	return x.probe(ctx, p, token, o.ID(), o.hints())
 }
 
-// checkReachable returns an error if the provider's "not found" means that it has no
-// cluster. With deleteUnreachable it says so of everything, even the namespace that cannot be deleted.
-func (x *Session) checkReachable(ctx context.Context, p engine.Provider) error {
-	if !enabled(p.Config, "deleteUnreachable", "DELETE_UNREACHABLE") {
-		return nil
-	}
-	reachable, _ := x.reachable.Get(p.Key, func() (bool, error) {
-		answer, err := x.AskFor(context.WithoutCancel(ctx), p, "kubernetes:core/v1:Namespace", Object{APIVersion: "v1", Kind: "Namespace", Name: "default"})
-		return answer != engine.Nothing || err != nil, nil // A denial is an answer too.
-	})
-	if !reachable {
-		return errors.New("the cluster is unreachable: check the provider's kubeconfig and the network")
-	}
-	return nil
-}
-
 // confirmByProvider checks a miss with more questions to the provider. It is for a run that cannot ask the cluster itself.
 func (x *Session) confirmByProvider(ctx context.Context, at Address, o Object) error {
-	// The provider's client refuses this name, but only once it has found where the kind is served.
-	control := Object{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: "%"}
-	if _, refused := x.AskFor(ctx, at.Provider, at.Token, control); refused == nil {
-		service := Object{APIVersion: "apiregistration.k8s.io/v1", Kind: "APIService", Name: strings.TrimPrefix(o.APIVersion, o.group()+"/") + "." + o.group()}
-		answer, err := x.AskFor(ctx, at.Provider, "kubernetes:apiregistration.k8s.io/v1:APIService", service)
-		if err != nil || answer != engine.Nothing {
-			return wait.Unsuref("the provider finds no kind %s in %s, which may be a fault of discovery", o.Kind, o.APIVersion)
-		}
+	if err := x.checkKindByProvider(ctx, at, o); err != nil {
+		return err
 	}
 	if err := x.ask(ctx, at); !errors.Is(err, wait.ErrMissing) {
 		return err
 	}
-	inStack, err := x.isInStack(at, o)
-	if err != nil {
+	holding, err := x.holdingOf(at, o)
+	switch {
+	case err != nil:
 		return err
-	}
-	if inStack {
+	case holding == rule.Held:
 		return errors.New("the provider says that it is missing, but the stack holds it, and the provider says that of any 404, a proxy's too\n" +
 			"  if it is gone, run pulumi refresh; or import read/kube, with which Find asks the cluster itself")
+	// The stack's object may be another cluster's. Then the miss counts, if the provider does find what every cluster has.
+	case holding == rule.MayBeHeld:
+		lasting := Object{APIVersion: "v1", Kind: "Namespace", Name: "default"}
+		if answer, refused := x.AskFor(ctx, at.Provider, lasting.Token(), lasting); refused == nil && answer == engine.Nothing {
+			return wait.Unsuref("the provider finds not even the namespace \"default\", so something other than its cluster answers it")
+		}
 	}
 	return wait.ErrMissing
 }
 
-// isInStack reports whether the stack holds the read, or any resource that is its object.
-func (x *Session) isInStack(at Address, o Object) (bool, error) {
-	snapshot, err := x.engine.Snapshot()
-	if err != nil {
-		return false, err
+// checkKindByProvider returns an error if the provider's miss only means that it cannot find the kind in that version.
+func (x *Session) checkKindByProvider(ctx context.Context, at Address, o Object) error {
+	findsKindIn := func(apiVersion string) (bool, error) {
+		_, refused := x.AskFor(ctx, at.Provider, at.Token, Object{APIVersion: apiVersion, Kind: o.Kind, Namespace: o.Namespace, Name: noName})
+		return refused != nil, ctx.Err()
 	}
-	ids, err := x.storedIDs.Get(at.Token, func() (map[string]bool, error) {
-		ids := map[string]bool{}
-		for _, urn := range snapshot.OfType(tokens.Type(at.Token)) {
-			outputs, err := snapshot.Outputs(urn)
-			if err != nil {
-				return nil, err
-			}
-			metadata, _ := value.Reveal(outputs)["metadata"].(map[string]any)
-			namespace, _ := metadata["namespace"].(string)
-			name, _ := metadata["name"].(string)
-			ids[cmp.Or(namespace, "default")+"/"+name] = true
+	if found, err := findsKindIn(o.APIVersion); found || err != nil {
+		return err
+	}
+	service := Object{APIVersion: "apiregistration.k8s.io/v1", Kind: "APIService", Name: strings.TrimPrefix(o.APIVersion, o.group()+"/") + "." + o.group()}
+	if answer, err := x.AskFor(ctx, at.Provider, service.Token(), service); err != nil || answer != engine.Nothing {
+		return wait.Unsuref("the provider finds no kind %s in %s, which may be a fault of discovery", o.Kind, o.APIVersion)
+	}
+	for _, group := range GroupsWithObjectsOf(o.group()) {
+		// Given no version, the provider's client takes any that is served.
+		found, err := findsKindIn(group + "/")
+		if err != nil {
+			return err
 		}
-		return ids, nil
-	})
-	return snapshot.Has(at.URN) || ids[cmp.Or(o.Namespace, "default")+"/"+o.Name], err
+		if found {
+			return fmt.Errorf("the cluster serves %s in another version of %s, and not in %s: read it through that version", o.Kind, group, o.APIVersion)
+		}
+	}
+	return nil
 }

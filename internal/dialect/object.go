@@ -110,6 +110,14 @@ func (o Object) group() string {
 	return group
 }
 
+// GroupsWithObjectsOf returns the API groups that may serve the objects of a group. Those of "extensions" have moved.
+func GroupsWithObjectsOf(group string) []string {
+	if group == "extensions" {
+		return []string{group, "apps", "networking.k8s.io", "policy"}
+	}
+	return []string{group}
+}
+
 var (
 	dnsLabel = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
 	dnsName  = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`)

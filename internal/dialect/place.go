@@ -86,9 +86,13 @@ func (kubernetes) LifeOf(_ context.Context, _ *Session, _ resource.URN, outputs 
 }
 
 func uidOf(outputs resource.PropertyMap) string {
-	metadata, _ := value.Reveal(outputs)["metadata"].(map[string]any)
-	uid, _ := metadata["uid"].(string)
-	return uid
+	return textOf(value.Fields(outputs["metadata"])["uid"])
+}
+
+// textOf returns a string, which may be secret, or "" for anything else.
+func textOf(v resource.PropertyValue) string {
+	text, _ := value.Bare(v).V.(string)
+	return text
 }
 
 // helmRelease is the dialect of a Helm release, which is no API object.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"golang.org/x/sync/semaphore"
@@ -24,14 +25,20 @@ type Session struct {
 	probes *semaphore.Weighted
 
 	connections memo.Map[engine.ProviderKey, Connection]
-	reachable   memo.Map[engine.ProviderKey, bool]
-	storedIDs   memo.Map[string, map[string]bool]
-	managers    memo.Map[string, map[string]resource.URN]
+	reachable   memo.Map[engine.ProviderKey, struct{}]
+	// stored has, for each type, the stack's resources by the IDs of their objects.
+	stored memo.Map[string, map[string][]storedResource]
+
+	// sightings has the Connection of each sighting that a read may yet confirm. doubt is held while a provider is asked about one.
+	sightings sync.Map
+	doubt     *semaphore.Weighted
+	// names has the types and names that FreeName has given out.
+	names sync.Map
 }
 
 // NewSession returns the session of a run.
 func NewSession(e *engine.Engine) *Session {
-	return &Session{engine: e, probes: semaphore.NewWeighted(maxProbes)}
+	return &Session{engine: e, probes: semaphore.NewWeighted(maxProbes), doubt: semaphore.NewWeighted(1)}
 }
 
 // OldEngineRemedy is for a user whose engine cannot check whether an object exists.
@@ -47,6 +54,9 @@ func (x *Session) probe(ctx context.Context, p engine.Provider, token, id string
 	if errors.Is(context.Cause(ctx), wait.ErrSilent) {
 		x.engine.Warn(fmt.Sprintf("the provider has not answered about %s %s, and Pulumi cannot end the run until it does: "+
 			"check the network, or interrupt the run", redact.Line(token), redact.Quote(id)))
+	}
+	if saysUnreachable(err) {
+		return answer, errUnreachable
 	}
 	if err != nil && SortError(err.Error(), []string{id}) == rule.Unsure {
 		return answer, wait.Unsuref("%v", err)

@@ -1,7 +1,6 @@
 package hold
 
 import (
-	"context"
 	"fmt"
 	"reflect"
 
@@ -52,11 +51,11 @@ type settledID struct {
 	exists option.Check
 }
 
-// await waits for the identifier, and adds it to in. token is the type that is read.
-func (i identifier) await(ctx context.Context, token string, in *inputs) (id settledID, err error) {
+// await waits for the identifier, and adds it to in. c is the call that it belongs to.
+func (i identifier) await(c *call, in *inputs) (id settledID, err error) {
 	values := make([]sdk.Value, len(i.outputs))
 	for n, o := range i.outputs {
-		values[n], err = sdk.Await(ctx, o)
+		values[n], err = sdk.Await(c.ctx.Context(), o)
 		if err != nil {
 			return id, err
 		}
@@ -80,7 +79,7 @@ func (i identifier) await(ctx context.Context, token string, in *inputs) (id set
 	case i.selector == nil:
 		return id, nil
 	}
-	id.query, id.exists, err = i.selector.Bind(token, values)
+	id.query, id.exists, err = i.selector.Bind(c.kind, c.objectType, values)
 	if err != nil {
 		return id, fmt.Errorf("%s: %w", i.selector.Name, err)
 	}

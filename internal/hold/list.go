@@ -34,7 +34,7 @@ func List[T any](ctx *pulumi.Context, token, name string, selector pulumi.Input,
 // listRequest waits for the selector, the upstreams and the provider.
 func (c *call) listRequest(selector identifier) (reader.Request, error) {
 	in := c.inherited()
-	id, err := selector.await(c.ctx.Context(), c.objectType, &in)
+	id, err := selector.await(c, &in)
 	if err != nil {
 		return reader.Request{}, err
 	}

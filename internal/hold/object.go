@@ -122,7 +122,7 @@ func (o *objectCall) request() (reader.Request, error) {
 	}
 
 	in := o.inherited()
-	id, err := o.id.await(o.ctx.Context(), o.objectType, &in)
+	id, err := o.id.await(o.call, &in)
 	if err != nil {
 		return failed, err
 	}

@@ -27,6 +27,7 @@ type requirements struct {
 	// atLeast is set by AtLeast.
 	atLeast *int
 	producers
+	lineage lineage
 
 	// seen is the state of the object that was judged last, and passed is the one that passed.
 	seen, passed atomic.Pointer[unstructured.Unstructured]
@@ -97,7 +98,16 @@ func (r *requirements) observeObject(ctx context.Context, t option.Target, block
 		return allOf(r.judges...)(obj)
 	}
 	if q, ok := t.Query.(query); ok {
-		return sourceOf(t).observeAll(ctx, q, block, q.one(t, judge))
+		from := sourceOf(t)
+		return from.observeAll(ctx, q, block, func(matches []*unstructured.Unstructured) (err error) {
+			if q.owner == nil {
+				matches, err = r.lineage.preferCurrent(ctx, from, matches)
+			}
+			if err != nil {
+				return err
+			}
+			return q.judgeOne(t, matches, judge)
+		})
 	}
 	at, err := dialect.ParseObject(t.Type, t.ID)
 	if err != nil {

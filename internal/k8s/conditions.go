@@ -85,18 +85,18 @@ func condition(name, what string, newJudge func() judgement, err error) pulumi.R
 // Until is kube.Until.
 func Until(exprs ...string) pulumi.ResourceOption {
 	parsed, err := expr.ParseUntil(exprs)
-	return condition("kube.Until", redact.List(exprs), func() judgement { return allHold(parsed) }, err)
+	return condition("kube.Until", redact.List(exprs), func() judgement { return allOf(allHold(parsed), unlessAsked) }, err)
 }
 
 // UntilAny is kube.UntilAny.
 func UntilAny(exprs ...string) pulumi.ResourceOption {
 	parsed, err := expr.ParseUntil(exprs)
-	return condition("kube.UntilAny", "any of "+redact.List(exprs), func() judgement { return anyHolds(parsed) }, err)
+	return condition("kube.UntilAny", "any of "+redact.List(exprs), func() judgement { return allOf(anyHolds(parsed), unlessAsked) }, err)
 }
 
 // Ready is kube.Ready.
 func Ready() pulumi.ResourceOption {
-	return condition("kube.Ready", "it to be ready", newHealthJudge, nil)
+	return condition("kube.Ready", "it to be ready", func() judgement { return allOf(newHealthJudge(), unlessAsked) }, nil)
 }
 
 // When is kube.When.

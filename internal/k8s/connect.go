@@ -18,7 +18,7 @@ func init() { dialect.Connect = open }
 
 // open makes the connection for a provider. Package dialect calls it once for each, as Connect.
 func open(x *dialect.Session, p engine.Provider) (dialect.Connection, error) {
-	c, err := cluster.Open(cluster.Run{Engine: x.Engine(), AskFor: x.AskFor}, p)
+	c, err := cluster.Open(cluster.Run{Engine: x.Engine(), AskFor: x.AskFor, FreeName: x.FreeName}, p)
 	if err != nil {
 		return nil, err
 	}

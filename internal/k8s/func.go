@@ -25,7 +25,7 @@ func Func[A, B any](ctx *pulumi.Context, f func(context.Context, *rest.Config, A
 			config, err := configOf(ctx, in.Provider.Config)
 			// A mocked provider has no settings, and no cluster to compare ours with.
 			if err == nil && in.Provider.Config.Get != nil {
-				_, err = live{in.Target, in.Use}.provenConnection(waiting, cluster.NamespaceOf(in.Provider.Config), true)
+				_, err = live{in.Target, in.Use}.provenConnection(waiting, cluster.NamespaceOf(in.Provider.Config), false)
 			}
 			if err != nil {
 				return *new(B), err
@@ -34,6 +34,11 @@ func Func[A, B any](ctx *pulumi.Context, f func(context.Context, *rest.Config, A
 		}
 	}
 	return hold.FuncOn(ctx, dialect.Kubernetes+":index:func", call, name, in, opts...)
+}
+
+// Reachable is kube.Reachable.
+func Reachable(ctx *pulumi.Context, name string, kubeconfig pulumi.StringInput, opts ...pulumi.ResourceOption) pulumi.StringOutput {
+	return hold.Gate(ctx, "the cluster to be reachable", cluster.CheckReachable, name, kubeconfig, opts)
 }
 
 // noCluster fails every request.

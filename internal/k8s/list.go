@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -58,6 +59,10 @@ func (r *requirements) checkList(ctx context.Context, t option.Target, block boo
 	for {
 		var listed []*unstructured.Unstructured
 		err := sourceOf(t).observeAll(ctx, q, block, func(all []*unstructured.Unstructured) error {
+			// A Pod that was evicted will never be ready, and another has taken its place.
+			if t.WaitsForObject {
+				all = slices.DeleteFunc(all, health.IsRemnant)
+			}
 			listed = all
 			return r.judgeList(t, q, all)
 		})

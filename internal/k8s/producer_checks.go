@@ -65,8 +65,12 @@ func (ps *producers) producerCheck() *option.Check {
 				first  *producer
 				notYet error
 			)
-			for _, p := range all {
-				err := p.from.observe(ctx, p.at, false, p.judge)
+			states := make([]*unstructured.Unstructured, len(all))
+			for i, p := range all {
+				err := p.from.observe(ctx, p.at, false, func(obj *unstructured.Unstructured) error {
+					states[i] = obj
+					return p.judge(obj)
+				})
 				if saw := wait.Saw(err); saw == rule.Unseen || saw == rule.GivenUp {
 					return err
 				}
@@ -74,7 +78,10 @@ func (ps *producers) producerCheck() *option.Check {
 					first, notYet = p, notMissing(err)
 				}
 			}
-			if first == nil || !block || !first.from.canWatch() {
+			if first == nil {
+				return checkAnswered(ctx, t, states)
+			}
+			if !block || !first.from.canWatch() {
 				return notYet
 			}
 			// While this watches one producer, the guard watches them all for a failure.

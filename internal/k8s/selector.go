@@ -20,31 +20,44 @@ import (
 	"github.com/readafter/readafter/internal/wait"
 )
 
+// AllNamespaces is kube.AllNamespaces. No namespace can have that name.
+const AllNamespaces = "*"
+
 // query picks an object by its labels, or by its owner.
 type query struct {
-	namespace string
-	labels    labels.Selector
+	// namespace is "" for a kind that has none, and if everywhere is true.
+	namespace  string
+	everywhere bool
+	labels     labels.Selector
 	// owner is nil for a query by labels. ownerID is its ID.
 	owner   pulumi.Resource
 	ownerID string
 }
 
+// String completes "an object that". read.Keep stores it, so what a release has given must not change.
 func (q query) String() string {
-	switch {
-	case q.owner != nil:
+	if q.owner != nil {
 		return fmt.Sprintf("is owned by %s %s", tokens.Type(sdk.TypeOf(q.owner)).Name(), redact.Quote(q.ownerID))
-	case q.namespace != "":
-		return fmt.Sprintf("matches %s in the namespace %s", redact.Quote(q.labels.String()), redact.Quote(q.namespace))
 	}
-	return "matches " + redact.Quote(q.labels.String())
+	text := "exists"
+	if !q.labels.Empty() {
+		text = "matches " + redact.Quote(q.labels.String())
+	}
+	switch {
+	case q.everywhere:
+		return text + " in any namespace"
+	case q.namespace != "":
+		return text + " in the namespace " + redact.Quote(q.namespace)
+	}
+	return text
 }
 
-func selector(name string, inputs []pulumi.Input, bind func(values []sdk.Value) (query, error)) pulumi.Input {
-	return option.NewSelector(name, inputs, func(token string, values []sdk.Value) (fmt.Stringer, option.Check, error) {
+func selector(name string, inputs []pulumi.Input, bind func(kind rule.Kind, values []sdk.Value) (query, error)) pulumi.Input {
+	return option.NewSelector(name, inputs, func(kind rule.Kind, token string, values []sdk.Value) (fmt.Stringer, option.Check, error) {
 		if !dialect.IsObject(token) {
 			return nil, option.Check{}, errors.New("what is read is not a Kubernetes API object: pass its ID")
 		}
-		q, err := bind(values)
+		q, err := bind(kind, values)
 		return q, *new(requirements).objectCheck(), err
 	})
 }
@@ -54,15 +67,18 @@ func Matching(namespace, text pulumi.StringInput) pulumi.Input {
 	if sdk.IsNil(namespace) {
 		namespace = pulumi.String("")
 	}
-	return selector("kube.Matching", []pulumi.Input{namespace, text}, func(values []sdk.Value) (q query, err error) {
+	return selector("kube.Matching", []pulumi.Input{namespace, text}, func(kind rule.Kind, values []sdk.Value) (q query, err error) {
 		q.namespace, _ = sdk.As[string](values[0].V)
+		if q.namespace == AllNamespaces {
+			q.namespace, q.everywhere = "", true
+		}
 		text, _ := sdk.As[string](values[1].V)
 		switch q.labels, err = labels.Parse(text); {
 		case err != nil:
 			return q, fmt.Errorf("the selector %s is malformed: %s\n  write it as for kubectl get -l, like \"app=db,tier in (a,b)\"",
 				redact.Quote(text), redact.Line(err.Error()))
-		case values[1].Known && q.labels.Empty():
-			return q, errors.New("the selector is empty, and would match everything: check what gave it")
+		case values[1].Known && q.labels.Empty() && kind != rule.List:
+			return q, errors.New("the selector is empty, and would match everything: check what gave it, or use kube.List")
 		}
 		return q, dialect.Object{Namespace: q.namespace}.CheckNamespace()
 	})
@@ -80,10 +96,11 @@ func OwnedBy(owner pulumi.Resource) pulumi.Input {
 			return flags, err
 		})
 	}
-	return selector("kube.OwnedBy", []pulumi.Input{id}, func(values []sdk.Value) (query, error) {
+	return selector("kube.OwnedBy", []pulumi.Input{id}, func(_ rule.Kind, values []sdk.Value) (query, error) {
 		id, _ := sdk.As[string](values[0].V)
 		namespace, _ := splitID(id)
-		return query{namespace: namespace, labels: labels.Everything(), owner: owner, ownerID: id}, nil
+		// An owner with no namespace may own objects in any.
+		return query{namespace: namespace, everywhere: namespace == "", labels: labels.Everything(), owner: owner, ownerID: id}, nil
 	})
 }
 
@@ -92,8 +109,7 @@ func (q query) search(t option.Target) cluster.Search {
 	s := cluster.Search{Labels: q.labels, WithDeleted: t.Kind == rule.Gone}
 	s.Kind, _ = dialect.ParseObject(t.Type, "any")
 	s.Kind.Namespace = q.namespace
-	// An owner with no namespace may own objects in any.
-	s.Everywhere = q.owner != nil && q.namespace == ""
+	s.Everywhere, s.ByOwner = q.everywhere, q.owner != nil
 	return s
 }
 
@@ -101,28 +117,26 @@ func (q query) nothing() error {
 	return &wait.NotYet{Reason: fmt.Sprintf("nothing %s", q), Saw: rule.Missing}
 }
 
-// one judges the one object that q must stand for.
-func (q query) one(t option.Target, judge judgement) func([]*unstructured.Unstructured) error {
-	return func(all []*unstructured.Unstructured) error {
-		if len(all) > 1 {
-			all = withoutFailures(all)
-		}
-		switch len(all) {
-		case 0:
-			return q.nothing()
-		case 1:
-			return judge(all[0])
-		}
-		var ids []string
-		for _, obj := range all {
-			ids = append(ids, cluster.AddressOf(obj).ID())
-		}
-		several := fmt.Sprintf("more than one object %s: %s", q, redact.List(ids))
-		if t.WaitsForObject {
-			return &wait.NotYet{Reason: several + "; for all of them, use kube.List"}
-		}
-		return errors.New(several + "\n  use kube.List for all of them, read.Wait until one is left, or kube.Matching with labels that only one has")
+// judgeOne judges the one object that q must stand for.
+func (q query) judgeOne(t option.Target, matches []*unstructured.Unstructured, judge judgement) error {
+	if len(matches) > 1 {
+		matches = withoutFailures(matches)
 	}
+	switch len(matches) {
+	case 0:
+		return q.nothing()
+	case 1:
+		return judge(matches[0])
+	}
+	var ids []string
+	for _, obj := range matches {
+		ids = append(ids, cluster.AddressOf(obj).ID())
+	}
+	several := fmt.Sprintf("more than one object %s: %s", q, redact.List(ids))
+	if t.WaitsForObject {
+		return &wait.NotYet{Reason: several + "; for all of them, use kube.List"}
+	}
+	return errors.New(several + "\n  use kube.List for all of them, read.Wait until one is left, or kube.Matching with labels that only one has")
 }
 
 // withoutFailures leaves out the objects that have failed for good, as the first Pod of a Job may have. If all have, the newest is left.

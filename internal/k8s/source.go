@@ -25,6 +25,8 @@ type source interface {
 	observeAll(ctx context.Context, q query, block bool, judge func([]*unstructured.Unstructured) error) error
 	// objectsOf returns the object that a resource manages, or those of a group. Each may have a source of its own.
 	objectsOf(r pulumi.Resource) ([]managed, error)
+	// upstreamObjects returns what the read's upstreams are in the cluster.
+	upstreamObjects() ([]upstreamObject, error)
 	// hasStatus reports whether an object's kind has a status that only its controller writes.
 	hasStatus(ctx context.Context, at dialect.Object) (bool, error)
 	// explain says why an object is not ready, by what other objects show.

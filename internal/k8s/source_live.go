@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -16,6 +17,7 @@ import (
 	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/run"
 	"github.com/readafter/readafter/internal/value"
 	"github.com/readafter/readafter/internal/wait"
 )
@@ -31,13 +33,13 @@ type live struct {
 const previewAge = 10 * time.Second
 
 // provenConnection returns the connection, or an error if that reaches another cluster than the provider's.
-// namespace is one in which the user is likely to have permissions. See NeedsWitness for mustBeSure.
-func (l live) provenConnection(ctx context.Context, namespace string, mustBeSure bool) (*cluster.Connection, error) {
+// namespace is one in which the user is likely to have permissions. isShownByRead is as in rule.ClusterEvidence.
+func (l live) provenConnection(ctx context.Context, namespace string, isShownByRead bool) (*cluster.Connection, error) {
 	c, err := connectionOf(l.target, l.use)
 	if err != nil {
 		return nil, err
 	}
-	return c, c.EnsureSame(ctx, l.target.Upstreams, namespace, mustBeSure)
+	return c, c.EnsureSame(ctx, l.target.Upstreams, namespace, isShownByRead)
 }
 
 func (l live) observe(ctx context.Context, at dialect.Object, block bool, judge judgement) error {
@@ -55,14 +57,13 @@ func (l live) observe(ctx context.Context, at dialect.Object, block bool, judge 
 		}
 		isShownByRead = c == own
 	}
-	needsWitness, err := c.NeedsWitness(ctx, t.Upstreams, !isShownByRead)
+	witness, err := c.WitnessFor(ctx, t.Upstreams, isShownByRead)
 	switch {
 	case err != nil:
 		return err
-	case !needsWitness:
+	case witness == rule.NoWitness:
 		return c.Observe(ctx, at, block, judge)
-	// An object that passes at once needs no witness in the state. One that does not may be another cluster's.
-	case isShownByRead && c.Observe(ctx, at, false, judge) == nil:
+	case witness == rule.WitnessUnlessReady && c.Observe(ctx, at, false, judge) == nil:
 		return nil
 	}
 	if err := c.CompareWitness(ctx, at.Namespace); err != nil {
@@ -81,7 +82,7 @@ func (l live) observeAll(ctx context.Context, q query, block bool, judge func([]
 			return err
 		}
 	}
-	c, err := l.provenConnection(ctx, q.namespace, l.target.MissHasMeaning)
+	c, err := l.provenConnection(ctx, q.namespace, !l.target.MissHasMeaning)
 	if err != nil {
 		return err
 	}
@@ -146,8 +147,26 @@ func (l live) objectOf(ctx context.Context, r pulumi.Resource) (managed, error) 
 	return managed{at, live{l.target, use}}, err
 }
 
+func (l live) upstreamObjects() (all []upstreamObject, err error) {
+	ledger := run.Of(l.target.Pulumi).Ledger
+	for _, u := range l.target.Upstreams {
+		for _, followed := range append(ledger.KnownChildren(u), u) {
+			urn := resource.URN(followed.URN)
+			if urn == "" || !dialect.IsObject(string(urn.Type())) && urn.Type() != dialect.HelmRelease {
+				continue
+			}
+			outputs, err := ledger.Outputs(followed)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, upstreamObjectOf(urn, outputs))
+		}
+	}
+	return all, nil
+}
+
 func (l live) hasStatus(ctx context.Context, at dialect.Object) (bool, error) {
-	c, err := l.provenConnection(ctx, at.Namespace, true)
+	c, err := l.provenConnection(ctx, at.Namespace, false)
 	if err != nil {
 		return false, err
 	}
@@ -156,7 +175,7 @@ func (l live) hasStatus(ctx context.Context, at dialect.Object) (bool, error) {
 
 // explain gives nothing if there is no connection. The wait has failed already, and its own error says more.
 func (l live) explain(ctx context.Context, obj *unstructured.Unstructured) []string {
-	c, err := l.provenConnection(ctx, obj.GetNamespace(), false)
+	c, err := l.provenConnection(ctx, obj.GetNamespace(), true)
 	if err != nil {
 		return nil
 	}

@@ -73,6 +73,8 @@ func (s script) objectsOf(r pulumi.Resource) ([]managed, error) {
 	return objectsOfEach(s, list.V)
 }
 
+func (script) upstreamObjects() ([]upstreamObject, error) { return nil, nil }
+
 func (script) hasStatus(context.Context, dialect.Object) (bool, error) { return false, nil }
 
 func (script) explain(context.Context, *unstructured.Unstructured) []string { return nil }

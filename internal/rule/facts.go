@@ -118,6 +118,8 @@ type Facts struct {
 	HasProducers bool
 	// LooksAtAnything is true of a Func, whose code we cannot see.
 	LooksAtAnything bool
+	// GivesItsInput is true if the result is the request's own input, which no update of an upstream can make an old one.
+	GivesItsInput bool
 	// HasScript is true if readtest has a script under the request's name.
 	HasScript bool
 

@@ -116,7 +116,7 @@ const (
 // EffectOf says what an update does to a request.
 func EffectOf(f Facts, u Update) Effect {
 	switch b := u.Bearing; {
-	case f.Kind == Value, u.Absorbed, b.Watch == NothingWatched:
+	case f.Kind == Value, f.GivesItsInput, u.Absorbed, b.Watch == NothingWatched:
 		return Spares
 	case len(u.Paths) == 0:
 		return Defers

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
 	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
@@ -21,13 +23,15 @@ type Gone struct {
 
 	// askedCanGo is set once it has been asked whether the objects that are left could ever go.
 	askedCanGo atomic.Bool
+	// namesake is then set to a resource in the stack that may be one of them, if there is one.
+	namesake atomic.Pointer[resource.URN]
 }
 
 // Check passes once nothing is left. The first time that something is, it fails if Pulumi itself would have to delete that.
 func (g *Gone) Check(ctx context.Context, look reader.Look) (string, error) {
 	if g.askedCanGo.Load() {
 		_, err := g.findLeft(ctx, look)
-		return "", err
+		return "", g.withNamesake(err)
 	}
 	look.MayBlock = false
 	left, result := g.findLeft(ctx, look)
@@ -40,7 +44,16 @@ func (g *Gone) Check(ctx context.Context, look reader.Look) (string, error) {
 			return "", err
 		}
 	}
-	return "", result
+	return "", g.withNamesake(result)
+}
+
+// withNamesake adds to the reason of a wait that it may never end. The stack does not show enough to refuse it.
+func (g *Gone) withNamesake(result error) error {
+	seen, _ := wait.Observe(result)
+	if namesake := g.namesake.Load(); namesake != nil && seen.Sighting == rule.Unready {
+		return wait.NotYetf("%s; if it is the stack's %s, Pulumi deletes it only after the program has ended", seen.Reason, redact.Quote(namesake.Name()))
+	}
+	return result
 }
 
 // findLeft returns the IDs of the objects that it has seen, and a nil error if there are none any more.
@@ -85,13 +98,17 @@ func (g *Gone) checkCanGo(ctx context.Context, upstreams []rule.Upstream, id str
 	p := g.Provider
 	at := p.At
 	at.Shown = id
-	manager, err := p.Dialect.StoredManager(ctx, p.Session, at)
-	if err != nil || manager == "" {
+	manager, holding, err := p.Dialect.StoredManager(ctx, p.Session, at)
+	if err != nil || holding == rule.NotHeld {
 		return err
 	}
 	// A replacement has the URN of what it replaces, so it is the IDs that are compared.
 	if follows, err := p.View.FollowsObject(upstreams, id); follows || err != nil {
 		return err
+	}
+	if holding == rule.MayBeHeld {
+		g.namesake.Store(&manager)
+		return nil
 	}
 	return fmt.Errorf("%s would never go: the stack has it as %s, and Pulumi deletes what a program drops only after that program has ended\n"+
 		"  drop it in one up, and wait for it in the next; if the program keeps it and something else deletes it, name it in deps.On",

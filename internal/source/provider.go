@@ -78,6 +78,11 @@ func (p Provider) Fetch(ctx context.Context, order reader.Order) (reader.Reply, 
 	if err != nil {
 		return reader.Reply{}, err
 	}
+	if order.Action == rule.Read {
+		if err := p.Session.CheckReachable(ctx, at.Provider); err != nil {
+			return reader.Reply{}, err
+		}
+	}
 	message := Message{ID: engine.UnknownID, Hints: at.Hints}
 	if order.Sending == rule.SendID || order.Sending == rule.SendIDIfFound && p.isFound(ctx) {
 		message.ID, message.Encrypt = at.ID, p.outputsToEncrypt(at)
@@ -98,6 +103,9 @@ func (p Provider) Fetch(ctx context.Context, order reader.Order) (reader.Reply, 
 		return reader.Reply{}, err
 	}
 	kind, err := p.classify(at, answer, order.Facts)
+	if kind == rule.Object {
+		p.Session.NoteRead(at.Provider, answer.Outputs)
+	}
 	return reader.Reply{Kind: kind, Refusal: answer.Refusal, Object: reader.Object{Outputs: p.shown(at, answer.Outputs)}}, err
 }
 

@@ -149,6 +149,21 @@ func newProvider(ctx *pulumi.Context, kubeconfig pulumi.StringPtrInput) error {
 	return ctx.RegisterResource("pulumi:providers:kubernetes", "cluster", pulumi.Map{"kubeconfig": kubeconfig}, &pulumi.ProviderResourceState{})
 }
 
+func ExampleReachable() {
+	world := readtest.New(nil).Script("reachable", readtest.Never())
+	program := func(ctx *pulumi.Context) error {
+		fmt.Println(show(kube.Reachable(ctx, "reachable", pulumi.String("/etc/kubeconfig"))))
+		return nil
+	}
+	_ = world.Preview(program)
+	fmt.Println(world.Deferred("reachable"))
+	_ = readtest.New(nil).Up(program)
+	// Output:
+	// [unknown]
+	// true
+	// /etc/kubeconfig
+}
+
 func ExampleAmbient() {
 	pulumi.Run(func(ctx *pulumi.Context) error { return newProvider(ctx, kube.Ambient()) })
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/k8s"
 	"github.com/readafter/readafter/internal/k8s/cluster"
 	"github.com/readafter/readafter/internal/sdk"
 )
@@ -27,4 +28,13 @@ func Kubeconfig(path string) (pulumi.StringPtrInput, error) {
 		return sdk.Rejected[pulumi.StringPtrOutput](err), err
 	}
 	return sdk.Resolved[pulumi.StringPtrOutput](sdk.Value{V: &contents, Known: true, Secret: true}), nil
+}
+
+// Reachable returns kubeconfig, which is contents or a path, once the API server of its current context is ready and
+// accepts it. Make the provider from the result: a provider that starts before its cluster answers never tries again.
+//
+// It follows the rules of a read, but an update of an upstream does not defer it, because the result is its own
+// argument. Without read.Wait, the timeout is ten minutes. In a unit test it asks no server.
+func Reachable(ctx *pulumi.Context, name string, kubeconfig pulumi.StringInput, opts ...pulumi.ResourceOption) pulumi.StringOutput {
+	return k8s.Reachable(ctx, name, kubeconfig, opts...)
 }

@@ -11,7 +11,8 @@ import (
 // sorted by name, and decoded from JSON into T. An object that is being deleted is left out.
 //
 // It follows the rules of a read, and stores nothing. Conditions such as [Ready] must hold on every object. With
-// a condition or read.Wait it wants one object, unless [AtLeast] says otherwise. A list of Secrets is secret.
+// a condition or read.Wait it wants one object, unless [AtLeast] says otherwise. Such a list leaves out a Pod that was
+// to run for ever and has been stopped, as by an eviction. A list of Secrets is secret.
 //
 // Pulumi deletes last, so the list still has any object that this up removes.
 func List[T any](ctx *pulumi.Context, apiVersion, kind, name string, selector pulumi.Input,

@@ -31,13 +31,16 @@ func When(ready func(*unstructured.Unstructured) error) pulumi.ResourceOption { 
 // ProducedBy names the object whose controller makes what is read, such as the Certificate behind a Secret.
 // The read waits until producer is healthy at its current spec, as for [Ready], and fails if its controller gives up.
 //
+// After an annotation that may ask the controller to act, as force-sync does, the read also waits
+// until the producer's status, or the object that is read, has changed since.
+//
 // producer becomes an upstream. A ConfigFile, ConfigGroup or Chart stands for its objects, which
 // must all be healthy. Without read.Wait, the timeout is ten minutes.
 func ProducedBy(producer pulumi.Resource) pulumi.ResourceOption { return k8s.ProducedBy(producer) }
 
 // FailIf is for a producer whose failure [ProducedBy] would not recognise. While expr holds on producer at its
 // current spec, an up fails with the controller's message, whether or not the object is there, and a preview
-// defers. expr has a form of [Until], or is "delete".
+// defers. expr has a form of [Until], or is "delete". Of the values that a path finds, any one is enough.
 //
 // The read also waits until the controller has looked at that spec. producer becomes an upstream. A ConfigFile,
 // ConfigGroup or Chart stands for its objects, of which any can fail. Without read.Wait, the timeout is ten minutes.

@@ -59,8 +59,15 @@ func TestAllPodsOfALabelReady(t *testing.T) {
 	assert.NotContains(t, w.Resources(), "pods")
 	w.clean(program)
 
-	w.setStatus(pods, "b", object{"phase": "Failed", "message": "evicted"})
-	w.fails(w.tryUp(program), `Pod "b": it has failed`, "evicted")
+	w.putPod("evicted", object{"phase": "Failed", "reason": "Evicted"})
+	w.putPod("stopped", object{"phase": "Succeeded"})
+	assert.Equal(t, "abc", w.up(program).Outputs()["pods"])
+
+	// Nothing takes the place of a Pod that was to run once.
+	w.apply(pods, object{"name": "once", "labels": object{"app": "web"}},
+		object{"spec": object{"restartPolicy": "Never", "containers": []any{object{"name": "web", "image": "web"}}}})
+	w.setStatus(pods, "once", object{"phase": "Failed", "message": "no database"})
+	w.fails(w.tryUp(program), `Pod "once": it has failed`, "no database")
 }
 
 func TestAListFollowsTheRulesOfARead(t *testing.T) {

@@ -54,3 +54,20 @@ func TestGoneNeedsACertainMiss(t *testing.T) {
 	w.cloud.BeforeRead = func(string) error { return errors.New("403 forbidden: not found") }
 	w.bothFail(gone(standin.GetThing, "never"), "forbidden")
 }
+
+func TestGoneOfANamesakeInAnotherRegion(t *testing.T) {
+	w := newWorld(t)
+	old := w.cloud.Put(standin.Object{Region: "eu", Name: "db"})
+	declare := func(ctx *pulumi.Context) { must(standin.NewThing(ctx, "db", &args{Name: str("db")})) }
+	w.up(declare)
+	w.bothFail(func(ctx *pulumi.Context) { read.Gone(ctx, standin.GetThing, "gone", str("db")) }, "would never go")
+
+	program := func(ctx *pulumi.Context) {
+		declare(ctx)
+		eu := pulumi.Provider(must(standin.NewProvider(ctx, "eu", str("eu"))))
+		ctx.Export("gone", read.Gone(ctx, standin.GetThing, "gone", str("db"), eu, read.Wait(200*time.Millisecond)))
+	}
+	w.fails(w.Up(body(program).run), "timed out", `if it is the stack's "db"`)
+	w.cloud.Remove(old)
+	assert.True(t, w.up(program).Output("gone").AsBool())
+}

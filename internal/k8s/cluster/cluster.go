@@ -44,6 +44,8 @@ type Run struct {
 	Engine *engine.Engine
 	// AskFor has a provider check whether an object of the type token exists.
 	AskFor func(ctx context.Context, p engine.Provider, token string, at dialect.Object) (engine.Answer, error)
+	// FreeName returns a name that no other witness of the type has in this run.
+	FreeName func(token, wanted string) string
 }
 
 // Connection is a run's connection through one provider's configuration.
@@ -64,6 +66,7 @@ type Connection struct {
 
 	asking singleflight.Group
 	served sync.Map // apiVersion to listing
+	groups atomic.Pointer[groupList]
 	feeds  feeds
 	lists  memo.Map[Selection, *lister]
 	// unwatchable has the collections that the user may get and not watch.
@@ -84,6 +87,8 @@ func Open(r Run, p engine.Provider) (*Connection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the provider's kubeconfig has unusable credentials: %w", err)
 	}
+	// The connection serves every use of the provider, so a witness must not depend on the plugin that the first of them asked for.
+	p.PackageRef, p.Version, p.DownloadURL = "", "", ""
 	c.run, c.provider, c.server, c.certain = r, p, config.Host, isCertain(p, r.Engine.Address())
 	return c, nil
 }
@@ -97,6 +102,9 @@ func rateOf(settings engine.Config) float32 {
 
 // Certain reports whether the settings, or a comparison of UIDs, have shown that this is the provider's cluster.
 func (c *Connection) Certain() bool { return c.certain || c.proof.proven.Load() }
+
+// NoteSameUID records that the provider has read an object with a UID that our client has seen.
+func (c *Connection) NoteSameUID() { c.proof.proven.Store(true) }
 
 // connect makes the clients. Their connection closes when the run ends.
 func connect(running context.Context, config *rest.Config, rate float32) (*Connection, error) {

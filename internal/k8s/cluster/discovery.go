@@ -22,6 +22,15 @@ type listing struct {
 	at        time.Time
 }
 
+// groupList is the API server's list of its groups and their versions.
+type groupList struct {
+	groups []metav1.APIGroup
+	at     time.Time
+}
+
+// discoveryAge is how long it counts that something is not served. So all the waits together ask at most once in that time.
+const discoveryAge = time.Second
+
 // collection is where the objects of one kind in one namespace are served.
 type collection struct {
 	resource  schema.GroupVersionResource
@@ -30,70 +39,138 @@ type collection struct {
 	hasStatus bool
 }
 
-// errNotServed is for a kind whose CRD is not installed or not yet established.
+// errNotServed is for a kind that is served in no version, as when its CRD is not installed or not yet established.
 var errNotServed = errors.New("not served")
 
+// otherVersionError is for a kind that is served, but not in the version that was asked for. Its objects may well exist.
+type otherVersionError struct {
+	asked  dialect.Object
+	served string
+}
+
+func (e otherVersionError) Error() string {
+	return fmt.Sprintf("the cluster serves %s in %s, and not in %s: read it through that version", e.asked.Kind, e.served, e.asked.APIVersion)
+}
+
+// collectionOf returns where an object is served, or else errNotServed, an otherVersionError or a fault.
 func (c *Connection) collectionOf(at dialect.Object) (collection, error) {
 	version, err := schema.ParseGroupVersion(at.APIVersion)
 	if err != nil {
 		return collection{}, err
 	}
-	find := func(l listing) (collection, error) {
-		for _, r := range l.resources {
-			if r.Kind != at.Kind || strings.Contains(r.Name, "/") {
-				continue
-			}
-			found := collection{resource: version.WithResource(r.Name)}
-			found.hasStatus = slices.ContainsFunc(l.resources, func(sub metav1.APIResource) bool { return sub.Name == r.Name+"/status" })
-			if r.Namespaced {
-				found.namespace = cmp.Or(at.Namespace, metav1.NamespaceDefault)
-			}
-			return found, nil
-		}
-		return collection{}, errNotServed
+	found, err := c.collectionIn(version, at)
+	if !errors.Is(err, errNotServed) {
+		return found, err
 	}
-	// The answer for a kind that is served is kept. For a kind that is not, all the waits together ask at most once a second.
-	if cached, ok := c.served.Load(at.APIVersion); ok {
-		if found, err := find(cached.(listing)); err == nil || time.Since(cached.(listing).at) < time.Second {
-			return found, err
-		}
-	}
-	fresh, err, _ := c.asking.Do(at.APIVersion, func() (any, error) {
-		list, err := c.discovery.ServerResourcesForGroupVersion(at.APIVersion)
-		if err != nil && !apierrors.IsNotFound(err) {
-			return nil, err
-		}
-		l := listing{at: time.Now()}
-		if list != nil {
-			l.resources = list.APIResources
-		}
-		if len(l.resources) == 0 {
-			if err := c.confirmUnserved(version); err != nil {
-				return nil, err
-			}
-		}
-		c.served.Store(at.APIVersion, l)
-		return l, nil
-	})
+	others, err := c.versionsOf(dialect.GroupsWithObjectsOf(version.Group))
 	if err != nil {
 		return collection{}, err
 	}
-	return find(fresh.(listing))
+	for _, other := range others {
+		found, err := c.collectionIn(other, at)
+		switch {
+		case errors.Is(err, errNotServed):
+		// A CRD may have been established since the first question.
+		case err != nil || other == version:
+			return found, err
+		default:
+			return collection{}, otherVersionError{at, other.String()}
+		}
+	}
+	return collection{}, errNotServed
 }
 
-// confirmUnserved asks for the list of groups. The API server's 404 for a group that it lacks is plain text, as a proxy's is.
-func (c *Connection) confirmUnserved(version schema.GroupVersion) error {
-	var list metav1.APIGroupList
-	if err := c.discovery.RESTClient().Get().AbsPath("/apis").Do(context.Background()).Into(&list); err != nil {
-		return err
+// collectionIn looks for the kind of an object in one version. The answer for a kind that is served is kept.
+func (c *Connection) collectionIn(version schema.GroupVersion, at dialect.Object) (collection, error) {
+	if cached, ok := c.served.Load(version.String()); ok {
+		found, err := cached.(listing).find(version, at)
+		if err == nil || time.Since(cached.(listing).at) < discoveryAge {
+			return found, err
+		}
 	}
-	listed := slices.ContainsFunc(list.Groups, func(g metav1.APIGroup) bool {
-		return slices.ContainsFunc(g.Versions, func(v metav1.GroupVersionForDiscovery) bool { return v.GroupVersion == version.String() })
+	fresh, err, _ := c.asking.Do(version.String(), func() (any, error) { return c.discover(version) })
+	if err != nil {
+		return collection{}, err
+	}
+	return fresh.(listing).find(version, at)
+}
+
+func (l listing) find(version schema.GroupVersion, at dialect.Object) (collection, error) {
+	for _, r := range l.resources {
+		if r.Kind != at.Kind || strings.Contains(r.Name, "/") {
+			continue
+		}
+		found := collection{resource: version.WithResource(r.Name)}
+		found.hasStatus = slices.ContainsFunc(l.resources, func(sub metav1.APIResource) bool { return sub.Name == r.Name+"/status" })
+		if r.Namespaced {
+			found.namespace = cmp.Or(at.Namespace, metav1.NamespaceDefault)
+		}
+		return found, nil
+	}
+	return collection{}, errNotServed
+}
+
+// discover asks which kinds a version has, and keeps the answer.
+func (c *Connection) discover(version schema.GroupVersion) (listing, error) {
+	list, err := c.discovery.ServerResourcesForGroupVersion(version.String())
+	if err != nil && !apierrors.IsNotFound(err) {
+		return listing{}, err
+	}
+	l := listing{at: time.Now()}
+	if list != nil {
+		l.resources = list.APIResources
+	}
+	// The API server's 404 for a version that it lacks is plain text, as a proxy's is. Only the list of groups can confirm it.
+	if len(l.resources) == 0 {
+		listed, err := c.versionsOf([]string{version.Group})
+		if err != nil {
+			return listing{}, err
+		}
+		if version.Group == "" || slices.Contains(listed, version) {
+			return listing{}, fmt.Errorf("discovery of %s gave nothing", version)
+		}
+	}
+	c.served.Store(version.String(), l)
+	return l, nil
+}
+
+// versionsOf returns the versions in which the named groups are served, with the preferred one of each group first.
+func (c *Connection) versionsOf(names []string) (all []schema.GroupVersion, err error) {
+	list, err := c.groupList()
+	if err != nil {
+		return nil, err
+	}
+	for _, group := range list.groups {
+		if !slices.Contains(names, group.Name) {
+			continue
+		}
+		for _, v := range group.Versions {
+			all = append(all, schema.GroupVersion{Group: group.Name, Version: v.Version})
+		}
+	}
+	return all, nil
+}
+
+func (c *Connection) groupList() (*groupList, error) {
+	if last := c.groups.Load(); last != nil && time.Since(last.at) < discoveryAge {
+		return last, nil
+	}
+	fresh, err, _ := c.asking.Do("/apis", func() (any, error) {
+		var list metav1.APIGroupList
+		if err := c.discovery.RESTClient().Get().AbsPath("/apis").Do(context.Background()).Into(&list); err != nil {
+			return nil, err
+		}
+		if len(list.Groups) == 0 {
+			return nil, errors.New("discovery of the groups gave nothing")
+		}
+		fresh := &groupList{list.Groups, time.Now()}
+		c.groups.Store(fresh)
+		return fresh, nil
 	})
-	if listed || version.Group == "" || len(list.Groups) == 0 {
-		return fmt.Errorf("discovery of %s gave nothing", version)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	return fresh.(*groupList), nil
 }
 
 // HasStatus reports whether a kind has a status that only its controller writes.

@@ -21,7 +21,10 @@ func (c *Connection) CheckExists(ctx context.Context, at dialect.Object) (dialec
 		return dialect.CannotAsk, ""
 	}
 	where, obj, err := c.get(ctx, at)
+	_, isOtherVersion := errors.AsType[otherVersionError](err)
 	switch found := where.resource.Resource != ""; {
+	case isOtherVersion:
+		return dialect.InOtherVersion, err.Error()
 	case obj != nil:
 		return dialect.Present, string(obj.GetUID())
 	case err == nil || errors.Is(err, errNotServed):

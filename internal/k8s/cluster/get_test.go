@@ -21,7 +21,7 @@ import (
 
 const (
 	discoveryText = `{"kind":"APIResourceList","groupVersion":"v1","resources":[{"name":"configmaps","kind":"ConfigMap","namespaced":true}]}`
-	groupsText    = `{"kind":"APIGroupList","apiVersion":"v1","groups":[{"name":"listed.io","versions":[{"groupVersion":"listed.io/v1"}]}]}`
+	groupsText    = `{"kind":"APIGroupList","apiVersion":"v1","groups":[{"name":"listed.io","versions":[{"groupVersion":"listed.io/v1","version":"v1"}]}]}`
 	goneText      = `{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"NotFound","code":404,"details":{"name":"late"}}`
 )
 

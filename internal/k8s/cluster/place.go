@@ -23,7 +23,7 @@ import (
 
 // isProviders reports whether our client is known to reach the provider's cluster. Only a fault is an error.
 func (c *Connection) isProviders(ctx context.Context, namespace string) (bool, error) {
-	err := c.EnsureSame(ctx, nil, namespace, true)
+	err := c.EnsureSame(ctx, nil, namespace, false)
 	if _, final := wait.Observe(err); final != nil {
 		return false, nil
 	}

@@ -25,8 +25,9 @@ type Selection struct {
 	// Kind has a namespace, which Everywhere overrides, and no name.
 	Kind       dialect.Object
 	Everywhere bool
-	// labels is "" for a search by owner, which no server can make.
-	labels string
+	// ByOwner is true for a search by owner, which no server can make.
+	ByOwner bool
+	labels  string
 }
 
 // Search is the objects that one wait looks for: those that have some labels, or else those that have an owner.
@@ -150,15 +151,21 @@ func (c *Connection) listed(ctx context.Context, in Selection, since time.Time) 
 	return result, nil
 }
 
+// errNoNamespace is for a search that names no namespace, of a kind that has them. To guess one could make a miss of what exists.
+var errNoNamespace = errors.New("no namespace")
+
 func (c *Connection) list(ctx context.Context, in Selection) (result listResult, err error) {
 	result = listResult{asked: time.Now(), objects: map[types.NamespacedName]*unstructured.Unstructured{}, owned: map[types.UID]changes{}}
 	if result.where, err = c.collectionOf(in.Kind); err != nil {
 		return result, err
 	}
-	if in.Everywhere {
+	switch {
+	case in.Everywhere:
 		result.where.namespace = ""
+	case in.Kind.Namespace == "" && result.where.namespace != "":
+		return result, errNoNamespace
 	}
-	if in.labels == "" {
+	if in.ByOwner {
 		return result, c.eachMetadata(ctx, result.where, func(m *metav1.PartialObjectMetadata) {
 			for _, owner := range m.OwnerReferences {
 				if result.owned[owner.UID] == nil {

@@ -40,56 +40,43 @@ const OwnKubeconfig = "\n  give the provider a kubeconfig of its own: KUBECONFIG
 var errOtherCluster = errors.New("this process's kubeconfig reaches another cluster than the provider's" + OwnKubeconfig)
 
 // EnsureSame returns an error if our client does not reach the provider's cluster, or a *wait.NotYet if a fault hides that.
-// See NeedsWitness for mustBeSure.
-func (c *Connection) EnsureSame(ctx context.Context, upstreams []rule.Upstream, namespace string, mustBeSure bool) error {
-	needed, err := c.NeedsWitness(ctx, upstreams, mustBeSure)
-	if err != nil || !needed {
+// isShownByRead is as in rule.ClusterEvidence.
+func (c *Connection) EnsureSame(ctx context.Context, upstreams []rule.Upstream, namespace string, isShownByRead bool) error {
+	witness, err := c.WitnessFor(ctx, upstreams, isShownByRead)
+	if err != nil || witness == rule.NoWitness {
 		return err
 	}
 	return c.CompareWitness(ctx, namespace)
 }
 
-// NeedsWitness reports whether the provider must read some object to show its cluster, which leaves a read in the state.
-//
-// An upstream that the provider manages is evidence at no cost. Where there is none, a witness is needed only
-// if mustBeSure is true: a Get ends in a read, whose UID is compared in any case.
-func (c *Connection) NeedsWitness(ctx context.Context, upstreams []rule.Upstream, mustBeSure bool) (bool, error) {
-	found, err := c.compareUpstream(ctx, upstreams)
-	return found == differs || found == noUpstream && mustBeSure, err
+// WitnessFor gathers the evidence by which package rule says whether a request needs a witness.
+func (c *Connection) WitnessFor(ctx context.Context, upstreams []rule.Upstream, isShownByRead bool) (_ rule.Witness, err error) {
+	evidence := rule.ClusterEvidence{BySettings: c.certain, IsShownByRead: isShownByRead}
+	if !c.certain {
+		evidence.Upstream, err = c.compareUpstream(ctx, upstreams)
+	}
+	return rule.WitnessFor(evidence), err
 }
 
-// comparison is what a managed upstream shows of the cluster that our client reaches.
-type comparison int
-
-const (
-	same comparison = iota
-	noUpstream
-	// differs is not proof of another cluster: the object may have been deleted or made anew behind Pulumi's back.
-	differs
-)
-
 // compareUpstream compares the UID that the stack has for an upstream with the one that our client sees.
-func (c *Connection) compareUpstream(ctx context.Context, upstreams []rule.Upstream) (comparison, error) {
-	if c.certain {
-		return same, nil
-	}
+func (c *Connection) compareUpstream(ctx context.Context, upstreams []rule.Upstream) (rule.Comparison, error) {
 	urn, managed, err := firstManaged(c.run, c.provider, upstreams)
 	if err != nil || managed == nil {
-		return noUpstream, err
+		return rule.NothingToCompare, err
 	}
 	matched, _ := c.proof.matched.Get(urn, func() (*atomic.Bool, error) { return new(atomic.Bool), nil })
 	if !matched.Load() {
 		_, ours, err := c.fetch(ctx, AddressOf(managed))
 		if wait.Saw(err) == rule.Unsure {
-			return differs, err
+			return rule.OtherUID, err
 		}
 		if ours == nil || ours.GetUID() != managed.GetUID() {
-			return differs, nil
+			return rule.OtherUID, nil
 		}
 		matched.Store(true)
 	}
-	c.proof.proven.Store(true)
-	return same, nil
+	c.NoteSameUID()
+	return rule.SameUID, nil
 }
 
 // firstManaged returns the outputs of an upstream that is an object of p, or nil.
@@ -135,7 +122,7 @@ func (c *Connection) CompareWitness(ctx context.Context, namespace string) error
 	_, err = c.proof.witness.Get(func() (struct{}, error) { return struct{}{}, readWitness(c.run, c.provider, at, ours) })
 	c.proof.witnessed.Store(err == nil)
 	if err == nil {
-		c.proof.proven.Store(true)
+		c.NoteSameUID()
 	}
 	return err
 }
@@ -186,6 +173,8 @@ func readWitness(r Run, p engine.Provider, at dialect.Object, ours *unstructured
 	if !p.IsDefault() {
 		name += "-" + p.Key.URN.Name()
 	}
+	// Providers under different components may have one name, and every witness is a child of the stack.
+	name = r.FreeName(at.Token(), name)
 	record, err := r.Engine.RegisterRead(engine.Read{
 		Type: at.Token(), Name: name, ID: at.ID(), Provider: p.Reference, State: resource.NewPropertyMapFromMap(at.Hints()),
 		SecretOutputs: append(slices.Sorted(maps.Keys(ours.Object)), "__inputs"), // It is none of the stack's business.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -35,8 +36,10 @@ func Lag(obj *unstructured.Unstructured, condition Fields) string {
 // and are zero if they are not known. A write that changes nothing moves neither.
 type dates struct{ spec, status time.Time }
 
-func datesOf(obj *unstructured.Unstructured) (d dates) {
-	for _, entry := range obj.GetManagedFields() {
+func datesOf(obj *unstructured.Unstructured) dates { return datesIn(obj.GetManagedFields()) }
+
+func datesIn(entries []metav1.ManagedFieldsEntry) (d dates) {
+	for _, entry := range entries {
 		var owned Fields
 		if entry.Time == nil || entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.Raw, &owned) != nil {
 			continue

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/readafter/readafter/internal/redact"
@@ -59,12 +60,22 @@ func UnansweredRequest(obj *unstructured.Unstructured) (request Request, found b
 			case !isAnnotation || echoes(obj, values[key]):
 			case asksToAct.MatchString(key):
 				return Request{Key: key, At: entry.Time.Time, IsCertain: true}, true
-			case strings.HasPrefix(entry.Manager, "pulumi") && !isForTools.MatchString(key) && !namesGeneration(obj, nil):
+			case isPulumis(entry) && !isForTools.MatchString(key) && !namesGeneration(obj, nil):
 				request, found = Request{Key: key, At: entry.Time.Time}, true
 			}
 		}
 	}
 	return request, found
+}
+
+func isPulumis(entry metav1.ManagedFieldsEntry) bool {
+	return strings.HasPrefix(entry.Manager, "pulumi")
+}
+
+// WrittenByController returns when anything but Pulumi last changed more of an object than its metadata, or the zero time.
+func WrittenByController(obj *unstructured.Unstructured) time.Time {
+	d := datesIn(slices.DeleteFunc(obj.GetManagedFields(), isPulumis))
+	return slices.MaxFunc([]time.Time{d.spec, d.status}, time.Time.Compare)
 }
 
 // echoes reports whether a field of the status has the text, as Flux's lastHandledReconcileAt has that of requestedAt.
