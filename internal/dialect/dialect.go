@@ -25,8 +25,6 @@ type Subject struct {
 	// State is what the getter sends with the read. It is nil if that is nothing, or is not known yet.
 	State    resource.PropertyMap
 	Provider engine.Provider
-	// ManagerOutputs has the outputs of the upstream that manages the object, if there is one.
-	ManagerOutputs resource.PropertyMap
 }
 
 // Address is a Subject whose ID has been checked, with what to send the provider for it.
@@ -57,8 +55,10 @@ type Dialect interface {
 	ForcedSecretOutputs(token string) []string
 	// Scrub returns the texts in an object's outputs that repeat its secrets, each with what the program is to see in its place.
 	Scrub(token string, outputs resource.PropertyMap) []Replacement
-	// OutputsToEncrypt names the outputs that the read must register as secret, because the resource that manages the object has secrets there.
-	OutputsToEncrypt(at Address) []string
+	// OpenOutputs names the outputs of a type in which the provider may return any text in plain. seen are those that the type is known to have.
+	OpenOutputs(token string, seen []string) []string
+	// MarksSecrets reports whether the provider may make some of those secret by itself.
+	MarksSecrets() bool
 	// Address checks the ID, and works out what to send.
 	Address(s Subject) (Address, error)
 	// CheckExists returns nil if the object exists, and else a *wait.NotYet or a final error.
@@ -112,19 +112,13 @@ func (Plain) ForcedSecretOutputs(string) []string { return nil }
 // Scrub knows of no such text.
 func (Plain) Scrub(string, resource.PropertyMap) []Replacement { return nil }
 
-// OutputsToEncrypt names those that are secret in the manager, or that repeat one that is, as tagsAll repeats tags.
-func (Plain) OutputsToEncrypt(at Address) (names []string) {
-	own := sdk.Own(at.ManagerOutputs)
-	secrets := value.Secrets(ownFields(own))
-	for _, key := range own.StableKeys() {
-		repeats := slices.ContainsFunc(value.Texts(own[key]), func(text string) bool { return slices.Contains(secrets, text) && text != "" })
-		// An ID is never secret, so an output that repeats it gives nothing away.
-		if own[key].ContainsSecrets() && !value.IsZero(own[key]) || repeats && own[key].V != at.ID {
-			names = append(names, string(key))
-		}
-	}
-	return names
+// OpenOutputs are all, with the copies of them that providers keep for their own use.
+func (Plain) OpenOutputs(_ string, seen []string) []string {
+	return slices.Concat(seen, []string{"__inputs", "__pulumi_raw_state_delta"})
 }
+
+// MarksSecrets is true, as it is of any provider whose schema has a sensitive field.
+func (Plain) MarksSecrets() bool { return true }
 
 // IsMetered is true.
 func (Plain) IsMetered() bool { return true }

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/rule"
-	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/value"
 )
 
@@ -51,8 +51,18 @@ func (kubernetes) Scrub(token string, outputs resource.PropertyMap) (all []Repla
 	return all
 }
 
-// OutputsToEncrypt names none, because the hints tell the provider what is secret.
-func (kubernetes) OutputsToEncrypt(Address) []string { return nil }
+// OpenOutputs has the fields of most custom resources too, which their Go types do not declare. A Secret has none: the provider
+// encrypts its data, and ForcedSecretOutputs the rest.
+func (kubernetes) OpenOutputs(token string, seen []string) []string {
+	if token == secretType {
+		return nil
+	}
+	all := slices.Concat(seen, []string{"metadata", "spec", "status", "data", "__inputs"})
+	return slices.DeleteFunc(all, func(name string) bool { return name == "apiVersion" || name == "kind" })
+}
+
+// MarksSecrets is false.
+func (kubernetes) MarksSecrets() bool { return false }
 
 // IsMetered is false: an API server takes far more requests than a crowd of waits makes.
 func (kubernetes) IsMetered() bool { return false }
@@ -68,29 +78,7 @@ func (kubernetes) Address(s Subject) (Address, error) {
 		return at, nil
 	}
 	at.Hints = o.hints()
-	if s.Type != secretType {
-		// The provider keeps secret what it is sent as secret.
-		for key, part := range value.SecretParts(sdk.Own(s.ManagerOutputs)) {
-			if !resource.IsInternalPropertyKey(key) {
-				graft(at.Hints, key, part)
-			}
-		}
-	}
 	return at, nil
-}
-
-// graft adds part to the map under key. If both are maps, it merges them.
-func graft(into resource.PropertyMap, key resource.PropertyKey, part resource.PropertyValue) {
-	switch have := into[key]; {
-	case have.IsNull():
-		into[key] = part
-	case have.IsObject() && part.IsObject():
-		for key, part := range part.ObjectValue() {
-			graft(have.ObjectValue(), key, part)
-		}
-	case have.IsObject():
-		into[key] = resource.MakeSecret(have)
-	}
 }
 
 // locate is ParseObject, with the namespace in the getter's state where the ID has none.

@@ -1,10 +1,7 @@
 package dialect
 
 import (
-	"encoding/base64"
 	"slices"
-
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/readafter/readafter/internal/value"
 )
@@ -30,19 +27,4 @@ func FoundNothing(result, args any) bool {
 		hasList = hasList || value.IsList(field)
 	}
 	return hasList
-}
-
-// SecretTexts returns the strings that are secret in a resource's outputs. Those in the data of a Kubernetes Secret come decoded too.
-// It leaves out what is for the provider's own use, which may be secret as a whole and have the resource's name in it.
-func SecretTexts(outputs resource.PropertyMap) []string {
-	texts := value.Secrets(ownFields(outputs))
-	if outputs["kind"].V != "Secret" {
-		return texts
-	}
-	for _, encoded := range value.Texts(outputs["data"]) {
-		if decoded, err := base64.StdEncoding.DecodeString(encoded); err == nil {
-			texts = append(texts, string(decoded))
-		}
-	}
-	return texts
 }

@@ -9,9 +9,8 @@ import (
 // Read is a request to read an object of our own choosing, as a child of the stack.
 type Read struct {
 	Type, Name, ID string
-	// Provider is a reference, or "" for the default one.
-	Provider string
-	State    resource.PropertyMap
+	Provider       Provider
+	State          resource.PropertyMap
 	// SecretOutputs are stored encrypted.
 	SecretOutputs []string
 }
@@ -32,7 +31,8 @@ func (e *Engine) RegisterRead(r Read) (Record, error) {
 		return Record{}, err
 	}
 	reply, err := monitor.ReadResource(e.ctx, &pulumirpc.ReadResourceRequest{
-		Type: r.Type, Name: r.Name, Id: r.ID, Parent: string(parent), Provider: r.Provider, Properties: state,
+		Type: r.Type, Name: r.Name, Id: r.ID, Parent: string(parent), Properties: state,
+		Provider: r.Provider.Reference, Version: r.Provider.Version, PluginDownloadURL: r.Provider.DownloadURL, PackageRef: r.Provider.PackageRef,
 		AdditionalSecretOutputs: r.SecretOutputs, AcceptSecrets: true, AcceptResources: true, AcceptsByteString: true,
 	})
 	if err != nil || reply.GetResult() != pulumirpc.Result_SUCCESS {

@@ -183,7 +183,7 @@ func (h *heldGetter) Send(m source.Message) (source.Answer, error) {
 		// The SDK fixed the read's secret outputs when the getter was called. So that read is dropped, and another takes its place.
 		h.setID(sdk.Value{}, nil)
 		var err error
-		sent, err = h.callAgain(pulumi.ID(m.ID), pulumi.DependsOn(edges), pulumi.AdditionalSecretOutputs(m.Encrypt))
+		sent, err = h.callAgain(pulumi.ID(m.ID), m.Hints, pulumi.DependsOn(edges), pulumi.AdditionalSecretOutputs(m.Encrypt))
 		if err != nil {
 			return source.Answer{}, err
 		}
@@ -199,13 +199,14 @@ func (h *heldGetter) Send(m source.Message) (source.Answer, error) {
 }
 
 // callAgain calls the getter once more, for a read that has its ID and needs more options.
-func (h *heldGetter) callAgain(id pulumi.ID, more ...pulumi.ResourceOption) (sent pulumi.CustomResource, err error) {
+func (h *heldGetter) callAgain(id pulumi.ID, hints resource.PropertyMap, more ...pulumi.ResourceOption) (sent pulumi.CustomResource, err error) {
 	note := sdk.Transformation(func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
-		if sent == nil {
-			sent, _ = args.Resource.(pulumi.CustomResource)
-			h.read.SentAs(sent)
+		sent, _ = args.Resource.(pulumi.CustomResource)
+		h.read.SentAs(sent)
+		if hints == nil {
+			return nil
 		}
-		return nil
+		return &pulumi.ResourceTransformationResult{Props: value.Inputs(hints), Opts: args.Opts}
 	})
 	_, err = h.get(h.call.ctx, id, slices.Concat([]pulumi.ResourceOption{note}, h.call.opts.Stock, more)...)
 	return sent, err

@@ -13,6 +13,7 @@ import (
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/source"
 	"github.com/readafter/readafter/internal/upstream"
+	"github.com/readafter/readafter/internal/value"
 )
 
 // Script answers for the reads of a unit test, by their names.
@@ -102,7 +103,8 @@ func (w world) provider(o *objectCall, s settled, at dialect.Address, askedSecre
 	}
 	r := w.program.run
 	return &source.Provider{
-		Getter: o.getter, Dialect: dialect.Of(o.objectType), Session: r.Dialects, View: r.Ledger.View(o.subject(s)), At: at, AskedSecret: askedSecret,
+		Getter: o.getter, Dialect: dialect.Of(o.objectType), Session: r.Dialects, View: r.Ledger.View(o.subject(s)), At: at,
+		Declared: value.OutputNames(o.getter.resource, nil), AskedSecret: askedSecret,
 		Warn: func(text string) { w.warn(o.label(at.Shown).String()+": "+text, nil) },
 	}
 }

@@ -18,6 +18,7 @@ func (r *read) gather(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	r.Facts.UpstreamsWithSecrets = r.upstreamSecrets.Upstreams()
 	// The record of a stored value has the ID in plain text. The decision refuses a secret one.
 	if r.Store == nil || r.Facts.IDSecret {
 		return nil

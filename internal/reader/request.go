@@ -9,6 +9,7 @@ import (
 
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/secrecy"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -65,8 +66,8 @@ type Stack interface {
 	// Foresee returns the upstreams with what this run does to each, and with how that bears on
 	// the object that has the given ID. The ID is "" if it is not known.
 	Foresee(upstreams []rule.Upstream, id string) ([]rule.Upstream, error)
-	// Secrets returns the texts that are secret in the upstreams, or in anything behind them.
-	Secrets(upstreams []rule.Upstream) ([]string, error)
+	// Secrets returns those of the upstreams, and of anything behind them.
+	Secrets(upstreams []rule.Upstream) (secrecy.Set, error)
 	// Outputs returns what this run has made, or plans to make, of an upstream. The caller must not change the map.
 	Outputs(rule.Upstream) (resource.PropertyMap, error)
 	// IsTargetedRun reports whether this up leaves alone what it was not told to touch. If so, it also returns a resource

@@ -10,13 +10,13 @@ import (
 	"errors"
 
 	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/secrecy"
 )
 
 // read is a request on its way through the pipeline. Its ID and its facts are completed as they are learnt.
 type read struct {
 	Request
-	// upstreamSecrets are the texts that are secret in the upstreams.
-	upstreamSecrets []string
+	upstreamSecrets secrecy.Set
 	// added are the upstreams that a decision has added to those of the request.
 	added []rule.Upstream
 }
@@ -42,7 +42,7 @@ func Resolve(ctx context.Context, request Request) (Result, error) {
 	if sending == rule.SendNothing {
 		return r.result(verdict), nil
 	}
-	reply, err := r.Source.Fetch(ctx, Order{ID: r.Label.ID, Action: verdict.Action, Sending: sending, Facts: r.Facts})
+	reply, err := r.Source.Fetch(ctx, Order{ID: r.Label.ID, Action: verdict.Action, Sending: sending, Facts: r.Facts, Secrets: r.upstreamSecrets})
 	if err != nil {
 		return r.failed(r.mask(err))
 	}

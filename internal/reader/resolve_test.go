@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/secrecy"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -49,7 +50,7 @@ type stack struct {
 func (stack) Foresee(upstreams []rule.Upstream, _ string) ([]rule.Upstream, error) {
 	return upstreams, nil
 }
-func (stack) Secrets([]rule.Upstream) ([]string, error)         { return nil, nil }
+func (stack) Secrets([]rule.Upstream) (secrecy.Set, error)      { return nil, nil }
 func (s stack) IsTargetedRun(error) (bool, resource.URN, error) { return s.targeted, "urn:trial", nil }
 
 func follows(state rule.State) []rule.Upstream {

@@ -4,27 +4,19 @@ import (
 	"slices"
 
 	"github.com/readafter/readafter/internal/redact"
-	"github.com/readafter/readafter/internal/secrecy"
 )
 
 // This file keeps the secrets of a request's inputs and upstreams out of its messages, and marks them in its result.
 
-// withSecrets returns an object whose value is secret if it holds a secret of an upstream.
+// withSecrets returns an object in which whatever holds a secret of an upstream is secret.
 func (r *read) withSecrets(object Object) Object {
-	object.Secret = object.Secret || secrecy.Holds(object.Value, r.upstreamSecrets)
+	object.Outputs = r.upstreamSecrets.NotIn(r.Label.ID).Mark(object.Outputs)
+	object.Secret = object.Secret || r.upstreamSecrets.Holds(object.Value)
 	return object
 }
 
 // hidden returns the values that no message may show. Those of the upstreams count, since a controller may quote what it was given.
-func (r *read) hidden() []any {
-	hidden := slices.Clip(r.Secrets)
-	for _, secret := range r.upstreamSecrets {
-		if len(secret) >= secrecy.Shortest {
-			hidden = append(hidden, secret)
-		}
-	}
-	return hidden
-}
+func (r *read) hidden() []any { return slices.Concat(r.Secrets, r.upstreamSecrets.Hidden()) }
 
 // mask keeps secrets out of the text of err.
 func (r *read) mask(err error) error { return redact.MaskAll(err, r.hidden()) }

@@ -6,6 +6,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/readafter/readafter/internal/rule"
+	"github.com/readafter/readafter/internal/secrecy"
 )
 
 // Source is where an object comes from: a provider, a cluster, a user's function or the script of a unit test.
@@ -22,10 +23,9 @@ type Source interface {
 // Look is what one try of a check is told.
 type Look struct {
 	// ID is the object's, or "".
-	ID        string
-	Upstreams []rule.Upstream
-	// UpstreamSecrets are the texts that are secret in the upstreams.
-	UpstreamSecrets []string
+	ID              string
+	Upstreams       []rule.Upstream
+	UpstreamSecrets secrecy.Set
 	// MayBlock is true if the check may watch until the object changes.
 	MayBlock bool
 	// ConfirmMiss is true if a miss will be acted on, and not just waited out or failed.
@@ -39,6 +39,8 @@ type Order struct {
 	Action  rule.Action
 	Sending rule.Sending
 	Facts   rule.Facts
+	// Secrets are those of the upstreams. The source must keep them out of the state, and the pipeline marks them for the program.
+	Secrets secrecy.Set
 }
 
 // Reply is what a source has fetched.

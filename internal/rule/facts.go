@@ -139,6 +139,8 @@ type Facts struct {
 	// Of its place in the stack:
 
 	Upstreams []Upstream
+	// UpstreamsWithSecrets names those, among or behind them, that have any.
+	UpstreamsWithSecrets []string
 	// PendingAncestorDeps are resources that a preview has yet to create, and that an up creates
 	// before the read because one of its ancestors depends on them. The read has no edge to them.
 	PendingAncestorDeps []Upstream

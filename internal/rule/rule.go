@@ -39,8 +39,8 @@ func byInputs(f Facts) (v Verdict, decided bool) {
 	}
 	switch {
 	case f.IDSecret:
-		v = Verdict{Fail, "the ID is secret, or is built inside a read.After on a secret, and Pulumi stores IDs in plain text\n" +
-			"  if it may be stored so, wrap the secret in pulumi.Unsecret"}
+		v = Verdict{Fail, "the ID is secret, or is built inside a read.After on a secret, and Pulumi stores IDs in plain text" +
+			secretOrigin(f) + "\n  if it may be stored so, wrap the secret in pulumi.Unsecret"}
 
 	case !f.Preview && f.LeaveOut != NoneLeftOut && f.Scope != Targeted && f.Mode == Engine && f.Kind != Value:
 		v = unlessTargeted(f, "", LeaveOutVariable+" is set, and only an up with --target can do without a read: unset it")
@@ -83,6 +83,14 @@ func byInputs(f Facts) (v Verdict, decided bool) {
 		return Verdict{}, false
 	}
 	return v, true
+}
+
+// secretOrigin is a line for the user who has marked nothing on the way to an ID as secret, or "".
+func secretOrigin(f Facts) string {
+	if f.UpstreamsWithSecrets == nil {
+		return ""
+	}
+	return "\n  it follows " + enumerate(f.UpstreamsWithSecrets, maxNamed, ", ") + ", and a result that holds a secret from there is secret too"
 }
 
 // unlessTargeted is for an up that lacks something. A targeted run leaves the read out, and any other fails.

@@ -9,7 +9,6 @@ import (
 	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
-	"github.com/readafter/readafter/internal/secrecy"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -45,7 +44,7 @@ func (f *Function) Check(ctx context.Context, look reader.Look) (string, error) 
 	if err != nil {
 		return "", f.sorted(redact.Usable(err))
 	}
-	result.Secret = result.Secret || f.InputIsSecret || secrecy.Holds(result.Value, look.UpstreamSecrets)
+	result.Secret = result.Secret || f.InputIsSecret || look.UpstreamSecrets.Holds(result.Value)
 	if err := f.judge(result); err != nil {
 		return "", err
 	}

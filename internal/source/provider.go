@@ -11,7 +11,6 @@ package source
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -22,7 +21,6 @@ import (
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/upstream"
-	"github.com/readafter/readafter/internal/value"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -61,8 +59,8 @@ type Provider struct {
 	View    *upstream.View
 	// At is how to ask for the object. It has no ID if that is unknown, or if a selector stands for it.
 	At dialect.Address
-	// AskedSecret are the outputs that the program wants secret.
-	AskedSecret []string
+	// Declared are the outputs that the type is known to have, and AskedSecret those that the program wants secret.
+	Declared, AskedSecret []string
 	// Warn prints a warning about the read.
 	Warn func(text string)
 }
@@ -83,9 +81,13 @@ func (p Provider) Fetch(ctx context.Context, order reader.Order) (reader.Reply, 
 			return reader.Reply{}, err
 		}
 	}
+	cover, err := p.coverFor(at, order)
+	if err != nil {
+		return reader.Reply{}, err
+	}
 	message := Message{ID: engine.UnknownID, Hints: at.Hints}
 	if order.Sending == rule.SendID || order.Sending == rule.SendIDIfFound && p.isFound(ctx) {
-		message.ID, message.Encrypt = at.ID, p.outputsToEncrypt(at)
+		message.ID, message.Encrypt = at.ID, cover.encrypt
 	}
 	if order.Action == rule.Read && rule.WarnsOfMiss(order.Facts) {
 		if err := p.warnOfMiss(ctx, at, order.Facts.Upstreams); err != nil {
@@ -106,20 +108,24 @@ func (p Provider) Fetch(ctx context.Context, order reader.Order) (reader.Reply, 
 	if kind == rule.Object {
 		p.Session.NoteRead(at.Provider, answer.Outputs)
 	}
-	return reader.Reply{Kind: kind, Refusal: answer.Refusal, Object: reader.Object{Outputs: p.shown(at, answer.Outputs)}}, err
+	reply := reader.Reply{Kind: kind, Refusal: answer.Refusal}
+	switch {
+	case err != nil:
+	case order.Action == rule.Read && kind == rule.Object:
+		reply.Object.Outputs, err = p.shown(at, cover, answer.Outputs)
+	case order.Action == rule.Defer && !answer.Failed:
+		err = p.deferTwin(at, cover)
+	}
+	return reply, err
 }
 
 // address completes At, now that the upstreams and the ID are known.
-func (p Provider) address(order reader.Order) (_ dialect.Address, err error) {
+func (p Provider) address(order reader.Order) (dialect.Address, error) {
 	if order.ID == "" || order.Facts.ProviderUnknown || order.Facts.IDMalformed != "" {
 		return p.At, nil
 	}
 	subject := p.At.Subject
 	subject.ID = cmp.Or(subject.ID, order.ID)
-	subject.ManagerOutputs, err = p.View.SecretManager(order.Facts.Upstreams, subject.ID)
-	if err != nil {
-		return p.At, err
-	}
 	return p.Dialect.Address(subject)
 }
 
@@ -180,35 +186,4 @@ func (p Provider) classify(at dialect.Address, answer Answer, f rule.Facts) (rul
 		return rule.Object, err
 	}
 	return p.Dialect.Classify(at, own), err
-}
-
-// outputsToEncrypt returns those that the read needs as secret outputs, or nil if it has them all already.
-func (p Provider) outputsToEncrypt(at dialect.Address) []string {
-	names := p.Dialect.OutputsToEncrypt(at)
-	if !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(p.AskedSecret, name) }) {
-		return nil
-	}
-	return names
-}
-
-// shown returns the outputs as the program is to see them, which is not always as the state has them.
-func (p Provider) shown(at dialect.Address, raw resource.PropertyMap) resource.PropertyMap {
-	shown := raw.Copy()
-	// These are secret for the sake of the state alone.
-	for _, name := range p.Dialect.ForcedSecretOutputs(at.Type) {
-		key := resource.PropertyKey(name)
-		if shown[key].IsSecret() && !slices.Contains(p.AskedSecret, name) && !resource.IsInternalPropertyKey(key) {
-			shown[key] = shown[key].SecretValue().Element
-		}
-	}
-	// This is a net under a provider that ignores what it is told of secrets.
-	for key, v := range at.ManagerOutputs {
-		if v.ContainsSecrets() && !raw[key].ContainsSecrets() && !value.IsZero(raw[key]) && !resource.IsInternalPropertyKey(key) {
-			shown[key] = resource.MakeSecret(raw[key])
-		}
-	}
-	for _, r := range p.Dialect.Scrub(at.Type, shown) {
-		shown = value.WithText(shown, r.Path, r.Text)
-	}
-	return shown
 }

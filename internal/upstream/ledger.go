@@ -13,6 +13,7 @@ import (
 	"github.com/readafter/readafter/internal/memo"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/secrecy"
 	"github.com/readafter/readafter/internal/value"
 )
 
@@ -23,7 +24,7 @@ type Ledger struct {
 
 	customs     memo.Map[pulumi.Resource, Upstream]
 	comparisons memo.Map[resource.URN, comparison]
-	secrets     memo.Map[string, []string]
+	secrets     memo.Map[string, secrecy.Set]
 	// identities has, for each type, the stored resources by what identifies their objects.
 	identities memo.Map[tokens.Type, map[string]resource.URN]
 	// replies has the raw outputs of each custom resource whose Go value has been inspected, by URN.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/internal/secrecy"
 )
 
 // Mocked stands in for the ledger in a run with no engine. There whatever is registered exists, and nothing changes.
@@ -43,7 +44,7 @@ func (Mocked) EnsureBuiltinProvider() error { return nil }
 func (Mocked) Foresee(upstreams []Upstream, _ string) ([]Upstream, error) { return upstreams, nil }
 
 // Secrets knows of none.
-func (Mocked) Secrets([]Upstream) ([]string, error) { return nil, nil }
+func (Mocked) Secrets([]Upstream) (secrecy.Set, error) { return nil, nil }
 
 // Outputs knows of none.
 func (Mocked) Outputs(Upstream) (resource.PropertyMap, error) { return nil, nil }

@@ -112,9 +112,8 @@ func TestOnlyTheSameTypeOrItsPatchManagesAnObject(t *testing.T) {
 		{"aws:iam:RolePolicy", "aws:iam:Role"}:                              false,
 	} {
 		urn := mocks.URN(pair[0], "api")
-		l := ledgerOf(t, &mocks.Monitor{}, false)
-		l.replies.Store(urn, resource.PropertyMap{"id": resource.NewProperty("ns/api"), "spec": resource.MakeSecret(resource.NewProperty("x"))})
-		got, err := l.View(Subject{Token: pair[1], Dialect: dialect.Of(pair[1])}).SecretManager([]Upstream{New(urn, rule.Settled)}, "ns/api")
+		l := ledgerOf(t, &mocks.Monitor{Records: records{urn: mocks.Record("ns/api", some)}}, false)
+		got, err := l.View(Subject{Token: pair[1], Dialect: dialect.Of(pair[1])}).Managers([]Upstream{New(urn, rule.Settled)}, "ns/api")
 		require.NoError(t, err)
 		assert.Equal(t, want, got != nil, pair)
 	}

@@ -2,14 +2,12 @@ package upstream
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/rule"
-	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/value"
 )
 
@@ -185,22 +183,4 @@ func (v *View) FollowsObject(upstreams []Upstream, id string) (bool, error) {
 		}
 	}
 	return false, nil
-}
-
-// SecretManager returns the outputs of an upstream that is the object itself, or patches it, if they hold a secret.
-func (v *View) SecretManager(upstreams []Upstream, id string) (resource.PropertyMap, error) {
-	for _, u := range upstreams {
-		if !v.mayManage(u.URN) {
-			continue
-		}
-		outputs, err := v.Outputs(u)
-		if err != nil {
-			return nil, err
-		}
-		// The ID of the read may leave out a namespace that the manager's has.
-		if strings.HasSuffix("/"+sdk.IDOf(outputs), "/"+id) && outputs.ContainsSecrets() {
-			return outputs, nil
-		}
-	}
-	return nil, nil
 }

@@ -43,16 +43,6 @@ func eachLeaf(v resource.PropertyValue, secret bool, visit func(leaf resource.Pr
 	}
 }
 
-// Secrets returns the strings that are secret in outputs.
-func Secrets(outputs resource.PropertyMap) (found []string) {
-	eachLeaf(resource.NewProperty(outputs), false, func(leaf resource.PropertyValue, secret bool) {
-		if secret && leaf.IsString() {
-			found = append(found, leaf.StringValue())
-		}
-	})
-	return found
-}
-
 // Texts returns the strings in v, secret or not.
 func Texts(v resource.PropertyValue) (found []string) {
 	eachLeaf(v, false, func(leaf resource.PropertyValue, _ bool) {
@@ -71,21 +61,6 @@ func References(outputs resource.PropertyMap) (found []resource.URN) {
 		}
 	})
 	return found
-}
-
-// SecretParts returns just the secret parts of outputs, at their own paths. A list with a secret in it counts whole.
-func SecretParts(outputs resource.PropertyMap) resource.PropertyMap {
-	parts := resource.PropertyMap{}
-	for key, v := range outputs {
-		switch {
-		case !v.ContainsSecrets() || v.ContainsUnknowns():
-		case v.IsObject():
-			parts[key] = resource.NewProperty(SecretParts(v.ObjectValue()))
-		default:
-			parts[key] = resource.MakeSecret(resource.NewPropertyValue(v.MapRepl(nil, reveal)))
-		}
-	}
-	return parts
 }
 
 // Inputs returns plain data as inputs of the SDK, in which each part of a map is secret if it was.

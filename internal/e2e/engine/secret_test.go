@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -81,5 +82,99 @@ func TestAResultThatHoldsAnUpstreamsSecretIsSecret(t *testing.T) {
 			assert.Equal(t, want, r.Output(name).Secret(), name)
 		}
 	}
+	assert.NotContains(t, string(w.State), secret)
+}
+
+// printed is all that the CLI would show of a run with --diff.
+func printed(r *inproc.Result) string {
+	var screen strings.Builder
+	r.Print(&screen, true)
+	return screen.String()
+}
+
+// Assumption: the engine's reply does not tell an output that the provider made secret from one that the read asked for.
+func TestASecretInAnObjectThatNoUpstreamManages(t *testing.T) {
+	program := func(password string) body {
+		return func(ctx *pulumi.Context) {
+			made := thing(ctx, "api", secretly(password))
+			live := get(ctx, "live", pulumi.Sprintf("%s-copy", made.Name))
+			ctx.Export("value", live.Value)
+			ctx.Export("token", live.Token)
+			ctx.Export("labels", live.Labels)
+			ctx.Export("behind", get(ctx, "behind", live.Labels.MapIndex(str("next"))).Value)
+		}
+	}
+	w := newWorld(t)
+	w.cloud.Put(standin.Object{Name: "other", Value: "a public value of some length"})
+	w.cloud.AfterWrite = func(o standin.Object) {
+		w.cloud.Put(standin.Object{Name: o.Name + "-copy", Value: "login:" + o.Value, Token: "the-providers-own", Labels: map[string]string{"next": "other"}})
+	}
+	for _, password := range []string{secret, secret + "-rotated"} {
+		preview := w.preview(program(password), inproc.SavePlan())
+		for _, r := range []*inproc.Result{w.up(program(password), inproc.Plan(preview.Plan)), w.clean(program(password))} {
+			assert.Equal(t, "login:"+password, text(t, r.Output("value")))
+			for name, want := range map[string]bool{"value": true, "token": true, "labels": false, "behind": false} {
+				assert.Equal(t, want, r.Output(name).HasSecrets(), name)
+			}
+			assert.NotContains(t, printed(r)+printed(preview)+string(w.State), secret)
+			assert.NotContains(t, printed(r)+string(w.State), "the-providers-own")
+		}
+	}
+	w.ok(w.Refresh())
+	assert.NotContains(t, string(w.State), secret)
+	w.ok(w.Destroy())
+}
+
+func TestAPreviewDoesNotPrintASecretThatThePlanNoLongerShows(t *testing.T) {
+	program := func(labels func(*pulumi.Context) pulumi.StringMap) body {
+		return func(ctx *pulumi.Context) {
+			live := get(ctx, "live", must(standin.NewThing(ctx, "api", &args{Labels: labels(ctx)})).Name)
+			ctx.Export("labels", live.Labels)
+		}
+	}
+	for name, labels := range map[string]func(*pulumi.Context) pulumi.StringMap{
+		"it is dropped": func(*pulumi.Context) pulumi.StringMap { return pulumi.StringMap{"team": str("a")} },
+		"an unknown comes beside it": func(ctx *pulumi.Context) pulumi.StringMap {
+			return pulumi.StringMap{"password": secretly(secret), "new": thing(ctx, "new", nil).ID().ToStringOutput()}
+		},
+	} {
+		w := newWorld(t)
+		w.up(program(func(*pulumi.Context) pulumi.StringMap { return pulumi.StringMap{"password": secretly(secret)} }))
+		assert.NotContains(t, printed(w.preview(program(labels))), secret, name)
+	}
+}
+
+func TestACommonWordInAnUpstreamsSecretMakesNoIDSecret(t *testing.T) {
+	program := func(upstreamSecret string) body {
+		return func(ctx *pulumi.Context) {
+			made := thing(ctx, "login", secretly(upstreamSecret))
+			id := read.Func(ctx, func(context.Context, string) (string, error) { return "ns/db-postgresql", nil }, "id", made.Name)
+			ctx.Export("value", get(ctx, "live", id).Value)
+		}
+	}
+	w := newWorld(t)
+	w.cloud.Put(standin.Object{Name: "ns/db-postgresql", Value: "public"})
+	for _, word := range []string{"postgres", "db", "ns"} {
+		assert.False(t, w.up(program(word)).Output("value").Secret(), word)
+	}
+	w.fails(w.Up(program("db-postgresql").run), "the ID is secret", `it follows "login" (standin:index:Thing), and a result that holds a secret`)
+}
+
+func TestASecretInAnOutputThatTheTypeDoesNotDeclareIsRefused(t *testing.T) {
+	type bare struct{ pulumi.CustomResourceState }
+	getBare := func(ctx *pulumi.Context, name string, id pulumi.IDInput, _ any, opts ...pulumi.ResourceOption) (*bare, error) {
+		var r bare
+		return &r, ctx.ReadResource(standin.ThingType, name, id, nil, &r, opts...)
+	}
+	w := newWorld(t)
+	w.cloud.Put(standin.Object{Name: "copy", Value: secret})
+	w.up(func(ctx *pulumi.Context) { thing(ctx, "api", secretly(secret)) })
+	program := func(opts ...pulumi.ResourceOption) body {
+		return func(ctx *pulumi.Context) {
+			_, _ = read.Get(ctx, getBare, "live", str("copy"), append(opts, deps.On(thing(ctx, "api", secretly(secret))))...)
+		}
+	}
+	w.fails(w.Preview(program().run), `a secret of an upstream in "value"`, "pulumi.AdditionalSecretOutputs")
+	w.up(program(pulumi.AdditionalSecretOutputs([]string{"value"})))
 	assert.NotContains(t, string(w.State), secret)
 }

@@ -176,7 +176,7 @@ func readWitness(r Run, p engine.Provider, at dialect.Object, ours *unstructured
 	// Providers under different components may have one name, and every witness is a child of the stack.
 	name = r.FreeName(at.Token(), name)
 	record, err := r.Engine.RegisterRead(engine.Read{
-		Type: at.Token(), Name: name, ID: at.ID(), Provider: p.Reference, State: resource.NewPropertyMapFromMap(at.Hints()),
+		Type: at.Token(), Name: name, ID: at.ID(), Provider: p, State: resource.NewPropertyMapFromMap(at.Hints()),
 		SecretOutputs: append(slices.Sorted(maps.Keys(ours.Object)), "__inputs"), // It is none of the stack's business.
 	})
 	if err != nil {
