@@ -208,8 +208,12 @@ func (t *trial) notice(f Fault, format string, args ...any) {
 func (t *trial) execute(s Step, command func(pulumi.RunFunc) *inproc.Result) (*inproc.Result, map[string]string) {
 	e := newExecution(s.Program, t.style, t.cloud)
 	r := command(e.run)
-	if bytes.Contains(t.stack.State, []byte(password)) || strings.Contains(r.Log(), password) {
-		t.notice(SecretShown, "in the state or in: %s", r.Log())
+	var screen strings.Builder
+	if r.Broken == nil {
+		r.Print(&screen, true)
+	}
+	if bytes.Contains(t.stack.State, []byte(password)) || strings.Contains(r.Log()+screen.String(), password) {
+		t.notice(SecretShown, "in the state or in: %s", screen.String())
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()

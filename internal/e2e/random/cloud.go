@@ -80,6 +80,8 @@ func (c *cloud) prepare(s Step, style Style) {
 		defer c.mu.Unlock()
 		c.noteMaker(o)
 		made := standin.Object{Region: o.Region, Name: o.Name + copySuffix, Value: "copy of " + o.Value, Token: o.Token}
+		// The provider does not know that this label is secret, and no resource manages the copy.
+		made.Labels = map[string]string{"login": o.Token}
 		if _, exists := c.Peek(o.Region, made.Name); !exists && waits && s.Program.node(owner(o)).Late {
 			c.due[made.Name] = append(c.due[made.Name], made)
 			return

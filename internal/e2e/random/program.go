@@ -166,6 +166,10 @@ func (e *execution) resource(ctx *pulumi.Context, n Node, opts []pulumi.Resource
 	if n.Secret {
 		args.Token = pulumi.ToSecret(pulumi.String(fmt.Sprint(password, value, n.Token))).(pulumi.StringOutput)
 	}
+	// A secret that only Pulumi knows to be one, beside a part that a preview may not know.
+	if n.Secret && n.From != "" {
+		args.Labels = pulumi.StringMap{"team": pulumi.String(fmt.Sprint(n.Label)), "token": args.Token, "beside": args.Value}
+	}
 	t, err := standin.NewThing(ctx, n.Name, &args, opts...)
 	if err != nil {
 		return fields{}, err
