@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 
@@ -50,11 +49,12 @@ func (x *Session) probe(ctx context.Context, p engine.Provider, token, id string
 		return engine.Nothing, err
 	}
 	defer x.probes.Release(1)
-	answer, err := x.engine.AskProvider(ctx, p, token, id, props)
-	if errors.Is(context.Cause(ctx), wait.ErrSilent) {
+	stop := wait.OnSilence(ctx, func() {
 		x.engine.Warn(fmt.Sprintf("the provider has not answered about %s %s, and Pulumi cannot end the run until it does: "+
 			"check the network, or interrupt the run", redact.Line(token), redact.Quote(id)))
-	}
+	})
+	defer stop()
+	answer, err := x.engine.AskProvider(ctx, p, token, id, props)
 	if saysUnreachable(err) {
 		return answer, errUnreachable
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/readafter/readafter/internal/rule"
@@ -82,13 +83,21 @@ type clockKey struct{}
 type clock struct {
 	*time.Timer
 	patience time.Duration
+	// lastWords is what to do when the patience runs out, or nil.
+	lastWords *atomic.Pointer[func()]
 }
 
 // Look is [Try] with a limit, which time in a [Queue] does not count against.
 func Look(ctx context.Context, patience time.Duration, try func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	c := clock{time.AfterFunc(patience, func() { cancel(fmt.Errorf("%w in %v", ErrSilent, patience)) }), patience}
+	lastWords := new(atomic.Pointer[func()])
+	c := clock{patience: patience, lastWords: lastWords, Timer: time.AfterFunc(patience, func() {
+		if say := lastWords.Load(); say != nil {
+			(*say)()
+		}
+		cancel(fmt.Errorf("%w in %v", ErrSilent, patience))
+	})}
 	defer c.Stop()
 	return Try(context.WithValue(ctx, clockKey{}, c), try)
 }
@@ -99,4 +108,14 @@ func Queue(ctx context.Context, turn func(context.Context) error) error {
 		defer c.Reset(c.patience)
 	}
 	return turn(ctx)
+}
+
+// OnSilence has f called if the patience of an enclosing [Look] runs out before stop is. The look waits for f, so the run cannot end first.
+func OnSilence(ctx context.Context, f func()) (stop func()) {
+	c, ok := ctx.Value(clockKey{}).(clock)
+	if !ok {
+		return func() {}
+	}
+	c.lastWords.Store(&f)
+	return func() { c.lastWords.Store(nil) }
 }

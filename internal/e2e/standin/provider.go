@@ -145,6 +145,10 @@ func (p *provider) delete(_ context.Context, req plugin.DeleteRequest) (plugin.D
 func (p *provider) read(_ context.Context, req plugin.ReadRequest) (plugin.ReadResponse, error) {
 	o, ok, err := p.cloud.Read(p.region, string(req.ID))
 	state := outputs(o)
+	// As a real provider does, it keeps secret what it is sent as secret.
+	if req.State.Get("labels").HasSecrets() {
+		state = state.Set("labels", state.Get("labels").WithSecret(true))
+	}
 	switch {
 	case ok && (!p.cloud.NeedsState || req.State.Len() > 0):
 	case err != nil || p.cloud.Miss == Nothing:
