@@ -2,6 +2,7 @@
 // Package readvet says what it reports.
 //
 //	readafter-vet [-fix] [-diff] [-json] [-tags list] packages
+//	readafter-vet -install
 //	go vet -vettool=readafter-vet packages
 //
 // It exits with 3 if it has printed findings as text, and with 1 if it could not do its work.
@@ -52,14 +53,21 @@ func run() (code int, err error) {
 		diff   = flag.Bool("diff", false, "print the fixes as a diff, and change no file")
 		asJSON = flag.Bool("json", false, "print the findings as JSON")
 		tags   = flag.String("tags", "", "the build tags, separated by commas")
+		adds   = flag.Bool("install", false, "add the library and this command to go.mod, if the module compiles with what they need")
 	)
 	flag.Usage = func() {
-		fmt.Fprintf(os.Stderr, "Usage: readafter-vet [flags] packages\n\nreadafter-vet: %s\n\n", readvet.Analyzer.Doc)
+		fmt.Fprintf(os.Stderr, "Usage: readafter-vet [flags] packages\n       readafter-vet -install\n\nreadafter-vet: %s\n\n", readvet.Analyzer.Doc)
 		flag.PrintDefaults()
 	}
-	if flag.Parse(); flag.NArg() == 0 {
+	if flag.Parse(); *adds != (flag.NArg() == 0) {
 		flag.Usage()
 		return misuse, nil
+	}
+	if *adds {
+		if err := install(ownVersion(), *tags, os.Stderr); err != nil {
+			return failed, err
+		}
+		return 0, nil
 	}
 	self, err := os.Executable()
 	if err != nil {

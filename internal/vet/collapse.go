@@ -27,10 +27,6 @@ func (p *patch) collapse(r *unsafeRead) bool {
 	if !simple || !hoistable || p.holdsFinding(c.apply.Node(), r.call) || slices.ContainsFunc(c.parts(o), isBound) {
 		return false
 	}
-	read, ok := c.plainRead(r)
-	if !ok {
-		return false
-	}
 	name := "object"
 	if o.result != nil {
 		name = o.result.Name()
@@ -38,11 +34,13 @@ func (p *patch) collapse(r *unsafeRead) bool {
 	name = p.newVariable(name, statement)
 	pick, picked := c.picked(r.call, o, name)
 	err, check, checked := c.errorCheck(o, statement)
-	if !picked || !checked || !c.replaceApply(pick) {
+	start := name + ", " + err + " := "
+	read, ok := c.plainRead(r, p.indent(statement.Node().Pos())+len(start))
+	if !ok || !picked || !checked || !c.replaceApply(pick) {
 		return false
 	}
 	above, beside := p.movedComments(c.apply.Node(), r.call, slices.Concat(c.parts(o), r.call.Args[3:]))
-	p.open(statement.Node().Pos(), above+name+", "+err+" := "+read+beside+"\n"+check)
+	p.open(statement.Node().Pos(), above+start+read+beside+"\n"+check)
 	p.dropImportsOf(c.apply.Node())
 	return p.doubt == ""
 }
@@ -76,8 +74,8 @@ func (p *patch) statementOf(at inspector.Cursor) (inspector.Cursor, bool) {
 	return at, false
 }
 
-// plainRead returns the call of read.Get that does the getter's work outside the callback.
-func (c *callback) plainRead(r *unsafeRead) (string, bool) {
+// plainRead returns the call of read.Get that does the getter's work outside the callback, written to start at a column.
+func (c *callback) plainRead(r *unsafeRead, column int) (string, bool) {
 	call, pos := r.call, c.apply.Node().Pos()
 	for _, e := range slices.Concat([]ast.Expr{call.Fun}, call.Args[:2], call.Args[3:]) {
 		if !c.isFree(e) {
@@ -123,7 +121,7 @@ func (c *callback) plainRead(r *unsafeRead) (string, bool) {
 		options[0] = c.prependOptions(added, pos) + options[0] + "...)..."
 	}
 	args := append([]string{c.text(call.Args[0]), c.getterOf(r), c.text(call.Args[1]), id}, options...)
-	return c.qualifier(readPath, pos) + "Get(" + strings.Join(args, ", ") + ")", true
+	return callText(column, c.qualifier(readPath, pos)+"Get", args), true
 }
 
 // picked returns what the callback returns, with the resource under a new name.

@@ -14,7 +14,7 @@ import (
 
 // checkFallback reports a getter whose error or nil result is taken to mean that the object is absent, and returns whether it did.
 func (c *checker) checkFallback(at inspector.Cursor) bool {
-	if !c.hasFallback(at, map[inspector.Cursor]bool{}) {
+	if !slices.ContainsFunc(c.missTests(at, map[inspector.Cursor]bool{}), c.fallsBack) {
 		return false
 	}
 	call := at.Node().(*ast.CallExpr)
@@ -23,24 +23,32 @@ func (c *checker) checkFallback(at inspector.Cursor) bool {
 	return true
 }
 
-// hasFallback looks at the tests of a call's results. If a function returns those as they are, it looks at that one's callers.
-func (c *checker) hasFallback(at inspector.Cursor, seen map[inspector.Cursor]bool) bool {
-	for fn := range at.Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
-		if at.ParentEdgeKind() == edge.ReturnStmt_Results && !seen[fn] {
-			seen[fn] = true
-			refs, _ := c.references(fn)
-			return slices.ContainsFunc(refs, func(ref inspector.Cursor) bool {
-				return ref.ParentEdgeKind() == edge.CallExpr_Fun && c.hasFallback(ref.Parent(), seen)
-			})
-		}
-		for _, test := range c.testsOf(at) {
-			if c.fallsBack(test, at.Node().(*ast.CallExpr)) {
-				return true
-			}
-		}
-		break
+// missTest is an if statement that tells whether a call has found its object.
+type missTest struct {
+	at   inspector.Cursor
+	call *ast.CallExpr
+	// missed is true if its condition holds for a miss, and false if that holds for a hit.
+	missed bool
+}
+
+// missTests returns the tests of a call's results. If a function returns those as they are, it looks at that one's callers.
+func (c *checker) missTests(at inspector.Cursor, seen map[inspector.Cursor]bool) (tests []missTest) {
+	if seen[at] {
+		return nil
 	}
-	return false
+	seen[at] = true
+	if at.ParentEdgeKind() == edge.ReturnStmt_Results {
+		for _, caller := range c.callsAround(at) {
+			tests = append(tests, c.missTests(caller, seen)...)
+		}
+	}
+	call := at.Node().(*ast.CallExpr)
+	for _, test := range c.testsOf(at) {
+		if missed, ok := c.meansMiss(test.Node().(*ast.IfStmt).Cond, call); ok {
+			tests = append(tests, missTest{test, call, missed})
+		}
+	}
+	return tests
 }
 
 // testsOf returns the if statements whose conditions mention what the call at assigns, or a flag that is set from that.
@@ -59,11 +67,48 @@ func (c *checker) testsOf(at inspector.Cursor) (tests []inspector.Cursor) {
 					if _, compares := around.Node().(*ast.BinaryExpr); compares {
 						tests = append(tests, c.testsOf(around)...)
 					}
+				case edge.ReturnStmt_Results:
+					if c.comparesToNil(around.Node()) {
+						tests = append(tests, c.testsOfFlag(around)...)
+					}
 				}
 			}
 		}
 	}
 	return tests
+}
+
+// testsOfFlag returns the if statements that test the result of the function which returns the flag at.
+func (c *checker) testsOfFlag(at inspector.Cursor) (tests []inspector.Cursor) {
+	for _, call := range c.callsAround(at) {
+		tests = append(tests, c.testsOf(call)...)
+		for around := range call.Enclosing() {
+			if around.ParentEdgeKind() == edge.IfStmt_Cond {
+				tests = append(tests, around.Parent())
+			}
+		}
+	}
+	return tests
+}
+
+// callsAround returns the package's calls of the innermost function that holds at.
+func (c *checker) callsAround(at inspector.Cursor) (calls []inspector.Cursor) {
+	for fn := range at.Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
+		refs, _ := c.references(fn)
+		for _, ref := range refs {
+			if ref.ParentEdgeKind() == edge.CallExpr_Fun {
+				calls = append(calls, ref.Parent())
+			}
+		}
+		break
+	}
+	return calls
+}
+
+// comparesToNil is true of an error that is compared with nil.
+func (c *checker) comparesToNil(n ast.Node) bool {
+	e, ok := n.(*ast.BinaryExpr)
+	return ok && c.info.Types[e.Y].IsNil() && isError(c.info.TypeOf(e.X))
 }
 
 // usesHolding returns the uses of v from the place that gives it a value up to the next place that may give it another.
@@ -82,29 +127,75 @@ func (c *checker) usesHolding(v *types.Var, value ast.Node) (uses []inspector.Cu
 	return uses
 }
 
-// fallsBack reports whether an if statement makes do without the result of a call.
-func (c *checker) fallsBack(at inspector.Cursor, call *ast.CallExpr) bool {
-	test := at.Node().(*ast.IfStmt)
-	missed, ok := c.meansMiss(test.Cond, call)
-	switch {
-	case !ok:
-		return false
-	case missed:
-		return c.makesDo(test.Body)
-	case test.Else != nil:
-		return c.makesDo(test.Else)
-	case !c.leaves(test.Body):
+// fallsBack reports whether a test makes do without the result of its call.
+func (c *checker) fallsBack(t missTest) bool {
+	test := t.at.Node().(*ast.IfStmt)
+	if !t.missed && test.Else == nil && !c.leaves(test.Body) {
 		// What the branch assigns has a default from before.
-		return c.assignsOutside(test.Body) && !c.isPassedOn(at, call)
+		return c.assignsOutside(test.Body) && !c.isPassedOn(t.at, t.call)
 	}
-	return c.makesDo(after(at))
+	return c.makesDo(c.onMiss(t))
+}
+
+// onMiss returns the statements that run after a miss, and not after a hit. If a hit leaves, that is also what comes after the test.
+func (c *checker) onMiss(t missTest) *ast.BlockStmt {
+	test := t.at.Node().(*ast.IfStmt)
+	miss, hit := test.Body, blockOf(test.Else, test)
+	if !t.missed {
+		miss, hit = hit, miss
+	}
+	if !c.leaves(hit) || endsInReturn(miss) {
+		return miss
+	}
+	all := &ast.BlockStmt{Lbrace: miss.Pos(), List: slices.Clip(miss.List)}
+	_, returns := hit.List[len(hit.List)-1].(*ast.ReturnStmt)
+	for around := range t.at.Enclosing() {
+		if kind := around.ParentEdgeKind(); kind == edge.BlockStmt_List || kind == edge.CaseClause_Body {
+			// The other clauses of a switch do not come after this one.
+			if _, isClause := around.Node().(*ast.CaseClause); isClause {
+				continue
+			}
+			rest := after(around)
+			all.List, all.Rbrace = append(all.List, rest.List...), rest.Rbrace
+			// A break or a continue skips only the rest of its own block.
+			if !returns || endsInReturn(all) {
+				break
+			}
+		}
+		if _, isFunction := around.Node().(*ast.FuncLit); isFunction {
+			break
+		}
+	}
+	return all
+}
+
+// blockOf returns the else branch of test as a block, which is empty if there is none.
+func blockOf(branch ast.Stmt, test *ast.IfStmt) *ast.BlockStmt {
+	switch branch := branch.(type) {
+	case nil:
+		return &ast.BlockStmt{Lbrace: test.End(), Rbrace: test.End()}
+	case *ast.BlockStmt:
+		return branch
+	}
+	return &ast.BlockStmt{Lbrace: branch.Pos(), List: []ast.Stmt{branch}, Rbrace: branch.End()}
+}
+
+func endsInReturn(block *ast.BlockStmt) bool {
+	if len(block.List) == 0 {
+		return false
+	}
+	_, returns := block.List[len(block.List)-1].(*ast.ReturnStmt)
+	return returns
 }
 
 // after returns the statements that follow one in its block.
 func after(at inspector.Cursor) *ast.BlockStmt {
 	rest := &ast.BlockStmt{Lbrace: at.Node().End(), Rbrace: at.Parent().Node().End()}
-	if block, ok := at.Parent().Node().(*ast.BlockStmt); ok {
-		rest.List = block.List[at.ParentEdgeIndex()+1:]
+	switch at.ParentEdgeKind() {
+	case edge.BlockStmt_List:
+		rest.List = at.Parent().Node().(*ast.BlockStmt).List[at.ParentEdgeIndex()+1:]
+	case edge.CaseClause_Body:
+		rest.List = at.Parent().Node().(*ast.CaseClause).Body[at.ParentEdgeIndex()+1:]
 	}
 	return rest
 }
@@ -136,6 +227,9 @@ func (c *checker) meansMiss(test ast.Expr, call *ast.CallExpr) (missed, ok bool)
 		}
 		return isError(c.info.TypeOf(e.X)) == (e.Op == token.NEQ), c.info.Types[e.Y].IsNil() && c.holdsResult(e.X, call)
 	case *ast.CallExpr:
+		if results := c.results(e); len(results) == 1 && c.comparesToNil(results[0]) {
+			return c.meansMiss(results[0], call)
+		}
 		// This is a test such as IsNotFound(err).
 		return true, slices.ContainsFunc(find[*ast.Ident](e), func(id *ast.Ident) bool { return isError(c.info.TypeOf(id)) && c.holdsResult(id, call) })
 	}
@@ -147,7 +241,7 @@ func (c *checker) makesDo(branch ast.Stmt) bool {
 	returns := find[*ast.ReturnStmt](branch)
 	if slices.ContainsFunc(returns, c.returnsDefault) ||
 		slices.ContainsFunc(find[*ast.CallExpr](branch), func(call *ast.CallExpr) bool {
-			return c.makesResource(call, map[ast.Node]bool{}) || c.calls(call, pulumiPath, "Export")
+			return c.makesResource(call) || c.calls(call, pulumiPath, "Export")
 		}) {
 		return true
 	}
@@ -157,6 +251,9 @@ func (c *checker) makesDo(branch ast.Stmt) bool {
 
 // givesUp reports whether a block ends by returning an error, or by ending the program.
 func (c *checker) givesUp(block *ast.BlockStmt) bool {
+	if len(block.List) == 0 {
+		return false
+	}
 	switch last := block.List[len(block.List)-1].(type) {
 	case *ast.ReturnStmt:
 		return len(last.Results) == 0 || isError(c.info.TypeOf(last.Results[len(last.Results)-1]))

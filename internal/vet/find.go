@@ -43,7 +43,7 @@ func (c *checker) checkNilBranch(fn inspector.Cursor, found *types.Var) {
 	var ifNil, otherwise []*ast.CallExpr
 	for at := range fn.Preorder((*ast.CallExpr)(nil)) {
 		call := at.Node().(*ast.CallExpr)
-		if !c.makesResource(call, map[ast.Node]bool{}) {
+		if !c.makesResource(call) {
 			continue
 		}
 		list := &otherwise
@@ -67,16 +67,26 @@ func (c *checker) checkNilBranch(fn inspector.Cursor, found *types.Var) {
 }
 
 // makesResource is true of a constructor, and of a function of the package that calls one.
-func (c *checker) makesResource(call *ast.CallExpr, seen map[ast.Node]bool) bool {
-	if c.isConstructor(call) {
-		return true
+func (c *checker) makesResource(call *ast.CallExpr) bool {
+	return c.makes(call, func(*ast.CallExpr) bool { return true })
+}
+
+// makes is makesResource for the constructors of which is holds.
+func (c *checker) makes(call *ast.CallExpr, is func(constructor *ast.CallExpr) bool) bool {
+	seen := map[ast.Node]bool{}
+	var search func(*ast.CallExpr) bool
+	search = func(call *ast.CallExpr) bool {
+		if c.isConstructor(call) {
+			return is(call)
+		}
+		fn, ok := c.function(call.Fun)
+		if !ok || seen[fn.Node()] {
+			return false
+		}
+		seen[fn.Node()] = true
+		return slices.ContainsFunc(find[*ast.CallExpr](bodyOf(fn)), search)
 	}
-	fn, ok := c.function(call.Fun)
-	if !ok || seen[fn.Node()] {
-		return false
-	}
-	seen[fn.Node()] = true
-	return slices.ContainsFunc(find[*ast.CallExpr](bodyOf(fn)), func(inner *ast.CallExpr) bool { return c.makesResource(inner, seen) })
+	return search(call)
 }
 
 // provesNil reports whether v must be nil for test to have the outcome.

@@ -15,6 +15,8 @@ type flow struct {
 	info *types.Info
 	pkg  *types.Package
 	root inspector.Cursor
+	// summaries are those of the functions in the user's other packages.
+	summaries map[types.Object]summary
 	// built is made at the first question, which most packages never ask.
 	built *index
 }
@@ -198,11 +200,16 @@ func (f *flow) signatureAt(fn inspector.Cursor) *types.Signature {
 }
 
 // results returns the first results of the function that is called, if the package has it.
-func (f *flow) results(call *ast.CallExpr) (results []ast.Expr) {
+func (f *flow) results(call *ast.CallExpr) []ast.Expr {
 	if fn, ok := f.function(call.Fun); ok {
-		for _, r := range find[*ast.ReturnStmt](bodyOf(fn)) {
-			results = append(results, r.Results[:min(1, len(r.Results))]...)
-		}
+		return firstResults(fn)
+	}
+	return nil
+}
+
+func firstResults(fn inspector.Cursor) (results []ast.Expr) {
+	for _, r := range find[*ast.ReturnStmt](bodyOf(fn)) {
+		results = append(results, r.Results[:min(1, len(r.Results))]...)
 	}
 	return results
 }

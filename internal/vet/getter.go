@@ -11,10 +11,14 @@ import (
 // rewriteGetter turns get(ctx, name, id, state, opts...) into read.Get(ctx, get, name, id, opts...), with more options if need be.
 func (p *patch) rewriteGetter(r *unsafeRead, options []string) {
 	call := r.call
-	p.replace(call.Fun.Pos(), call.Fun.End(), p.qualifier(readPath, call.Pos())+"Get")
-	p.closeWith(call.Args[0].End(), ", "+p.getterOf(r))
-	p.addOptions(call, call.Args[2], append(options, p.replaceTimeouts(call, r.timeouts, p.replaceNode)...))
+	function, getter := p.qualifier(readPath, call.Pos())+"Get", p.getterOf(r)
+	options = append(options, p.replaceTimeouts(call, r.timeouts, p.replaceNode)...)
+	p.replace(call.Fun.Pos(), call.Fun.End(), function)
+	p.closeWith(call.Args[0].End(), ", "+getter)
+	p.addOptions(call, call.Args[2], options)
 	p.dropState(call)
+	p.dropImportsOf(call.Args[3])
+	p.breakIfLong(call, append(options, function+getter)...)
 }
 
 // getterOf returns the getter to give read.Get, and refuses a read that must not become one.
@@ -31,7 +35,7 @@ func (p *patch) getterOf(r *unsafeRead) string {
 	case p.mentions(id, p.isSecret):
 		p.refuse("the ID is secret, which read.Get refuses")
 	}
-	if p.isNil(state) {
+	if p.isEmpty(state) {
 		return p.text(call.Fun)
 	}
 	// The state moves, so it must not hold another edit, and inference needs it to have the very type.
@@ -63,6 +67,15 @@ func (p *patch) isNil(e ast.Expr) bool {
 		e = call.Args[0]
 	}
 	return p.info.Types[e].IsNil()
+}
+
+// isEmpty is true of a state that sends nothing: nil, or the address of a literal with no fields.
+func (p *patch) isEmpty(state ast.Expr) bool {
+	if address, ok := ast.Unparen(state).(*ast.UnaryExpr); ok {
+		lit, isLit := address.X.(*ast.CompositeLit)
+		return isLit && len(lit.Elts) == 0
+	}
+	return p.isNil(state)
 }
 
 // isSecret is true of the SDK's calls that make a secret, such as ToSecret and RequireSecret.
@@ -122,7 +135,7 @@ func (p *patch) dropState(call *ast.CallExpr) {
 	case p.Fset.Position(call.Lparen).Line == p.Fset.Position(id.End()).Line:
 		p.open(id.Pos(), "\n") // gofmt makes a mess of a list on one line that ends in a comment.
 	}
-	if p.isNil(state) {
+	if p.isEmpty(state) {
 		p.replace(pos, end, "")
 	} else {
 		p.edits = append(p.edits, edit{pos, end, ""}) // Its comments have moved with it.

@@ -68,7 +68,7 @@ func (f *flow) isNeverSecret(e ast.Expr) bool {
 }
 
 // isKnownEarly reports whether the inputs have values in the preview that creates their resources.
-// A provider echoes what it was given, so that is true of a name and of an argument.
+// A provider echoes what it was given, so that is true of an argument.
 func (f *flow) isKnownEarly(inputs []ast.Expr) bool {
 	known := false
 	isComputed := func(n ast.Node) bool {
@@ -86,11 +86,8 @@ func (f *flow) isKnownEarly(inputs []ast.Expr) bool {
 	return !slices.ContainsFunc(inputs, func(e ast.Expr) bool { return f.mentions(e, isComputed) }) && known
 }
 
-// isEchoed reports whether a resource's field is its name, or is among the arguments of its constructor.
+// isEchoed reports whether a resource's field is among the arguments of its constructor. A Name that is not, as in azure-native, is computed.
 func (f *flow) isEchoed(field *ast.SelectorExpr) bool {
-	if field.Sel.Name == "Name" || field.Sel.Name == "Metadata" {
-		return true
-	}
 	resource := typeName(f.info.TypeOf(field.X))
 	if resource == nil || resource.Pkg() == nil {
 		return false

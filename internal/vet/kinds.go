@@ -27,6 +27,9 @@ func pathOf(o types.Object) string {
 	return o.Pkg().Path()
 }
 
+// isOfReads is true of what the packages read and read/kube declare.
+func isOfReads(o types.Object) bool { return pathOf(o) == readPath || pathOf(o) == readPath+"/kube" }
+
 // typeName returns the name of t, or of what it points to, or nil.
 func typeName(t types.Type) types.Object {
 	if p, ok := types.Unalias(t).(*types.Pointer); ok {

@@ -19,7 +19,7 @@ func (c *checker) checkLookup(at inspector.Cursor) {
 		return
 	}
 	links := c.appliesAround(at, call.Args[0], map[route]bool{})
-	if !slices.ContainsFunc(links, func(l link) bool { return c.isKnownEarly(c.inputsOf(l.apply)) && c.namesInput(call, l.apply) }) {
+	if !slices.ContainsFunc(links, func(l link) bool { return c.isKnownEarly(c.inputsOf(l.apply)) && c.namesInput(call.Args[1:], l.apply) }) {
 		return
 	}
 	c.findings = append(c.findings, finding{
@@ -33,15 +33,15 @@ func (c *checker) checkLookup(at inspector.Cursor) {
 	})
 }
 
-// namesInput reports whether the arguments of a lookup draw on the value that an apply gives its callback.
-func (c *checker) namesInput(lookup *ast.CallExpr, apply inspector.Cursor) bool {
+// namesInput reports whether the arguments of a call draw on the value that an apply gives its callback.
+func (c *checker) namesInput(arguments []ast.Expr, apply inspector.Cursor) bool {
 	args := apply.Node().(*ast.CallExpr).Args
 	fn, ok := c.function(args[len(args)-1])
 	isParameter := func(n ast.Node) bool {
 		id, isName := n.(*ast.Ident)
 		return isName && c.parameter(fn, id) >= 0
 	}
-	return ok && slices.ContainsFunc(lookup.Args[1:], func(arg ast.Expr) bool {
+	return ok && slices.ContainsFunc(arguments, func(arg ast.Expr) bool {
 		return !c.holdsOptions(arg) && c.drawsOn(arg, isParameter, map[ast.Node]bool{})
 	})
 }
@@ -49,8 +49,13 @@ func (c *checker) namesInput(lookup *ast.CallExpr, apply inspector.Cursor) bool 
 // rewriteLookup puts read.Lookup, with the form of the lookup that takes inputs, in the place of an apply. It reports whether it could.
 func (p *patch) rewriteLookup(call *ast.CallExpr, apply inspector.Cursor) bool {
 	c, ok := p.callbackOf(apply)
-	if !ok || !within(call, c.lit) || call.Ellipsis.IsValid() || len(call.Args) < 2 || p.comments(apply.Node().Pos(), call.Pos()) != nil {
+	switch {
+	case !ok || !within(call, c.lit) || len(call.Args) < 2:
 		return false
+	case call.Ellipsis.IsValid():
+		p.refuse("its options are a slice of a type that read.Lookup does not take")
+	case p.comments(apply.Node().Pos(), call.Pos()) != nil:
+		p.refuse("it would lose a comment")
 	}
 	o, simple := c.outline(call)
 	name, isQualified := call.Fun.(*ast.SelectorExpr)
@@ -63,17 +68,23 @@ func (p *patch) rewriteLookup(call *ast.CallExpr, apply inspector.Cursor) bool {
 	}
 	args, ok := c.lookupArgs(call.Args[1], p.text(name.X), generated.Signature().Params().At(1).Type())
 	if !ok || len(c.unused()) > 0 {
+		p.refuse("its arguments cannot be written as outputs of all the callback's inputs")
 		return false
 	}
 	label := strings.TrimPrefix(strings.TrimPrefix(name.Sel.Name, "Lookup"), "Get")
 	texts := []string{p.text(call.Args[0]), p.text(name) + "Output", strconv.Quote(strings.ToLower(label)), args}
 	for _, option := range call.Args[2:] {
+		if p.isNil(option) {
+			continue
+		}
 		if !isPulumi(p.info.TypeOf(option), "ResourceOrInvokeOption") || !c.isFree(option) {
+			p.refuse("read.Lookup cannot be given the option " + p.text(option) + " as it stands")
 			return false
 		}
 		texts = append(texts, p.text(option))
 	}
-	whole := lifted{p.qualifier(readPath, apply.Node().Pos()) + "Lookup(" + strings.Join(texts, ", ") + ")", generated.Signature().Results().At(0).Type()}
+	pos := apply.Node().Pos()
+	whole := lifted{callText(p.indent(pos), p.qualifier(readPath, pos)+"Lookup", texts), generated.Signature().Results().At(0).Type()}
 	pick, ok := c.field(o.pick, o.result, whole)
 	if !ok || !c.replaceApply(pick) {
 		return false

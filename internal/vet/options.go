@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -18,7 +17,7 @@ func (c *checker) checkOptions(call *ast.CallExpr) {
 	seen := map[ast.Expr]bool{}
 	for _, arg := range c.optionArgs(call) {
 		for _, option := range c.options(arg, seen) {
-			if path := pathOf(c.callee(option)); path == readPath || strings.HasPrefix(path, readPath+"/") {
+			if isOfReads(c.callee(option)) {
 				c.report(arg, "option", "%s cannot honour %s, and will fail the run: give that option to read.Get, read.Find, read.Keep, read.Lookup or read.Func",
 					nameOf(call), nameOf(option))
 			}
@@ -46,21 +45,29 @@ func (c *checker) optionsOf(call *ast.CallExpr) (made []*ast.CallExpr) {
 
 // dependsOnSomething reports whether a getter is told to wait for something that may make its object.
 func (c *checker) dependsOnSomething(call *ast.CallExpr) bool {
-	makesNothing := func(e ast.Expr) bool {
-		t := c.info.TypeOf(e)
-		return isStackReference(t) || isProvider(t)
+	return slices.ContainsFunc(c.optionsOf(call), func(option *ast.CallExpr) bool { return len(c.upstreamsIn(option)) > 0 })
+}
+
+// upstreamsIn returns what an option says to wait for, less what makes no object. The option may come from a function in another package.
+func (c *checker) upstreamsIn(option *ast.CallExpr) (upstreams []ast.Expr) {
+	s := c.summaryOf(option)
+	if s.DependsOnOther {
+		return []ast.Expr{option.Fun}
 	}
-	return slices.ContainsFunc(c.optionsOf(call), func(option *ast.CallExpr) bool {
-		if !c.calls(option, pulumiPath, "DependsOn", "DependsOnInputs") && !c.calls(option, depsPath, "On") {
-			return false
+	isDependsOn := c.calls(option, pulumiPath, "DependsOn", "DependsOnInputs") || c.calls(option, depsPath, "On")
+	for i, arg := range option.Args {
+		if !isDependsOn && (!s.GivesOptions || !slices.Contains(s.DependsOnParams, min(i, c.signature(option).Params().Len()-1))) {
+			continue
 		}
-		listed := option.Args
-		if len(listed) == 1 {
-			if lit, ok := ast.Unparen(listed[0]).(*ast.CompositeLit); ok {
-				listed = lit.Elts
-			}
+		if lit, ok := ast.Unparen(arg).(*ast.CompositeLit); ok {
+			upstreams = append(upstreams, lit.Elts...)
+		} else {
+			upstreams = append(upstreams, arg)
 		}
-		return slices.ContainsFunc(listed, func(e ast.Expr) bool { return !c.info.Types[e].IsNil() && !makesNothing(e) })
+	}
+	return slices.DeleteFunc(upstreams, func(e ast.Expr) bool {
+		t := c.info.TypeOf(e)
+		return c.info.Types[e].IsNil() || isStackReference(t) || isProvider(t)
 	})
 }
 
@@ -86,18 +93,16 @@ func (c *checker) options(e ast.Expr, seen map[ast.Expr]bool) (made []*ast.CallE
 		parts = e.Elts
 	case *ast.CallExpr:
 		_, builtin := c.callee(e).(*types.Builtin)
+		given := slices.DeleteFunc(slices.Clone(e.Args), func(arg ast.Expr) bool { return !c.holdsOptions(arg) })
 		switch results := c.results(e); {
 		case builtin, c.info.Types[e.Fun].IsType(), c.calls(e, pulumiPath, "Composite"), c.calls(e, "slices", "Concat", "Clone", "Clip", "Insert"):
 			parts = e.Args
 		case results != nil:
-			parts = slices.Concat(results, slices.DeleteFunc(slices.Clone(e.Args), func(arg ast.Expr) bool { return !c.holdsOptions(arg) }))
-			// What other calls pass to the function says nothing of this one.
+			parts = slices.Concat(results, given)
 			fn, _ := c.function(e.Fun)
-			for at := range fn.Preorder((*ast.Ident)(nil)) {
-				if id := at.Node().(*ast.Ident); c.parameter(fn, id) >= 0 && c.values(id) == nil {
-					seen[id] = true
-				}
-			}
+			c.withoutCallers(fn, seen)
+		case c.summaryOf(e).GivesOptions:
+			made, parts = []*ast.CallExpr{e}, given
 		default:
 			return []*ast.CallExpr{e}
 		}
@@ -108,8 +113,19 @@ func (c *checker) options(e ast.Expr, seen map[ast.Expr]bool) (made []*ast.CallE
 	return made
 }
 
-func (c *checker) holdsOptions(e ast.Expr) bool {
-	t := c.info.TypeOf(e)
+// withoutCallers marks a function's parameters as seen, and returns seen. What other calls pass to it says nothing of one call.
+func (c *checker) withoutCallers(fn inspector.Cursor, seen map[ast.Expr]bool) map[ast.Expr]bool {
+	for at := range fn.Preorder((*ast.Ident)(nil)) {
+		if id := at.Node().(*ast.Ident); c.parameter(fn, id) >= 0 && c.values(id) == nil {
+			seen[id] = true
+		}
+	}
+	return seen
+}
+
+func (c *checker) holdsOptions(e ast.Expr) bool { return isOptions(c.info.TypeOf(e)) }
+
+func isOptions(t types.Type) bool {
 	if list, ok := t.Underlying().(*types.Slice); ok {
 		t = list.Elem()
 	}

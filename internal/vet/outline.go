@@ -26,8 +26,7 @@ type outline struct {
 func (c *callback) outline(call *ast.CallExpr) (o outline, ok bool) {
 	rest := c.lit.Body.List
 	for ; len(rest) > 0 && !within(call, rest[0]); rest = rest[1:] {
-		a, ok := rest[0].(*ast.AssignStmt)
-		if !ok || a.Tok != token.DEFINE || len(a.Lhs) != len(a.Rhs) || slices.ContainsFunc(a.Rhs, func(e ast.Expr) bool { return !c.isRepeatable(e) }) {
+		if !c.onlyNames(rest[0]) {
 			return o, false
 		}
 	}
@@ -52,6 +51,12 @@ func (c *callback) outline(call *ast.CallExpr) (o outline, ok bool) {
 		}
 	}
 	return o, o.result != nil && (len(last.Results) == 1 || c.isNil(last.Results[1]) || o.err != nil && c.variable(last.Results[1]) == o.err)
+}
+
+// onlyNames reports whether a statement does nothing but give names to values.
+func (c *callback) onlyNames(s ast.Stmt) bool {
+	a, ok := s.(*ast.AssignStmt)
+	return ok && a.Tok == token.DEFINE && len(a.Lhs) == len(a.Rhs) && !slices.ContainsFunc(a.Rhs, func(e ast.Expr) bool { return !c.isRepeatable(e) })
 }
 
 // stepOf returns the variable of a statement that only gives an output a name, or nil.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/inspector"
 )
 
 // patch is the edits of one fix. They are as small as can be, so that comments and layout stay, and so that they nest.
@@ -17,7 +18,7 @@ type patch struct {
 	edits []edit
 	// doubt says why the patch must not be applied, or is "".
 	doubt string
-	// collapsed is true if the patch does away with a callback, and after is true if it turns callbacks into read.After.
+	// collapsed is true if the patch moves reads out of a callback, and after is true if it turns callbacks into read.After.
 	collapsed, after bool
 	// variables are those that it declares.
 	variables []variable
@@ -98,12 +99,12 @@ func (p *patch) qualifier(path string, pos token.Pos) string {
 	return qualifier
 }
 
-// dropImportsOf deletes the imports that were used only under n, which the patch has replaced.
-func (p *patch) dropImportsOf(n ast.Node) {
-	for _, spec := range p.fileAt(n.Pos()).Imports {
+// dropImportsOf deletes the imports that were used only under the nodes, which the patch has replaced.
+func (p *patch) dropImportsOf(nodes ...ast.Node) {
+	for _, spec := range p.fileAt(nodes[0].Pos()).Imports {
 		name := p.info.PkgNameOf(spec)
 		uses := p.index().uses[name]
-		if len(uses) == 0 || !within(uses[0].Node(), n) || !within(uses[len(uses)-1].Node(), n) ||
+		if len(uses) == 0 || slices.ContainsFunc(uses, func(use inspector.Cursor) bool { return !isInAny(use.Node(), nodes) }) ||
 			slices.ContainsFunc(p.edits, func(e edit) bool { return strings.Contains(e.text, name.Name()+".") }) {
 			continue
 		}

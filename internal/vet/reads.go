@@ -17,6 +17,8 @@ type unsafeRead struct {
 	applies []link
 	// escaped is true if the ID is a plain value that a callback assigns.
 	escaped bool
+	// vanishes is true if some previews skip its callback, so that only a read outside of that is a cure.
+	vanishes bool
 	// timeouts are those that read.Wait replaces.
 	timeouts timeouts
 	// fault says what is wrong, after the getter's name.
@@ -38,17 +40,14 @@ func (c *checker) checkRead(at inspector.Cursor) bool {
 	r.applies = slices.DeleteFunc(c.appliesAround(at, call.Args[0], map[route]bool{}), func(l link) bool {
 		return c.isFromOtherStacks(c.inputsOf(l.apply)...)
 	})
-	waitsFor := func(is func(ast.Node) bool) bool {
-		return slices.ContainsFunc(r.applies, func(l link) bool {
-			return slices.ContainsFunc(c.inputsOf(l.apply), func(input ast.Expr) bool { return c.mentions(input, is) })
-		})
-	}
 	id := call.Args[2]
 	isDerived := c.mayBeOutput(id, map[ast.Node]bool{}) && !c.isFromOtherStacks(id)
 	switch {
-	case waitsFor(c.isReleaseStatus):
+	case c.waitsFor(r.applies, c.isReleaseStatus):
+		r.vanishes = true
 		r.fault = "is inside a callback on a release's Status, so it has no edge to the release, and vanishes from the previews of an update to it"
-	case waitsFor(c.isResourceID):
+	case c.waitsFor(r.applies, c.isResourceID):
+		r.vanishes = true
 		r.fault = "is inside a callback on an ID(), so it has no edge to that resource, and vanishes from the previews that replace it"
 	case len(r.applies) > 0:
 		r.fault = "is inside a callback, and has no edge to what that waits for, so a preview can read before the object is made, and fail"
@@ -79,6 +78,8 @@ func (r *unsafeRead) message(after bool) string {
 		return timeoutsMessage(r.call)
 	case r.escaped:
 		remedy = "give the output to read.Get"
+	case r.vanishes:
+		remedy += " outside the callback"
 	case after && len(r.applies) > 0:
 		remedy += " inside read.After"
 	}

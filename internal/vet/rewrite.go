@@ -56,7 +56,16 @@ func diagnostic(f finding, p *patch) analysis.Diagnostic {
 // rewrite returns the plainest patch that keeps the meaning of a group of reads.
 func (f *files) rewrite(group []*unsafeRead) *patch {
 	p := &patch{files: f, collapsed: true}
-	if len(group) > 1 || !p.collapse(group[0]) {
+	switch {
+	case len(group) == 1 && p.collapse(group[0]):
+	case slices.ContainsFunc(group, func(r *unsafeRead) bool { return r.vanishes }):
+		// A preview skips a read.After as it does an ApplyT, so no rewrite inside the callback would be a cure.
+		p = &patch{files: f, collapsed: true}
+		if !p.hoist(group) {
+			p = &patch{files: f}
+			p.refuse("the read cannot be moved out as it stands: give read.Get the ID as an output, and move out what uses the read too")
+		}
+	default:
 		p = &patch{files: f, after: !slices.ContainsFunc(group, func(r *unsafeRead) bool { return !f.afterIsSafe(r) })}
 		var options map[*unsafeRead][]string
 		if p.after {

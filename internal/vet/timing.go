@@ -12,14 +12,12 @@ import (
 // checkTiming reports a getter or a lookup whose time the program picks by hand, and returns whether it did.
 func (c *checker) checkTiming(at inspector.Cursor, getter bool) bool {
 	call := at.Node().(*ast.CallExpr)
-	subject, replacement := call.Args, "read.Lookup"
+	subject, replacement := call.Args[1:], "read.Lookup"
 	if getter {
 		subject, replacement = call.Args[2:3], "read.Get"
 	}
 	places := c.callers(at)
-	retried := c.retried(at, subject) || slices.ContainsFunc(places[1:], func(ref inspector.Cursor) bool {
-		return ref.ParentEdgeKind() == edge.CallExpr_Fun && c.retried(ref.Parent(), ref.Parent().Node().(*ast.CallExpr).Args)
-	})
+	retried := c.retriers(at, subject) != nil
 	switch {
 	case retried && getter:
 		c.report(call, "wait", "%s is in a retry loop, but returns before it reads, so the loop never sees a miss and the run fails: "+
@@ -31,11 +29,31 @@ func (c *checker) checkTiming(at inspector.Cursor, getter bool) bool {
 		c.report(call, "wait", "%s comes after a sleep, which slows every run and is too short for some: use %s with read.Wait", nameOf(call), replacement)
 	case slices.ContainsFunc(places, c.guarded):
 		c.report(call, "dryrun", "%s depends on ctx.DryRun(), so a preview and its up differ, and what is left out shows as deleted: "+
-			"drop the guard and use %s, which defers by itself", nameOf(call), replacement)
+			"drop the guard and %s", nameOf(call), c.inPlaceOfGuard(at, subject, replacement))
 	default:
 		return false
 	}
 	return true
+}
+
+// inPlaceOfGuard says how to use the replacement of a guarded call. That defers only behind an upstream, which a constant does not bring.
+func (c *checker) inPlaceOfGuard(at inspector.Cursor, subject []ast.Expr, replacement string) string {
+	call := at.Node().(*ast.CallExpr)
+	draws := func(args []ast.Expr, is func(ast.Node) bool) bool {
+		return slices.ContainsFunc(args, func(arg ast.Expr) bool { return c.drawsOn(arg, is, map[ast.Node]bool{}) })
+	}
+	holdsOutput := func(n ast.Node) bool {
+		e, ok := n.(ast.Expr)
+		return ok && !c.info.Types[e].IsType() && isOutput(c.info.TypeOf(e))
+	}
+	isDependsOn := func(n ast.Node) bool { return c.calls(n, pulumiPath, "DependsOn", "DependsOnInputs") }
+	switch {
+	case slices.ContainsFunc(c.appliesAround(at, call.Args[0], map[route]bool{}), func(l link) bool { return c.namesInput(subject, l.apply) }):
+		return "the callback, and give its input to " + replacement + ", which defers by itself"
+	case draws(subject, holdsOutput), draws(call.Args, isDependsOn), c.dependsOnSomething(call):
+		return "use " + replacement + ", which defers by itself"
+	}
+	return "use " + replacement + " with pulumi.DependsOn of what makes the object, or the first preview will fail"
 }
 
 func (c *checker) guarded(at inspector.Cursor) bool {
@@ -79,24 +97,46 @@ func (c *checker) follows(at inspector.Cursor) bool {
 	return false
 }
 
-// retried reports whether a call is repeated for the same subject, with a pause or until it succeeds.
-func (c *checker) retried(at inspector.Cursor, subject []ast.Expr) bool {
+// retriers returns the loops that repeat a call for the same subject, directly or through the package's functions.
+func (c *checker) retriers(at inspector.Cursor, subject []ast.Expr) (loops []ast.Node) {
+	for _, place := range c.callers(at) {
+		switch {
+		case place == at:
+		case place.ParentEdgeKind() == edge.CallExpr_Fun:
+			place = place.Parent()
+			call := place.Node().(*ast.CallExpr)
+			subject = append([]ast.Expr{call.Fun}, call.Args...)
+		case c.isRetrier(place.Parent().Node().(*ast.CallExpr)):
+			loops = append(loops, place.Parent().Node())
+			continue
+		default:
+			continue
+		}
+		if loop := c.retrier(place, subject); loop != nil {
+			loops = append(loops, loop)
+		}
+	}
+	return loops
+}
+
+// retrier returns what repeats a call for the same subject, with a pause or until it succeeds. It is nil if nothing around the call does.
+func (c *checker) retrier(at inspector.Cursor, subject []ast.Expr) ast.Node {
 	for around := range at.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil), (*ast.FuncLit)(nil)) {
 		loop := around.Node()
 		if _, isFunc := loop.(*ast.FuncLit); isFunc {
 			if call, ok := callerOf(around); ok && c.isRetrier(call.Node().(*ast.CallExpr)) {
-				return true
+				return call.Node()
 			}
 			continue
 		}
 		if c.variesIn(loop, subject) {
-			return false
+			return nil
 		}
 		if slices.ContainsFunc(find[ast.Node](loop), c.sleeps) || c.endsOnResult(loop, at) {
-			return true
+			return loop
 		}
 	}
-	return false
+	return nil
 }
 
 // isRetrier goes by the usual names of the packages that call a function until it succeeds.
@@ -116,7 +156,11 @@ func (c *checker) changesIn(loop, n ast.Node) bool {
 	if !ok || c.variable(id) == nil {
 		return false
 	}
-	return slices.ContainsFunc(c.index().writes[c.variable(id)], func(write inspector.Cursor) bool {
+	// A list is paged through by setting a field of its options.
+	setsField := slices.ContainsFunc(c.index().uses[c.variable(id)], func(use inspector.Cursor) bool {
+		return within(use.Node(), loop) && use.ParentEdgeKind() == edge.SelectorExpr_X && use.Parent().ParentEdgeKind() == edge.AssignStmt_Lhs
+	})
+	return setsField || slices.ContainsFunc(c.index().writes[c.variable(id)], func(write inspector.Cursor) bool {
 		return within(write.Node(), loop) && (isRanged(write) || write != c.index().defs[c.variable(id)])
 	})
 }

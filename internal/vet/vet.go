@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/analysis/passes/inspect"
 	"golang.org/x/tools/go/ast/inspector"
 )
 
@@ -31,11 +30,13 @@ type finding struct {
 	title string
 }
 
-// Run checks one package. The analyzer that calls it must require inspect.Analyzer.
+// Run checks one package. The analyzer that calls it must require [Summaries].
 func Run(pass *analysis.Pass) (any, error) {
-	root := pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root()
-	c := &checker{Pass: pass, flow: &flow{info: pass.TypesInfo, pkg: pass.Pkg, root: root}}
-	for at := range root.Preorder((*ast.CallExpr)(nil)) {
+	c := &checker{Pass: pass, flow: pass.ResultOf[Summaries].(*flow)}
+	if c.flow == nil {
+		return nil, nil
+	}
+	for at := range c.root.Preorder((*ast.CallExpr)(nil)) {
 		c.check(at)
 	}
 	c.dropIgnored()
@@ -52,7 +53,7 @@ func (c *checker) check(at inspector.Cursor) {
 	c.checkOptions(call)
 	c.checkFind(at)
 	c.checkCommand(call)
-	c.checkPolling(at)
+	c.checkClient(at)
 	switch {
 	case c.isGetter(call) && !c.passesOn(at):
 		if c.checkTiming(at, true) || c.checkFallback(at) || !c.checkRead(at) {
@@ -60,11 +61,20 @@ func (c *checker) check(at inspector.Cursor) {
 		}
 	case c.calls(call, readPath, "Get"):
 		c.checkFallback(at)
+		c.checkOnStatus(at, true)
 		c.checkTimeouts(call)
-	case c.isGetter(call), c.readsDirectly(call), c.calls(call, readPath, "Find", "Keep"):
+	case c.calls(call, readPath, "Find"):
+		c.checkOnStatus(at, true)
 		c.checkTimeouts(call)
+	case c.calls(call, readPath, "Keep"):
+		c.checkKeep(at)
+		c.checkTimeouts(call)
+	case c.isGetter(call), c.readsDirectly(call):
+		c.checkTimeouts(call)
+	case c.isConstructor(call):
+		c.checkOnStatus(at, false)
 	case c.isLookup(call):
-		if !c.checkTiming(at, false) {
+		if !c.checkTiming(at, false) && !c.checkLookupOrCreate(at) {
 			c.checkLookup(at)
 		}
 	}

@@ -11,7 +11,10 @@
 //   - a getter or a lookup under, or after an early return on, ctx.DryRun();
 //   - a getter or a lookup in a retry loop, or after time.Sleep;
 //   - a branch that takes a getter's error or nil result for a miss;
-//   - a client-go loop that sleeps, and kubectl wait in a command;
+//   - a resource that is declared only where its lookup fails;
+//   - a client-go request in a retry loop or under ctx.DryRun(), and kubectl wait in a local command;
+//   - a read, or a resource that uses one, inside a callback on a Helm release's Status;
+//   - read.Keep inside ApplyT;
 //   - one of readafter's options on a stock getter or constructor;
 //   - a resource that is declared only where read.Find gave nil.
 //
@@ -19,12 +22,12 @@
 //
 //	//readafter:ignore the bucket is made by hand
 //
-// The analyzer knows a getter by its type, and follows values and calls within one package.
+// The analyzer knows a getter by its type, and follows values and calls within one package. From the module's
+// other packages it knows the functions that wrap a Kubernetes client or that build resource options.
 package readvet
 
 import (
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/analysis/passes/inspect"
 
 	"github.com/readafter/readafter/internal/vet"
 )
@@ -35,6 +38,6 @@ var Analyzer = &analysis.Analyzer{
 	Doc: "find Pulumi reads that run before their object is made\n\n" +
 		"With -fix, a getter becomes read.Get if its ID is an output, if it is inside ApplyT, or if it has DependsOn or Timeouts.",
 	URL:      "https://pkg.go.dev/github.com/readafter/readafter/read/readvet",
-	Requires: []*analysis.Analyzer{inspect.Analyzer},
+	Requires: []*analysis.Analyzer{vet.Summaries},
 	Run:      vet.Run,
 }

@@ -29,7 +29,7 @@ import (
 
 func TestAnalyzer(t *testing.T) {
 	var patterns []string
-	for _, name := range []string{"cloud", "ids", "callbacks", "names", "reports", "depends", "lookups", "meaning"} {
+	for _, name := range []string{"cloud", "ids", "callbacks", "names", "reports", "depends", "lookups", "meaning", "elsewhere"} {
 		patterns = append(patterns, "./read/readvet/testdata/"+name)
 	}
 	results := analysistest.RunWithSuggestedFixes(t, golden.Root(), readvet.Analyzer, patterns...)

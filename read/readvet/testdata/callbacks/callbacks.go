@@ -28,8 +28,11 @@ func outputs(ctx *pulumi.Context, site, other *cloud.Bucket) (pulumi.StringOutpu
 }
 
 func later(ctx *pulumi.Context, site *cloud.Bucket) pulumi.StringOutput {
-	untyped := site.ID().ApplyT(func(string) (name pulumi.StringOutput, err error) {
-		logs, err := cloud.GetBucket(ctx, "logs", pulumi.ID("logs"), nil) // want "on an ID.., so it has no edge to that resource, and vanishes"
+	site.ID().ApplyT(func(id string) (*cloud.Bucket, error) {
+		return cloud.GetBucket(ctx, "vanishes", pulumi.ID(id), nil) // want "on an ID.., so it has no edge to that resource, and vanishes.*no fix"
+	})
+	untyped := site.Name.ApplyT(func(id string) (name pulumi.StringOutput, err error) {
+		logs, err := cloud.GetBucket(ctx, "logs", pulumi.ID(id), nil) // want "inside read.After$"
 		return logs.Name, err
 	})
 	return untyped.(pulumi.StringOutput)

@@ -15,12 +15,33 @@ type Bucket struct {
 	Arn  pulumi.StringOutput    `pulumi:"arn"`
 }
 
-// BucketArgs has a Zone and no Arn, which the provider computes.
-type BucketArgs struct{ Zone pulumi.StringInput }
+// BucketArgs has no Arn, which the provider computes.
+type BucketArgs struct{ Name, Zone pulumi.StringInput }
+
+// Account has a Name that its provider computes, as a resource of azure-native does.
+type Account struct {
+	pulumi.CustomResourceState
+	Name pulumi.StringOutput `pulumi:"name"`
+}
+
+type AccountArgs struct{ AccountName pulumi.StringInput }
+
+type Role struct{ pulumi.CustomResourceState }
+
+type RoleArgs struct{ Name pulumi.StringInput }
+
+func NewRole(ctx *pulumi.Context, name string, args *RoleArgs, opts ...pulumi.ResourceOption) (*Role, error) {
+	var r Role
+	return &r, ctx.RegisterResource("cloud:index:Role", name, pulumi.Map{"name": args.Name}, &r, opts...)
+}
 
 type BucketState struct{ Region pulumi.StringInput }
 
-func (BucketState) ElementType() reflect.Type { return reflect.TypeFor[struct{}]() }
+type bucketState struct {
+	Region *string `pulumi:"region"`
+}
+
+func (BucketState) ElementType() reflect.Type { return reflect.TypeFor[bucketState]() }
 
 func NewBucket(ctx *pulumi.Context, name string, args *BucketState, opts ...pulumi.ResourceOption) (*Bucket, error) {
 	var b Bucket

@@ -16,8 +16,12 @@ func known(ctx *pulumi.Context, site *cloud.Bucket, provider *cloud.Provider) {
 		}
 		return role.Arn, nil
 	}))
+	ctx.Export("nil", site.Name.ApplyT(func(name string) (string, error) {
+		role, err := cloud.LookupRole(ctx, &cloud.LookupRoleArgs{Name: name}, nil) // want "use read.Lookup$"
+		return role.Arn, err
+	}))
 	ctx.Export("b", site.Name.ApplyT(func(name string) (string, error) {
-		role, err := cloud.LookupRole(ctx, &cloud.LookupRoleArgs{Name: strings.ToLower(name)}) // want "use read.Lookup .no fix"
+		role, err := cloud.LookupRole(ctx, &cloud.LookupRoleArgs{Name: strings.ToLower(name)}) // want "no fix, because its arguments cannot be written as outputs"
 		return role.Arn, err
 	}))
 	site.Name.ApplyT(func(name string) (string, error) { return arnOf(ctx, name) })
@@ -28,7 +32,10 @@ func arnOf(ctx *pulumi.Context, name string) (string, error) {
 	return role.Arn, err
 }
 
-func safe(ctx *pulumi.Context, site *cloud.Bucket) {
+func safe(ctx *pulumi.Context, site *cloud.Bucket, account *cloud.Account) {
+	account.Name.ApplyT(func(name string) (*cloud.LookupRoleResult, error) {
+		return cloud.LookupRole(ctx, &cloud.LookupRoleArgs{Name: name})
+	})
 	site.ID().ApplyT(func(id string) (*cloud.LookupRoleResult, error) {
 		return cloud.LookupRole(ctx, &cloud.LookupRoleArgs{Name: id})
 	})
@@ -43,6 +50,6 @@ func safe(ctx *pulumi.Context, site *cloud.Bucket) {
 
 func guarded(ctx *pulumi.Context) {
 	if !ctx.DryRun() {
-		cloud.LookupRole(ctx, &cloud.LookupRoleArgs{Name: "admin"}) // want "depends on ctx.DryRun.*use read.Lookup"
+		cloud.LookupRole(ctx, &cloud.LookupRoleArgs{Name: "admin"}) // want "depends on ctx.DryRun.*use read.Lookup with pulumi.DependsOn of what makes the object"
 	}
 }

@@ -21,7 +21,7 @@ func main() {
 			return err
 		}
 		secrets(ctx, site, pulumi.ToSecret(pulumi.String("key")).(pulumi.StringOutput))
-		untyped(ctx, release)
+		untyped(ctx, site)
 		if err := releases(ctx, release, pulumi.Parent(site)); err != nil {
 			return err
 		}
@@ -35,7 +35,7 @@ func releases(ctx *pulumi.Context, release *helm.Release, opts ...pulumi.Resourc
 		namespace := parts[0].(*string)
 		name := parts[1].(*string)
 		// The chart names it after the release.
-		service, err := cloud.GetBucket(ctx, "all", pulumi.ID(fmt.Sprintf("%s/%s-web", *namespace, *name)), nil) // want "on a release's Status, so it has no edge to the release, and vanishes from the previews of an update to it: use read.Get$"
+		service, err := cloud.GetBucket(ctx, "all", pulumi.ID(fmt.Sprintf("%s/%s-web", *namespace, *name)), nil) // want "on a release's Status, so it has no edge to the release, and vanishes from the previews of an update to it: use read.Get outside the callback$"
 		if err != nil {
 			return "", nil
 		}
@@ -50,6 +50,19 @@ func releases(ctx *pulumi.Context, release *helm.Release, opts ...pulumi.Resourc
 		}
 		return service.Name, nil
 	}).(pulumi.StringOutput))
+
+	show(ctx, "again", release.Status.ApplyT(func(s helm.ReleaseStatus) (pulumi.StringOutput, error) {
+		prefix := *s.Namespace + "/"
+		web, err := cloud.GetBucket(ctx, "web", pulumi.ID(prefix+*s.Name), &cloud.BucketState{}) // want "outside the callback$"
+		if err != nil {
+			return pulumi.StringOutput{}, err
+		}
+		db, err := cloud.GetBucket(ctx, "db", pulumi.ID(prefix+"db"), nil) // want "outside the callback$"
+		if err != nil {
+			return pulumi.StringOutput{}, err
+		}
+		return pulumi.Sprintf("%s: %s and %s", *s.Name, web.Name, db.Name), nil
+	}))
 
 	constant := release.Status.ApplyT(func(helm.ReleaseStatus) (any, error) {
 		fixed, err := cloud.GetBucket(ctx, "constant", pulumi.ID("blog/web"), nil, opts...) // want "Status"
@@ -68,8 +81,8 @@ func releases(ctx *pulumi.Context, release *helm.Release, opts ...pulumi.Resourc
 	return nil
 }
 
-func untyped(ctx *pulumi.Context, release *helm.Release) {
-	list := release.Status.Name().ApplyT(func(name *string) ([]any, error) {
+func untyped(ctx *pulumi.Context, site *cloud.Bucket) {
+	list := site.Peer.ApplyT(func(name *string) ([]any, error) {
 		service, err := cloud.GetBucket(ctx, "list", pulumi.ID(*name), nil) // want "use read.Get inside read.After$"
 		if err != nil {
 			return nil, err
@@ -80,7 +93,7 @@ func untyped(ctx *pulumi.Context, release *helm.Release) {
 	show(ctx, "list", array)
 	show(ctx, "element", array.Index(pulumi.Int(1)))
 
-	one := release.Status.Name().ApplyT(func(name *string) (any, error) {
+	one := site.Peer.ApplyT(func(name *string) (any, error) {
 		service, err := cloud.GetBucket(ctx, "one", pulumi.ID(*name), nil) // want "use read.Get inside read.After$"
 		if err != nil {
 			return nil, err

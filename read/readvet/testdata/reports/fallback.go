@@ -72,3 +72,36 @@ func givesUp(ctx *pulumi.Context, errs []error) (*cloud.Bucket, error) {
 	}
 	return a, err
 }
+
+func createsAfterTheBlock(ctx *pulumi.Context, id string) (*cloud.Bucket, error) {
+	if id != "" {
+		old, err := cloud.GetBucket(ctx, "old", pulumi.ID(id), nil) // want "use read.Find"
+		if err == nil {
+			return old, nil
+		}
+		log.Print(err)
+	}
+	return cloud.NewBucket(ctx, "new", nil)
+}
+
+func createsAfterTheElse(ctx *pulumi.Context) error {
+	if old, err := cloud.GetBucket(ctx, "old", logs, nil); err == nil { // want "use read.Find"
+		log.Print(old)
+		return nil
+	} else {
+		log.Print(err)
+	}
+	_, err := cloud.NewBucket(ctx, "new", nil)
+	return err
+}
+
+func adoptsOrCreates(ctx *pulumi.Context, id string) (*cloud.Bucket, error) {
+	if id != "" {
+		old, err := cloud.GetBucket(ctx, "old", pulumi.ID(id), nil)
+		if err == nil {
+			return old, nil
+		}
+		return nil, err
+	}
+	return cloud.NewBucket(ctx, "new", nil)
+}

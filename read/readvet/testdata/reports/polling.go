@@ -11,11 +11,12 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/readafter/readafter/read/readvet/testdata/cloud"
+	"github.com/readafter/readafter/read/readvet/testdata/remote"
 )
 
 func polls(ctx context.Context, client dynamic.ResourceInterface, names []string) {
 	for {
-		if _, err := client.Get(ctx, "web", metav1.GetOptions{}); err == nil { // want "client-go Get is in a loop that sleeps.*use read.Get with kube.Ready or kube.Until"
+		if _, err := client.Get(ctx, "web", metav1.GetOptions{}); err == nil { // want "client-go Get is in a retry loop.*use read.Get with kube.Ready or kube.Until"
 			break
 		}
 		time.Sleep(time.Second)
@@ -37,7 +38,7 @@ func polls(ctx context.Context, client dynamic.ResourceInterface, names []string
 }
 
 func exists(ctx context.Context, client dynamic.ResourceInterface) bool {
-	_, err := client.Get(ctx, "web", metav1.GetOptions{}) // want "loop that sleeps"
+	_, err := client.Get(ctx, "web", metav1.GetOptions{}) // want "retry loop"
 	return err == nil
 }
 
@@ -53,4 +54,42 @@ func commands(ctx *pulumi.Context, site *cloud.Bucket) {
 		Create: pulumi.String("kubectl apply -f wait.yaml --wait; kubectl -n a get job wait"),
 		Delete: pulumi.String("kubectl wait --for=delete namespace/old"),
 	})
+}
+
+func onAnotherHost(ctx *pulumi.Context) {
+	remote.NewCommand(ctx, "a", &remote.CommandArgs{
+		Create: pulumi.String("k3s-install\nkubectl wait --for=condition=Ready node --all\ncat /etc/rancher/k3s/k3s.yaml"),
+	})
+	exec.Command("ssh", "node", "kubectl wait --for=condition=Ready node --all")
+}
+
+func pagesAndConflicts(ctx context.Context, client dynamic.ResourceInterface) {
+	var options metav1.ListOptions
+	for {
+		list, _ := client.List(ctx, options)
+		if list.GetContinue() == "" {
+			break
+		}
+		options.Continue = list.GetContinue()
+	}
+	for {
+		object, _ := client.Get(ctx, "web", metav1.GetOptions{})
+		if _, err := client.Update(ctx, object, metav1.UpdateOptions{}); err == nil {
+			break
+		}
+		time.Sleep(time.Second)
+	}
+}
+
+func guardedClient(ctx *pulumi.Context, client dynamic.ResourceInterface) {
+	if !ctx.DryRun() {
+		client.Get(ctx.Context(), "web", metav1.GetOptions{}) // want "this client-go Get depends on ctx.DryRun"
+	}
+}
+
+func guardedChange(ctx *pulumi.Context, client dynamic.ResourceInterface) {
+	if !ctx.DryRun() {
+		object, _ := client.Get(ctx.Context(), "web", metav1.GetOptions{})
+		client.Update(ctx.Context(), object, metav1.UpdateOptions{})
+	}
 }

@@ -14,18 +14,18 @@ var logs = pulumi.ID("logs")
 
 func under(ctx *pulumi.Context, site *cloud.Bucket) {
 	if !ctx.DryRun() {
-		cloud.GetBucket(ctx, "a", site.ID(), nil) // want "depends on ctx.DryRun.*use read.Get"
+		cloud.GetBucket(ctx, "a", site.ID(), nil) // want "depends on ctx.DryRun.*use read.Get, which defers by itself$"
 		guardedByItsCaller(ctx)
 	}
 	if preview := ctx.DryRun(); preview {
 		ctx.Export("name", pulumi.String("unknown"))
 	} else {
-		cloud.GetBucket(ctx, "b", logs, nil) // want "depends on ctx.DryRun"
+		cloud.GetBucket(ctx, "b", logs, nil) // want "depends on ctx.DryRun.*use read.Get with pulumi.DependsOn of what makes the object"
 	}
 	switch {
 	case ctx.DryRun():
 	default:
-		cloud.GetBucket(ctx, "c", logs, nil) // want "depends on ctx.DryRun"
+		cloud.GetBucket(ctx, "c", logs, nil, pulumi.DependsOn([]pulumi.Resource{site})) // want "use read.Get, which defers by itself$"
 	}
 	cloud.GetBucket(ctx, "d", logs, nil)
 }
@@ -43,7 +43,7 @@ func earlyReturn(ctx *pulumi.Context, site *cloud.Bucket, valid bool) error {
 		if ctx.DryRun() {
 			return nil, nil
 		}
-		return cloud.GetBucket(ctx, "b", pulumi.ID(name), nil) // want "depends on ctx.DryRun"
+		return cloud.GetBucket(ctx, "b", pulumi.ID(name), nil) // want "drop the guard and the callback, and give its input to read.Get"
 	})
 	cloud.GetBucket(ctx, "c", logs, nil)
 	if ctx.DryRun() {

@@ -7,68 +7,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/tools/go/ast/inspector"
 )
-
-// checkPolling reports a Kubernetes client's Get or List that a Pulumi program repeats with pauses.
-func (c *checker) checkPolling(at inspector.Cursor) {
-	call := at.Node().(*ast.CallExpr)
-	method, ok := call.Fun.(*ast.SelectorExpr)
-	if !ok || method.Sel.Name != "Get" && method.Sel.Name != "List" || !c.isClient(call) || !c.isInProgram(call) {
-		return
-	}
-	polls := func(place inspector.Cursor) bool {
-		if place != at {
-			place = place.Parent()
-		}
-		repeated, ok := place.Node().(*ast.CallExpr)
-		return ok && c.isPolled(place, append([]ast.Expr{repeated.Fun}, repeated.Args...))
-	}
-	if !slices.ContainsFunc(c.callers(at), polls) {
-		return
-	}
-	replacement := "read.Get with kube.Ready or kube.Until, or read.Gone for a deletion"
-	if method.Sel.Name == "List" {
-		replacement = "kube.List with kube.Ready, kube.Until or kube.AtLeast"
-	}
-	c.report(call, "poll", "this client-go %s is in a loop that sleeps, which also runs in previews, before the object is made, "+
-		"and not through the stack's provider: use %s", method.Sel.Name, replacement)
-}
-
-func (c *checker) isClient(call *ast.CallExpr) bool {
-	path := pathOf(c.callee(call))
-	return strings.HasPrefix(path, "k8s.io/client-go/kubernetes/") || path == "k8s.io/client-go/dynamic" ||
-		path == "sigs.k8s.io/controller-runtime/pkg/client"
-}
-
-// isInProgram is false in a test, and in a package that knows nothing of Pulumi, such as an operator in the same module.
-func (c *checker) isInProgram(n ast.Node) bool {
-	return c.sdk() != nil && !strings.HasSuffix(c.Fset.File(n.Pos()).Name(), "_test.go")
-}
-
-// isPolled reports whether a call is repeated for the same subject, with a pause between the tries.
-func (c *checker) isPolled(at inspector.Cursor, subject []ast.Expr) bool {
-	for around := range at.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil), (*ast.CallExpr)(nil)) {
-		if call, ok := around.Node().(*ast.CallExpr); ok {
-			if pathOf(c.callee(call)) == "k8s.io/apimachinery/pkg/util/wait" {
-				return true
-			}
-			continue
-		}
-		if c.variesIn(around.Node(), subject) {
-			return false
-		}
-		if slices.ContainsFunc(find[ast.Node](around.Node()), c.sleeps) {
-			return true
-		}
-	}
-	return false
-}
 
 var (
 	// kubectlWait matches one command of a script. Flags may come before the verb.
 	kubectlWait = regexp.MustCompile(`\bkubectl(?:\s+-\S+(?:\s+[^-\s]\S*)??)*\s+(wait|rollout\s+status)\b(?:\\\n|[^\n;&|])*`)
+	overSSH     = regexp.MustCompile(`\bssh\s`)
 	waitsFor    = regexp.MustCompile(`--for[= ]\s*(\S+)`)
 	waitsOnMany = regexp.MustCompile(`\s(-l|--selector|--all)\b`)
 	unquote     = strings.NewReplacer(`'`, "")
@@ -79,10 +23,13 @@ func (c *checker) checkCommand(call *ast.CallExpr) {
 	callee := c.callee(call)
 	isCommand := c.calls(call, "os/exec", "Command", "CommandContext") ||
 		callee != nil && (callee.Name() == "NewCommand" && c.isConstructor(call) || strings.HasPrefix(callee.Name(), "Run") && c.isLookup(call))
-	if !isCommand || !c.isInProgram(call) {
+	if !isCommand || pathOf(callee) == "" || !c.isInProgram(call) {
 		return
 	}
-	if match := kubectlWait.FindStringSubmatch(strings.Join(c.words(call.Args), " ")); match != nil {
+	script := strings.Join(c.words(call.Args), " ")
+	// On another host, kubectl may reach a cluster that no provider of the program can.
+	isRemote := callee.Pkg().Name() == "remote" || overSSH.MatchString(script)
+	if match := kubectlWait.FindStringSubmatch(script); match != nil && !isRemote {
 		c.report(call, "poll", "%s runs kubectl %s, which needs kubectl and a kubeconfig of its own, and gives no value: use %s",
 			nameOf(call), match[1], replacementOf(match[0]))
 	}
