@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -250,6 +251,19 @@ func ExampleTryLookup() {
 	world := readtest.New(nil).Script("site", readtest.Never())
 	fmt.Println(world.Up(func(ctx *pulumi.Context) error {
 		found := read.TryLookup[certificate](ctx, lookupCertificate, "site", "example.com")
+		output.Apply(found, func(c *certificate) (int, error) { return fmt.Println("found:", c != nil) })
+		return nil
+	}))
+	// Output:
+	// found: false
+	// <nil>
+}
+
+func ExampleAbsentIf() {
+	isUnknownSite := func(err error) bool { return strings.HasSuffix(err.Error(), "E1042: unknown site") }
+	world := readtest.New(nil).Script("site", func(int) error { return errors.New("E1042: unknown site") })
+	fmt.Println(world.Up(func(ctx *pulumi.Context) error {
+		found := read.TryLookup[certificate](ctx, lookupCertificate, "site", "example.com", read.AbsentIf(isUnknownSite))
 		output.Apply(found, func(c *certificate) (int, error) { return fmt.Println("found:", c != nil) })
 		return nil
 	}))

@@ -12,10 +12,9 @@ import (
 // Lookup calls a generated lookup, such as ec2.LookupVpcOutput, after everything
 // that args derive from. It follows the same rules as [Get], and its result is not stored.
 //
-// With [Wait] it repeats the lookup on the errors that [RetryIf] names. If there is
-// no RetryIf, those are errors that read like a miss, such as "not found" or "no
-// matching", or like a fault that may pass. Missing credentials are neither. It also
-// repeats one whose result has found nothing, as a search for subnets that gives no IDs.
+// With [Wait] it repeats the lookup on an error that sounds like a miss, such as "not found" or "no matching", or like a
+// fault that may pass. Missing credentials are neither. [RetryIf] and [AbsentIf] name more such errors. It also repeats
+// a lookup whose result has found nothing, as a search for subnets that gives no IDs.
 //
 // The result is secret if an argument is, or if it holds a secret of an upstream.
 func Lookup[A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Context, A, ...pulumi.InvokeOption) O,
@@ -25,7 +24,8 @@ func Lookup[A any, O pulumi.Output](ctx *pulumi.Context, lookup func(*pulumi.Con
 }
 
 // TryLookup is [Lookup] for something that may not exist: the output holds nil if the provider reports
-// a miss. A denial, a fault, an error that it does not know and a timeout under [Wait] are errors.
+// a miss in words that the library knows from that provider, or that [AbsentIf] names. Any other error
+// fails the run, even if it sounds like a miss, and so does a timeout under [Wait].
 // R is the type of the lookup's result, as in TryLookup[ssm.LookupParameterResult].
 //
 // As with [Find], do not create the object only when it is absent.

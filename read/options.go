@@ -2,6 +2,7 @@ package read
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/readafter/readafter/internal/hold"
 	"github.com/readafter/readafter/internal/option"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -86,7 +88,7 @@ func Every(interval time.Duration) pulumi.ResourceOption {
 	})
 }
 
-// RetryIf names errors that mean "not yet", which would otherwise be final. Without [Wait], the
+// RetryIf names more errors that mean "not yet", which would otherwise be final. Without [Wait], the
 // timeout is ten minutes, and [Find] and [TryLookup] still give nil at once for a miss.
 func RetryIf(retry func(error) bool) pulumi.ResourceOption {
 	return option.New("read.RetryIf", func(s *option.Settings) error {
@@ -95,6 +97,23 @@ func RetryIf(retry func(error) bool) pulumi.ResourceOption {
 		}
 		s.Waits = true
 		s.RetryIf = append(s.RetryIf, retry)
+		return nil
+	})
+}
+
+// AbsentIf names more errors of a [Lookup] or a [TryLookup] that mean "there is none". The library knows the misses of
+// AWS, Google, Azure, Cloudflare, Vault and DigitalOcean. It takes no other error for one, however it sounds.
+//
+// Match as much of the text as you can: "not found" is also said of a login. It does not make a lookup wait.
+func AbsentIf(absent func(error) bool) pulumi.ResourceOption {
+	return option.New("read.AbsentIf", func(s *option.Settings) error {
+		if absent == nil {
+			return hold.ErrNilFunc
+		}
+		if s.Kind != rule.Lookup && s.Kind != rule.TryLookup {
+			return errors.New("it is for the errors of a Lookup or a TryLookup: drop the option, or look the object up with one of those")
+		}
+		s.AbsentIf = append(s.AbsentIf, absent)
 		return nil
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
+	"github.com/readafter/readafter/internal/absence"
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
@@ -128,20 +129,19 @@ func (Plain) Address(s Subject) (Address, error) {
 	return Address{Subject: s, Shown: s.ID}, nil
 }
 
-// CheckExists asks the provider, and believes it. Three answers are a miss: no object, an empty object, and an error that reads like a miss.
-func (Plain) CheckExists(ctx context.Context, x *Session, at Address, confirm bool) error {
+// CheckExists asks the provider, and believes it. Three answers are a miss: no object, an empty object, and an importer's error in a collected shape.
+func (Plain) CheckExists(ctx context.Context, x *Session, at Address, _ bool) error {
 	answer, err := x.probe(ctx, at.Provider, at.Token, at.ID, at.State)
-	if wait.Saw(err) == rule.Unseen && SortError(err.Error(), []string{at.ID}) == rule.Missing {
+	hasState := len(at.State) > 0
+	if wait.Saw(err) == rule.Unseen {
+		// The check sends no state, so on the Terraform bridge it runs the importer. That may fail for an ID which the read takes.
+		wording := absence.OfCheck(err.Error(), at.Token, at.ID)
+		if wording != rule.KnownMiss {
+			return absence.Error{Err: err, Wording: wording, LacksState: hasState}
+		}
 		answer, err = engine.Nothing, nil
 	}
-	// The check sends no state, so on the Terraform bridge it runs the importer. That may refuse an ID which the read takes.
-	hasState := len(at.State) > 0
-	isRefused := hasState && wait.Saw(err) == rule.Unseen && refusedImport.MatchString(err.Error())
 	switch {
-	case isRefused && !confirm:
-		return nil // No later check could pass, so the read need not wait.
-	case isRefused:
-		return wait.ErrInconclusive
 	case err != nil || answer == engine.Something:
 		return err
 	case hasState:

@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/readafter/readafter/internal/absence"
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/memo"
 	"github.com/readafter/readafter/internal/redact"
@@ -58,7 +59,7 @@ func (x *Session) probe(ctx context.Context, p engine.Provider, token, id string
 	if saysUnreachable(err) {
 		return answer, errUnreachable
 	}
-	if err != nil && SortError(err.Error(), []string{id}) == rule.Unsure {
+	if err != nil && absence.OfCheck(err.Error(), token, id) == rule.PassingFault {
 		return answer, wait.Unsuref("%v", err)
 	}
 	return answer, err
@@ -75,7 +76,8 @@ func (x *Session) WouldFailRun(ctx context.Context, at Address) bool {
 	}
 	answer, err := x.probe(ctx, at.Provider, at.Token, at.ID, at.Hints)
 	if err != nil {
-		return SortError(err.Error(), []string{at.ID}) == rule.Missing
+		wording := absence.OfCheck(err.Error(), at.Token, at.ID)
+		return wording == rule.KnownMiss || wording == rule.LikeMiss
 	}
 	return answer == engine.Nothing
 }

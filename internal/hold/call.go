@@ -88,7 +88,7 @@ func (c *call) facts() rule.Facts {
 	return rule.Facts{
 		Mode: c.world.mode(), Preview: c.ctx.DryRun(), Offline: c.offline, LeaveOut: rule.LeaveOutOf(os.Getenv(rule.LeaveOutVariable), c.name),
 		Kind: c.kind, OnMiss: rule.MeaningOfMiss(c.kind, c.settings.WaitsForObject), OnlyOnUp: c.settings.OnlyOnUp, Waits: c.settings.Waits,
-		HasProducers: c.settings.Producers != nil, HasRetryIf: len(c.settings.RetryIf) > 0,
+		HasProducers: c.settings.Producers != nil,
 	}
 }
 

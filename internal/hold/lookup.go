@@ -70,7 +70,7 @@ func lookupCall[A any, O pulumi.Output](kind rule.Kind, lookup func(*pulumi.Cont
 		// With only a read.When, an empty result may be the very one that the program waits for.
 		emptyIsMiss := c.settings.Timeout > 0 || c.settings.WaitsForObject && c.settings.OnResult == nil
 		function.Lookup = &source.Lookup{Args: args, Words: in.words, EmptyIsMiss: emptyIsMiss}
-		request.Asks = reader.Lookup
+		request.Asks, request.AbsentIf = reader.Lookup, c.settings.AbsentIf
 		return request, nil
 	}
 	return v

@@ -76,6 +76,7 @@ type Settings struct {
 	OnlyOnUp bool
 	Tracker  *upstream.Tracker
 	RetryIf  []func(error) bool
+	AbsentIf []func(error) bool
 	// Upstreams are followed as those of a dependsOn are.
 	Upstreams []pulumi.Resource
 	Watches   []Watch

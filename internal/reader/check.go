@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/readafter/readafter/internal/absence"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/wait"
@@ -131,16 +132,23 @@ func (c *checker) try(ctx context.Context, try func(context.Context, Look) error
 		if final != nil {
 			seen.Reason = final.Error()
 		}
-		worded, _ := errors.AsType[ProviderError](final)
-		sighting := rule.AfterTry(c.read.Facts, rule.TryEvidence{Saw: seen.Sighting, Sounds: worded.Sounds, IsNamed: func() bool {
-			err := cmp.Or(worded.Err, final, errors.New(seen.Reason))
-			return slices.ContainsFunc(c.read.Waiting.RetryIf, func(retry func(error) bool) bool { return retry(err) })
-		}})
+		worded, _ := errors.AsType[absence.Error](final)
+		isNamedBy := func(tests []func(error) bool) func() bool {
+			return func() bool {
+				err := cmp.Or(worded.Err, final, errors.New(seen.Reason))
+				return slices.ContainsFunc(tests, func(names func(error) bool) bool { return names(err) })
+			}
+		}
+		evidence := rule.TryEvidence{
+			Saw: seen.Sighting, IsProviders: worded.Err != nil, Wording: worded.Wording, LacksState: worded.LacksState,
+			RetryIf: isNamedBy(c.read.Waiting.RetryIf), AbsentIf: isNamedBy(c.read.AbsentIf),
+		}
+		sighting := rule.AfterTry(c.read.Facts, evidence)
 		switch sighting {
 		case rule.Ready:
 			return nil
 		case rule.Unseen:
-			return c.read.mask(final)
+			return withAdvice(c.read.mask(final), rule.AdviceOnError(c.read.Facts, evidence))
 		}
 		return &wait.NotYet{Reason: cmp.Or(c.read.line(seen.Reason), "not ready"), Saw: sighting}
 	})

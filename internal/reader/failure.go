@@ -22,6 +22,14 @@ func (c *checker) refusal(ctx context.Context, reason string, seen rule.Observat
 	return fmt.Errorf("%s%s\n  fix that, and run the up again%s", reason, c.explanation(ctx, reason), c.wayAround())
 }
 
+// withAdvice adds lines to an error, unless advice is "".
+func withAdvice(err error, advice string) error {
+	if advice == "" {
+		return err
+	}
+	return fmt.Errorf("%w\n  %s", err, advice)
+}
+
 // timedOut is the error of a wait that has run out of time.
 func (c *checker) timedOut(ctx context.Context, what, reason string) error {
 	limit, facts := c.read.Waiting.Limit, c.read.Facts

@@ -25,6 +25,8 @@ type Request struct {
 	// Awaits completes "waiting for" while the source's check does not pass, and Asks says who answers that check.
 	Awaits string
 	Asks   Answerer
+	// AbsentIf names more errors of a lookup that mean that there is no such object.
+	AbsentIf []func(error) bool
 	// Before and After are the checks that must pass before and after that of the source.
 	Before, After []Check
 	// Guard runs beside a wait, and never passes. It ends the wait by finding a failure. It may be nil.

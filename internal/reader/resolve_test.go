@@ -104,7 +104,7 @@ func TestThePipeline(t *testing.T) {
 		},
 		"a final error ends a wait at once": {facts: rule.Facts{Waits: true}, checks: []error{miss, errDenied}, failure: "permission denied", tries: 2},
 		"unless the user has named it": {
-			facts: rule.Facts{Waits: true, HasRetryIf: true}, checks: []error{errDenied, nil}, action: rule.Read, tries: 2, sent: rule.SendID,
+			facts: rule.Facts{Waits: true}, checks: []error{errDenied, nil}, action: rule.Read, tries: 2, sent: rule.SendID,
 			change: func(r *Request) {
 				r.Waiting.RetryIf = []func(error) bool{func(err error) bool { return errors.Is(err, errDenied) }}
 			},

@@ -90,13 +90,3 @@ func (a Answerer) isProviders() bool { return a == Provider || a == Lookup }
 
 // mayWaitItself reports whether a try that gives no answer may just be waiting. From anyone else, silence is a fault.
 func (a Answerer) mayWaitItself() bool { return a == Lookup || a.isUsers() }
-
-// ProviderError is an error that a provider gave as text. Package rule says when its words count.
-type ProviderError struct {
-	Err error
-	// Sounds is rule.Missing, rule.Unsure for a fault that may pass, or rule.Unseen for anything else.
-	Sounds rule.Sighting
-}
-
-func (e ProviderError) Error() string { return e.Err.Error() }
-func (e ProviderError) Unwrap() error { return e.Err }

@@ -110,8 +110,6 @@ type Facts struct {
 	OnlyOnUp bool
 	// Waits is true if an up repeats a check that does not pass.
 	Waits bool
-	// HasRetryIf is true if the user has said which errors a wait outlasts.
-	HasRetryIf bool
 	// HasOwnCheck is true if an option or a selector checks the object without its provider.
 	HasOwnCheck bool
 	// HasProducers is true if an option names what makes the object.

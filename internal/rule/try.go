@@ -4,20 +4,27 @@ package rule
 type TryEvidence struct {
 	// Saw is what the try made of the object. It is Unseen for an error.
 	Saw Sighting
-	// Sounds is what the words of a lookup's error suggest: Missing, Unsure for a fault that may pass, and else Unseen.
-	Sounds Sighting
-	// IsNamed reports whether a read.RetryIf names the error or the reason. That runs the user's code, so it is asked only where it matters.
-	IsNamed func() bool
+	// IsProviders is true if that error is a provider's, of a lookup or of an existence check. Wording is then what its text says.
+	IsProviders bool
+	Wording     Wording
+	// LacksState is true of an existence check that went without the state which the read will send.
+	LacksState bool
+	// RetryIf and AbsentIf report whether such an option names the error. They run the user's code, so they are asked only where it matters.
+	RetryIf, AbsentIf func() bool
 }
 
 // AfterTry says what a try counts as. Unseen means that its error is final.
 func AfterTry(f Facts, e TryEvidence) Sighting {
 	switch {
-	case (e.Saw == Unseen || e.Saw == Unsure || e.Saw == GivenUp) && e.IsNamed():
+	// No later check could take an ID that this one has refused, so the read need not wait.
+	case e.LacksState && e.Wording == RefusedID && f.OnMiss == MissIsError:
+		return Ready
+	case (e.Saw == Unseen || e.Saw == Unsure || e.Saw == GivenUp) && e.RetryIf():
 		return Unready
-	// Otherwise every error of a lookup is final.
-	case e.Saw == Unseen && (f.Kind == TryLookup || f.Waits && !f.HasRetryIf || MissMayDefer(f)):
-		return e.Sounds
+	case !e.IsProviders:
+		return e.Saw
+	case f.Kind.isLookup():
+		return afterLookupError(f, e)
 	}
-	return e.Saw
+	return afterCheckError(f, e)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/readafter/readafter/internal/absence"
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/reader"
@@ -52,12 +53,12 @@ func (f *Function) Check(ctx context.Context, look reader.Look) (string, error) 
 	return "", nil
 }
 
-// sorted marks the error of a lookup with what its words suggest.
+// sorted marks the error of a lookup with what its text says.
 func (f *Function) sorted(err error) error {
 	if f.Lookup == nil || wait.Saw(err) != rule.Unseen {
 		return err
 	}
-	return reader.ProviderError{Err: err, Sounds: dialect.SortError(err.Error(), f.Lookup.Words)}
+	return absence.Error{Err: err, Wording: absence.OfLookup(err.Error(), f.Lookup.Words)}
 }
 
 // judge returns nil if the result will do, and else a *wait.NotYet or a final error.

@@ -19,7 +19,7 @@ import (
 type result = map[string]string
 
 func tryLookup(ctx *pulumi.Context, name string, opts ...pulumi.ResourceOption) {
-	found := read.TryLookup[result](ctx, standin.LookupThingOutput, name, standin.LookupArgs{Name: str(name)}, opts...)
+	found := read.TryLookup[result](ctx, standin.LookupThingOutput, name, standin.LookupArgs{Name: str(name)}, append(opts, read.AbsentIf(standin.IsMiss))...)
 	ctx.Export(name, output.Apply(found, func(r *result) (string, error) {
 		if r == nil {
 			return "absent", nil

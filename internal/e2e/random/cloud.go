@@ -32,6 +32,8 @@ type cloud struct {
 	makers            map[string]standin.Object
 	births, rotations int
 	firstsGone        bool
+	// misleads is that of the step.
+	misleads string
 }
 
 func newCloud() *cloud {
@@ -47,6 +49,9 @@ func newCloud() *cloud {
 				c.Put(o)
 			}
 			delete(c.due, name)
+		}
+		if c.misleads != "" && slices.Contains(c.Names(), name) {
+			return errors.New(c.misleads)
 		}
 		return nil
 	}
@@ -64,7 +69,7 @@ func (c *cloud) prepare(s Step, style Style) {
 			c.Remove(standin.Object{Region: s.Program.region(s.Program.node(name)), Name: name})
 		}
 	}
-	c.Miss, c.GuessesIDs = s.Miss, s.GuessesIDs
+	c.Miss, c.GuessesIDs, c.misleads = s.Miss, s.GuessesIDs, s.Misleads
 	owner := func(o standin.Object) string {
 		name, _, _ := strings.Cut(o.Name, "-")
 		return name

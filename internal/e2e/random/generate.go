@@ -29,7 +29,21 @@ func Generate(seed uint64) Case {
 	for range 1 + g.IntN(4) {
 		p = g.change(p)
 	}
-	return append(c, g.steps(p, !g.oneIn(3))...)
+	return slices.Concat(c, g.steps(p, !g.oneIn(3)), g.misleading(p))
+}
+
+// misleading returns a last step in which the provider's errors sound like misses, if something in p could take them for one.
+func (g *generator) misleading(p Program) []Step {
+	if !slices.ContainsFunc(p, func(n Node) bool { return n.is(Find, Keep) || n.Optional }) || g.oneIn(2) {
+		return nil
+	}
+	s := g.ways
+	s.Program, s.Misleads = p, oneOf(g, `no token found in "/run/token"`, "No registered resource provider found", "failed to find exactly one result: 2 found")
+	// A wait would spend all its time on this one.
+	if !slices.ContainsFunc(p, func(n Node) bool { return n.Wait || n.Until || n.Late }) && g.oneIn(2) {
+		s.Misleads = "the project was not found"
+	}
+	return []Step{s}
 }
 
 func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
@@ -82,7 +96,8 @@ func (g *generator) add(p Program) Program {
 		}
 		return append(p, n)
 	}
-	n.Copy, n.Absent = g.oneIn(2), n.Kind == Find && tellsMisses && g.oneIn(3)
+	n.Optional = n.Kind == Lookup && g.oneIn(2)
+	n.Copy, n.Absent = g.oneIn(2), (n.Kind == Find && tellsMisses || n.Optional) && g.oneIn(3)
 	n.Wait, n.Until, n.Watches = !n.Absent && g.oneIn(4), !n.Absent && g.oneIn(8), g.oneIn(4)
 	if g.oneIn(4) {
 		n.DependsOn = g.pick(p, func(o Node) bool { return o.component() && !p.under(n.Parent, o.Name) })

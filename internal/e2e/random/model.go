@@ -50,10 +50,12 @@ type Node struct {
 	// Copy makes a read look at the object that a controller makes from a resource, which is missing at first if that is Late.
 	Copy bool `json:",omitempty"`
 	Late bool `json:",omitempty"`
-	// Wait and Until are those options. Absent makes a Find look for what is not there.
+	// Wait and Until are those options. Absent makes a Find or a TryLookup look for what is not there.
 	Wait   bool `json:",omitempty"`
 	Until  bool `json:",omitempty"`
 	Absent bool `json:",omitempty"`
+	// Optional makes a Lookup a TryLookup.
+	Optional bool `json:",omitempty"`
 
 	// Watches gives a read ChangesWith of its source's value and token, if that is a resource.
 	Watches bool `json:",omitempty"`
@@ -114,6 +116,8 @@ type Step struct {
 	Loses []string `json:",omitempty"`
 	// Vanish removes the objects of the Keeps. Without it they are all there, with new values.
 	Vanish bool `json:",omitempty"`
+	// Misleads is an error that sounds like a miss. The provider gives it for each read and lookup of an object that exists.
+	Misleads string `json:",omitempty"`
 	// Miss and GuessesIDs are the provider's ways.
 	Miss       standin.Miss `json:",omitempty"`
 	GuessesIDs bool         `json:",omitempty"`
@@ -121,7 +125,7 @@ type Step struct {
 
 // plain reports whether the step is a preview and an up with no flags, which must succeed.
 func (s Step) plain() bool {
-	return s.Command == "" && s.Targets == nil && s.Excludes == nil && s.Fails == nil && !s.Plan && !s.Refresh && s.Replaces == nil
+	return s.Command == "" && s.Targets == nil && s.Excludes == nil && s.Fails == nil && !s.Plan && !s.Refresh && s.Replaces == nil && s.Misleads == ""
 }
 
 // Case is the life of one stack.

@@ -13,7 +13,7 @@ import (
 	"github.com/readafter/readafter/read"
 )
 
-// absent is the value of a Find that gives nil.
+// absent is the value of a Find or a TryLookup that gives nil.
 const absent = "absent"
 
 // id returns the ID of a read, and what a careful user of the stock getter would name in its DependsOn.
@@ -75,6 +75,10 @@ func (e *execution) read(ctx *pulumi.Context, n Node, opts []pulumi.ResourceOpti
 	case Find:
 		return found(read.Find(ctx, standin.GetThing, n.Name, id, opts...)), nil
 	case Lookup:
+		if n.Optional {
+			return tried(read.TryLookup[map[string]string](ctx, standin.LookupThingOutput, n.Name, standin.LookupArgs{Name: id},
+				append(opts, read.AbsentIf(standin.IsMiss))...)), nil
+		}
 		return looked(read.Lookup(ctx, standin.LookupThingOutput, n.Name, standin.LookupArgs{Name: id}, opts...)), nil
 	case Func:
 		return looked(output.To[pulumi.StringMapOutput](read.Func(ctx, func(_ context.Context, name string) (map[string]string, error) {
@@ -136,6 +140,15 @@ func (e *execution) got(n Node, t *standin.Thing, err error) (fields, error) {
 
 func looked(result pulumi.StringMapOutput) fields {
 	return fields{name: result.MapIndex(pulumi.String("name")), value: result.MapIndex(pulumi.String("value")), token: text("")}
+}
+
+func tried(result output.Output[*map[string]string]) fields {
+	return looked(output.To[pulumi.StringMapOutput](output.Apply(result, func(r *map[string]string) (map[string]string, error) {
+		if r == nil {
+			return map[string]string{"name": outside, "value": absent}, nil
+		}
+		return *r, nil
+	})))
 }
 
 func found(thing output.Output[*standin.Thing]) fields {

@@ -2,6 +2,7 @@ package standin
 
 import (
 	"reflect"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
@@ -72,6 +73,11 @@ func LookupThingOutput(ctx *pulumi.Context, args LookupArgs, opts ...pulumi.Invo
 		return ctx.InvokeOutput("standin:index:lookupThing", map[string]string{"name": name}, pulumi.StringMapOutput{},
 			pulumi.InvokeOutputOptions{InvokeOptions: opts}).(pulumi.StringMapOutput)
 	}).(pulumi.StringMapOutput)
+}
+
+// IsMiss reports whether an error of [LookupThingOutput] says that there is no such thing. It is for read.AbsentIf.
+func IsMiss(err error) bool {
+	return strings.Contains(err.Error(), "returned an error: no matching thing named ")
 }
 
 // Provider is an explicit provider.
