@@ -50,7 +50,8 @@ func OfLookup(message string, arguments []string) rule.Wording {
 // runs the resource's importer first, and some importers look for the object and fail if they do not find it.
 func OfCheck(message, token, id string) rule.Wording {
 	family, asked := familyOf(token), question{token, []string{id}}
-	text := bridgeFrame.ReplaceAllString(oneLine(message), "")
+	text := strings.TrimPrefix(oneLine(message), "reading resource '"+oneLine(id)+"': ") // This is the engine's.
+	text = bridgeFrame.ReplaceAllString(text, "")
 	shapes := family.importers
 
 	// Only the static bridge says that it was the importer which failed. Without that, a text in a lookup's

@@ -21,7 +21,7 @@ func sorted(e golden.ProviderError, text string) rule.Wording {
 	if e.IsOfLookup() {
 		return OfLookup("rpc error: code = Unknown desc = invocation of "+e.Token+" returned an error: "+text, e.Given)
 	}
-	return OfCheck(text, e.Token, e.Given[0])
+	return OfCheck("reading resource '"+e.Given[0]+"': "+text, e.Token, e.Given[0])
 }
 
 func TestCollectedErrors(t *testing.T) {

@@ -71,7 +71,7 @@ func isNil[R any](found output.Output[*R]) output.Output[bool] {
 	return output.Apply(found, func(r *R) (bool, error) { return r == nil, nil })
 }
 
-// Assumption: the engine names the function before the error of a lookup, and puts nothing before that of an existence check.
+// Assumption: the engine names the function before the error of a lookup, and the ID before that of an existence check.
 func TestEveryCollectedMissGivesNil(t *testing.T) {
 	misses := slices.DeleteFunc(golden.ProviderErrors(t), func(e golden.ProviderError) bool { return e.Label != "miss" })
 	r := replaying(t, misses...).up(askingFor(misses...))
