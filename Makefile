@@ -54,6 +54,7 @@ bench: tools
 	go test -run '^$$' -bench Pulumix -benchtime 1x ./output
 	go test -run '^$$' -bench 'Expand|Child' -benchtime 101x ./output/ref ./read/kube
 	go test -run '^$$' -bench Refusal -benchtime 3x ./output/ref
+	go test -run '^$$' -fuzz FuzzOnly -fuzztime 1m -fuzzminimizetime 20x ./internal/absence
 	$(E2E) test -run '^$$' -bench . -benchtime 15x ./engine
 	$(E2E) test -run '^$$' -timeout 0 -bench 'PreviewOf|UpOf|Ready|Analyzer' -benchtime 7x ./cluster
 	$(E2E) test -run '^$$' -timeout 0 -bench TenTimes -benchtime 3x ./cluster

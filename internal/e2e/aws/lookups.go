@@ -32,6 +32,7 @@ type (
 
 	LookupAcmCertificateOutputArgs struct {
 		Domain   pulumi.StringInput      `pulumi:"domain"`
+		Tags     pulumi.StringMapInput   `pulumi:"tags"`
 		Statuses pulumi.StringArrayInput `pulumi:"statuses"`
 	}
 	LookupAcmCertificateResult struct {

@@ -42,6 +42,7 @@ type Resource struct {
 	Name        pulumi.StringOutput    `pulumi:"name"`
 	Value       pulumi.StringOutput    `pulumi:"value"`
 	Description pulumi.StringOutput    `pulumi:"description"`
+	DomainName  pulumi.StringOutput    `pulumi:"domainName"`
 	Tags        pulumi.StringMapOutput `pulumi:"tags"`
 }
 

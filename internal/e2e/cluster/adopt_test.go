@@ -48,10 +48,9 @@ func (p project) moduleFiles() string {
 	return string(must(os.ReadFile(filepath.Join(p.dir, "go.mod")))) + string(must(os.ReadFile(filepath.Join(p.dir, "go.sum"))))
 }
 
-// install takes the manual's steps. The library may raise the versions of the project's other modules, which then need sums.
+// install takes the manual's first step.
 func (p project) install(version string) {
-	p.run("get", "-tool", library+"/cmd/readafter-vet@"+version)
-	p.run("mod", "tidy")
+	p.run("run", library+"/cmd/readafter-vet@"+version, "-install")
 }
 
 // newProject has the legacy program and what that needs, and nothing of the library.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ import (
 	"github.com/readafter/readafter/internal/e2e/aws"
 	"github.com/readafter/readafter/internal/e2e/cli"
 	"github.com/readafter/readafter/internal/golden"
+	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/output"
 	"github.com/readafter/readafter/read"
 )
@@ -46,36 +48,73 @@ func exportFound[R any](ctx *pulumi.Context, name string, found output.Output[*R
 	ctx.Export(name, output.Apply(found, func(r *R) (bool, error) { return r != nil, nil }))
 }
 
+// missingIDs has, for each type, the ID of a resource that does not exist. Their importers look for the object, and report a miss by an error.
+var missingIDs = map[aws.Type]string{"RouteTableAssociation": "subnet-00000000/rtb-00000000"}
+
 var (
-	// toldOnce is what differs from one run to the next in an error.
-	toldOnce = regexp.MustCompile(`(RequestID|HostID): [^,]*|^.*returned an error: `)
-	spaces   = regexp.MustCompile(`\s+`)
+	// frame is what the engine and the bridge put around the provider's text. The submatch is the function.
+	frame     = regexp.MustCompile(`^.*invocation of (\S+) returned an error: (.*?):?$`)
+	requestID = regexp.MustCompile(`(RequestID|HostID): [^,]*`)
 )
 
 func TestAWSMisses(t *testing.T) {
 	w := onAWS(t, nil)
-	var messages sync.Map
+	var recorded sync.Map
 	found := w.up(inline(func(ctx *pulumi.Context) {
 		for of, args := range missing {
 			note := read.RetryIf(func(err error) bool {
-				messages.Store(of, toldOnce.ReplaceAllString(strings.TrimSpace(spaces.ReplaceAllString(err.Error(), " ")), "$1"))
+				given, _ := redact.Words(args)
+				slices.Sort(given)
+				text := requestID.ReplaceAllString(strings.Join(strings.Fields(err.Error()), " "), "$1: 1")
+				recorded.Store(of, frame.ReplaceAllString(text, "miss | recorded | $1 | "+strings.Join(given, ",")+" | $2"))
 				return false
 			})
 			exportFound(ctx, string(of), read.TryLookup[object](ctx, of.Lookup, string(of), pulumi.ToMap(args), note))
 		}
-		exportFound(ctx, "association", read.Find(ctx, aws.Type("RouteTableAssociation").Get, "association", str("subnet-00000000/rtb-00000000")))
+		for of, id := range missingIDs {
+			exportFound(ctx, "find"+string(of), read.Find(ctx, of.Get, "find"+string(of), str(id)))
+		}
 	})).Outputs()
-	require.Len(t, found, len(missing)+1)
+	require.Len(t, found, len(missing)+len(missingIDs))
 	assert.NotContains(t, slices.Collect(maps.Values(found)), true)
 
-	var lines []string
-	for _, of := range slices.Sorted(maps.Keys(missing)) {
-		message, _ := messages.Load(of)
-		lines = append(lines, fmt.Sprint(message))
-	}
-	// The texts belong to the provider's version, so they are recorded for the classifier's own test, and not compared.
+	// The texts belong to the provider's version, so they are recorded for the tests of package absence, and not compared.
 	if golden.Updating() {
-		golden.Message(t, "aws-misses", strings.Join(lines, "\n"))
+		text := "# TestAWSMisses writes this file.\nfrom hashicorp/terraform-provider-aws internal/service, version 6, run on an emulator\n"
+		for _, of := range slices.Sorted(maps.Keys(missing)) {
+			line, _ := recorded.Load(of)
+			text += fmt.Sprintln(line)
+		}
+		writeFile(t, filepath.Join(golden.Root(), "testdata", "errors", "aws.recorded.txt"), []byte(text))
+	}
+}
+
+// A proxy's 404 has the status of a miss, and none of the service's words.
+func TestA404ThatIsNotAWSsOwn(t *testing.T) {
+	var astray atomic.Bool
+	w := onAWS(t, func(rw http.ResponseWriter, r *http.Request) bool {
+		if !astray.Load() || r.Header.Get("X-Amz-Target") != "AmazonSSM.GetParameter" {
+			return false
+		}
+		rw.WriteHeader(http.StatusNotFound)
+		return true
+	})
+	w.putParameter("there", "v")
+	id := str(w.name("there"))
+	keep := inline(func(ctx *pulumi.Context) {
+		read.Keep(ctx, parameter.Get, "kept", id, func(r *aws.Resource) pulumi.StringOutput { return r.Arn })
+	})
+	w.up(keep)
+	astray.Store(true)
+	for _, program := range []cli.Program{
+		keep,
+		inline(func(ctx *pulumi.Context) { read.Find(ctx, parameter.Get, "found", id) }),
+		inline(func(ctx *pulumi.Context) { read.Gone(ctx, parameter.Get, "gone", id) }),
+		inline(func(ctx *pulumi.Context) {
+			read.TryLookup[object](ctx, parameter.Lookup, "optional", pulumi.Map{"name": id})
+		}),
+	} {
+		w.fails(w.tryUp(program), "StatusCode: 404", "this sounds like a miss")
 	}
 }
 

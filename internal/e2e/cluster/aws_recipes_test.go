@@ -46,18 +46,50 @@ func certificateStatus(t testing.TB, status *atomic.Pointer[string]) func(http.R
 	}
 }
 
+func newCertificate(ctx *pulumi.Context, names ...string) *aws.Resource {
+	return must(aws.Type("AcmCertificate").New(ctx, "certificate", pulumi.Map{
+		"domainName": str(names[0]), "subjectAlternativeNames": pulumi.ToStringArray(names), "validationMethod": str("DNS"), "tags": manual.CertificateTags(names),
+	}))
+}
+
+func TestACertificateGainsAName(t *testing.T) {
+	var status atomic.Pointer[string]
+	status.Store(new("ISSUED"))
+	w := onAWS(t, certificateStatus(t, &status))
+	domain := w.ns + ".example.com"
+	program := func(byDomain bool, names ...string) cli.Program {
+		return inline(func(ctx *pulumi.Context) {
+			certificate := newCertificate(ctx, names...)
+			ctx.Export("made", certificate.Arn)
+			if byDomain {
+				read.Lookup(ctx, aws.LookupAcmCertificateOutput, "issued", aws.LookupAcmCertificateOutputArgs{
+					Domain: certificate.DomainName, Statuses: pulumi.ToStringArray([]string{"PENDING_VALIDATION", "ISSUED"}),
+				})
+				return
+			}
+			ctx.Export("found", manual.IssuedCertificate(ctx, certificate).ApplyT(func(c aws.LookupAcmCertificateResult) string { return c.Arn }))
+		})
+	}
+	old := w.up(program(false, domain)).Outputs()
+	w.fails(w.tryUp(program(true, domain, "www."+domain)), "what a replacement leaves behind matches too")
+	// The old certificate is still there, and the recipe gets past it.
+	now := w.up(program(false, domain, "www."+domain)).Outputs()
+	assert.Equal(t, now["made"], now["found"])
+	assert.NotEqual(t, old["found"], now["found"])
+}
+
 func TestAWSRecipes(t *testing.T) {
 	var status atomic.Pointer[string]
 	status.Store(new("PENDING_VALIDATION"))
 	w := onAWS(t, certificateStatus(t, &status))
 	w.putParameter("level", "debug")
 	domain, vpc := w.ns+".example.com", w.putVPC()
-	w.call("acm", "CertificateManager.RequestCertificate", object{"DomainName": domain, "ValidationMethod": "DNS"})
 	program := inline(func(ctx *pulumi.Context) {
 		tags := pulumi.StringMap{w.ns: str("no")}
 		ctx.Export("default", manual.ParameterWithDefault(ctx, str(w.name("never"))))
 		ctx.Export("level", pulumi.Unsecret(manual.ParameterWithDefault(ctx, str(w.name("level")))))
-		ctx.Export("status", manual.IssuedCertificate(ctx, str(domain)).ApplyT(func(c aws.LookupAcmCertificateResult) string { return c.Status }))
+		ctx.Export("status", manual.IssuedCertificate(ctx, newCertificate(ctx, domain)).
+			ApplyT(func(c aws.LookupAcmCertificateResult) string { return c.Status }))
 		count := func(found aws.GetSubnetsResult) int { return len(found.IDs) }
 		ctx.Export("three", manual.ThreeSubnets(ctx, tags).ApplyT(count))
 		ctx.Export("some", read.Lookup(ctx, aws.GetSubnetsOutput, "some", aws.GetSubnetsOutputArgs{Tags: tags}, read.Wait(time.Minute)).

@@ -82,5 +82,6 @@ func TestTheWalkthroughShowsTheAnalyzersOwnFix(t *testing.T) {
 		}
 	}
 	assert.Contains(t, strings.Join(written, ""),
-		`live, err := read.Get(ctx, corev1.GetService, "live", pulumi.Sprintf("%s/%s-controller", release.Namespace.Elem(), release.Name.Elem()))`)
+		`live, err := read.Get(ctx, corev1.GetService, "live",`+"\n"+
+			`pulumi.Sprintf("%s/%s-controller", release.Namespace.Elem(), release.Name.Elem()))`)
 }

@@ -1,8 +1,10 @@
 package manual
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -26,10 +28,17 @@ func ParameterWithDefault(ctx *pulumi.Context, name pulumi.StringInput) output.O
 	return level
 }
 
-// IssuedCertificate waits until the certificate of a domain is issued.
-func IssuedCertificate(ctx *pulumi.Context, domain pulumi.StringInput) aws.Output[aws.LookupAcmCertificateResult] {
+// CertificateTags tell a certificate from one that has other names.
+func CertificateTags(names []string) pulumi.StringMap {
+	tags := pulumi.StringMap{"names": pulumi.Sprintf("%x", sha256.Sum256([]byte(strings.Join(names, " "))))}
+	return tags
+}
+
+// IssuedCertificate waits until a certificate that has such tags is issued.
+func IssuedCertificate(ctx *pulumi.Context, certificate *aws.Resource) aws.Output[aws.LookupAcmCertificateResult] {
 	issued := read.Lookup(ctx, aws.LookupAcmCertificateOutput, named(ctx, "issued"), aws.LookupAcmCertificateOutputArgs{
-		Domain: domain, Statuses: pulumi.ToStringArray([]string{"PENDING_VALIDATION", "ISSUED", "FAILED"}),
+		Domain: certificate.DomainName, Tags: certificate.Tags,
+		Statuses: pulumi.ToStringArray([]string{"PENDING_VALIDATION", "ISSUED", "FAILED"}),
 	}, read.When(func(c aws.LookupAcmCertificateResult) error {
 		switch c.Status {
 		case "ISSUED":

@@ -47,7 +47,8 @@ func EarlyRead(ctx *pulumi.Context, release *helmv3.Release) error {
 
 // RewrittenRead is what the analyzer makes of EarlyRead.
 func RewrittenRead(ctx *pulumi.Context, release *helmv3.Release) error {
-	live, err := read.Get(ctx, corev1.GetService, "live", pulumi.Sprintf("%s/%s-controller", release.Namespace.Elem(), release.Name.Elem()))
+	live, err := read.Get(ctx, corev1.GetService, "live",
+		pulumi.Sprintf("%s/%s-controller", release.Namespace.Elem(), release.Name.Elem()))
 	if err != nil {
 		return err
 	}
