@@ -46,7 +46,7 @@ func certificateStatus(t testing.TB, status *atomic.Pointer[string]) func(http.R
 	}
 }
 
-func newCertificate(ctx *pulumi.Context, names ...string) *aws.Resource {
+func newACMCertificate(ctx *pulumi.Context, names ...string) *aws.Resource {
 	return must(aws.Type("AcmCertificate").New(ctx, "certificate", pulumi.Map{
 		"domainName": str(names[0]), "subjectAlternativeNames": pulumi.ToStringArray(names), "validationMethod": str("DNS"), "tags": manual.CertificateTags(names),
 	}))
@@ -59,7 +59,7 @@ func TestACertificateGainsAName(t *testing.T) {
 	domain := w.ns + ".example.com"
 	program := func(byDomain bool, names ...string) cli.Program {
 		return inline(func(ctx *pulumi.Context) {
-			certificate := newCertificate(ctx, names...)
+			certificate := newACMCertificate(ctx, names...)
 			ctx.Export("made", certificate.Arn)
 			if byDomain {
 				read.Lookup(ctx, aws.LookupAcmCertificateOutput, "issued", aws.LookupAcmCertificateOutputArgs{
@@ -88,7 +88,7 @@ func TestAWSRecipes(t *testing.T) {
 		tags := pulumi.StringMap{w.ns: str("no")}
 		ctx.Export("default", manual.ParameterWithDefault(ctx, str(w.name("never"))))
 		ctx.Export("level", pulumi.Unsecret(manual.ParameterWithDefault(ctx, str(w.name("level")))))
-		ctx.Export("status", manual.IssuedCertificate(ctx, newCertificate(ctx, domain)).
+		ctx.Export("status", manual.IssuedCertificate(ctx, newACMCertificate(ctx, domain)).
 			ApplyT(func(c aws.LookupAcmCertificateResult) string { return c.Status }))
 		count := func(found aws.GetSubnetsResult) int { return len(found.IDs) }
 		ctx.Export("three", manual.ThreeSubnets(ctx, tags).ApplyT(count))
