@@ -44,12 +44,20 @@ const (
 var aws = sync.OnceValue(func() family {
 	return family{
 		lookups: shapes(
-			`reading ({kind} \({name}\)|[\w -]* (?P<own>\w+)): `+awsNothing,
+			`(reading|listing) {kind} \({name}\)( latest version| URL| verification| Policy)?: `+awsNothing,
+			`reading ([\w -]* (?P<own>\w+)|ELBv2 Load Balancers|S3 Bucket \([^()]+\) Object \({name}\)): `+awsNothing,
 			`no matching {kind} found`,
-			`no {kind} (matched|found matching input criteria|matching domain \({name}\))`,
-			`(Your q|q)uery returned no results\. Please change your search criteria and try again\.?`,
-			`Search returned 0 results, please revise so only one is returned`,
+			`no {kind} (matched(; change the search criteria and try again)?|found matching input criteria|matching domain \({name}\))`,
+			`(?i:your )?query returned no results(\. Please change your search criteria and try again\.?)?`,
+			`Search (returned 0 results, please revise so only one is returned|for AWS {kind} returned no results)`,
+			`{kind} not found for name: {name}`,
 			`getting {own}: `+awsAnswer+`NoSuchEntity: .*`,
+			`reading SSM Document \({name}\) content: `+awsAnswer+`InvalidDocument: .*`,
+		),
+		importers: shapes(
+			// A read says what it was reading. Only an importer passes on a finder's error as it is.
+			awsNothing,
+			`fetching IAM Access Key \({name}\) username via GetAccessKeyLastUsed: `+awsAnswer+`(api error )?NoSuchEntity: .*`,
 		),
 	}
 })

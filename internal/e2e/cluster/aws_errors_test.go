@@ -42,6 +42,13 @@ var missing = map[aws.Type]object{
 	"Route53Zone": {"name": "absent.example.com"}, "RouteTable": {"tags": object{"public": "no"}}, "S3Bucket": {"bucket": "absent"},
 	"SecretsmanagerSecret": {"name": "credentials"}, "SecurityGroup": {"name": "absent"}, "SfnStateMachine": {"name": "absent"},
 	"SnsTopic": {"name": "result"}, "SsmParameter": {"name": "forbidden"}, "Subnet": {"tags": object{"public": "no"}}, "Vpc": {"tags": object{"public": "no"}},
+
+	// Each of these words its miss in a way of its own.
+	"Alb": {"name": "absent"}, "Apigatewayv2Api": {"apiId": "absent"}, "IamServerCertificate": {"name": "absent"},
+	"LambdaFunction": {"functionName": "absent"}, "LambdaLayerVersion": {"layerName": "absent"}, "OpensearchDomain": {"domainName": "absent"},
+	"S3BucketPolicy": {"bucket": "absent"}, "S3Object": {"bucket": "absent", "key": "absent"}, "SecretsmanagerSecretVersion": {"secretId": "absent"},
+	"SesDomainIdentity": {"domain": "absent"}, "SqsQueue": {"name": "absent"}, "SsmDocument": {"name": "absent"},
+	"Wafv2WebAcl": {"name": "absent", "scope": "REGIONAL"},
 }
 
 func exportFound[R any](ctx *pulumi.Context, name string, found output.Output[*R]) {
@@ -49,7 +56,9 @@ func exportFound[R any](ctx *pulumi.Context, name string, found output.Output[*R
 }
 
 // missingIDs has, for each type, the ID of a resource that does not exist. Their importers look for the object, and report a miss by an error.
-var missingIDs = map[aws.Type]string{"RouteTableAssociation": "subnet-00000000/rtb-00000000"}
+var missingIDs = map[aws.Type]string{
+	"RouteTableAssociation": "subnet-00000000/rtb-00000000", "DefaultRouteTable": "vpc-00000000", "IamAccessKey": "AKIAABSENT",
+}
 
 var (
 	// frame is what the engine and the bridge put around the provider's text. The submatch is the function.
