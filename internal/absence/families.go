@@ -45,7 +45,8 @@ var aws = sync.OnceValue(func() family {
 	return family{
 		lookups: shapes(
 			`(reading|listing) {kind} \({name}\)( latest version| URL| verification| Policy)?: `+awsNothing,
-			`reading ([\w -]* (?P<own>\w+)|ELBv2 Load Balancers|S3 Bucket \([^()]+\) Object \({name}\)): `+awsNothing,
+			`reading ([\w -]* (?P<own>\w+)|S3 Bucket \([^()]+\) Object \({name}\)): `+awsNothing,
+			`reading ELBv2 Load Balancers: `+awsNothing,
 			`no matching {kind} found`,
 			`no {kind} (matched(; change the search criteria and try again)?|found matching input criteria|matching domain \({name}\))`,
 			`(?i:your )?query returned no results(\. Please change your search criteria and try again\.?)?`,
