@@ -41,7 +41,7 @@ func (p *patch) collapse(r *unsafeRead) bool {
 	}
 	above, beside := p.movedComments(c.apply.Node(), r.call, slices.Concat(c.parts(o), r.call.Args[3:]))
 	p.open(statement.Node().Pos(), above+start+read+beside+"\n"+check)
-	p.dropImportsOf(c.apply.Node())
+	p.forget(c.apply.Node())
 	return p.doubt == ""
 }
 

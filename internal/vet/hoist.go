@@ -39,7 +39,7 @@ func (p *patch) hoist(reads []*unsafeRead) bool {
 		c.dropStatement(s, declarations[s], statement)
 		p.open(statement.Node().Pos(), texts[s])
 	}
-	p.dropImportsOf(gone...)
+	p.forget(gone...)
 	return p.doubt == ""
 }
 

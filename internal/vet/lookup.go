@@ -96,7 +96,7 @@ func (p *patch) rewriteLookup(call *ast.CallExpr, apply inspector.Cursor) bool {
 	} else if p.comments(apply.Node().Pos(), apply.Node().End()) != nil {
 		p.refuse("it would lose a comment")
 	}
-	p.dropImportsOf(apply.Node())
+	p.forget(apply.Node())
 	p.track(apply)
 	return true
 }

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -113,6 +114,25 @@ func (p *patch) dropImportsOf(nodes ...ast.Node) {
 			gone = at.Parent().Node()
 		}
 		p.edits = append(p.edits, edit{gone.Pos(), gone.End(), ""})
+	}
+}
+
+// forget is for nodes that the patch has replaced. It drops the imports that only they used, and refuses if a variable would be left unused.
+func (p *patch) forget(nodes ...ast.Node) {
+	p.dropImportsOf(nodes...)
+	for _, root := range nodes {
+		for n := range ast.Preorder(root) {
+			id, _ := n.(*ast.Ident)
+			v, ok := p.info.Uses[id].(*types.Var)
+			if !ok || v.Kind() != types.LocalVar || slices.ContainsFunc(nodes, func(gone ast.Node) bool { return declaredIn(v, gone) }) {
+				continue
+			}
+			isKept := slices.ContainsFunc(p.index().uses[v], func(use inspector.Cursor) bool { return isRead(use) && !isInAny(use.Node(), nodes) })
+			mention := regexp.MustCompile(`(^|[^\pL\pN_.])` + v.Name() + `($|[^\pL\pN_])`)
+			if !isKept && !slices.ContainsFunc(p.edits, func(e edit) bool { return mention.MatchString(e.text) }) {
+				p.refuse("it would leave " + v.Name() + " unused")
+			}
+		}
 	}
 }
 

@@ -50,3 +50,27 @@ func cannot(ctx *pulumi.Context, release *helm.Release) error {
 	})
 	return nil
 }
+
+func wouldLeaveAVariableUnused(ctx *pulumi.Context, release *helm.Release) error {
+	stack := ctx.Stack()
+	ctx.Export("zone", release.Status.ApplyT(func(s helm.ReleaseStatus) (any, error) {
+		live, err := cloud.GetBucket(ctx, "live", pulumi.ID(*s.Name), nil) // want "no fix"
+		if err != nil {
+			return nil, fmt.Errorf("%s in %s: %w", *s.Name, stack, err)
+		}
+		return live.Zone, nil
+	}))
+	return nil
+}
+
+func comesAfterAResource(ctx *pulumi.Context, release *helm.Release, other *cloud.Bucket) (pulumi.Output, error) {
+	return pulumi.All(release.Status.Name(), other.Name).ApplyT(func(all []any) (any, error) {
+		name := all[0].(*string)
+		first, err := cloud.NewBucket(ctx, "first", nil)
+		if err != nil {
+			return nil, err
+		}
+		live, err := cloud.GetBucket(ctx, "live", pulumi.ID(*name+"-"+all[1].(string)), nil) // want "outside the callback$"
+		return []any{first.Zone, live.Zone}, err
+	}), nil
+}
