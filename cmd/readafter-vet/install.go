@@ -34,14 +34,13 @@ func ownVersion() string {
 // install adds a version of the tool to the module around the working directory. It works on copies
 // of go.mod and go.sum, and puts those in place only if the module and its tests compile with them.
 func install(version, tags string, log io.Writer) error {
-	path, err := goCommand{log: log}.run("env", "GOMOD")
+	g, err := inModule(log)
 	if err != nil {
 		return err
 	}
-	if path == "" || path == os.DevNull {
+	if g.dir == "" {
 		return errors.New("there is no go.mod here or above: run this in your program's folder")
 	}
-	g := goCommand{filepath.Dir(path), log}
 	trial, err := os.MkdirTemp("", "readafter")
 	if err != nil {
 		return err
@@ -56,6 +55,15 @@ func install(version, tags string, log io.Writer) error {
 			"  upgrade the dependency that the errors above name, and run this again", err)
 	}
 	if err := copyModuleFiles(trial, g.dir); err != nil {
+		return err
+	}
+	return revendor(log)
+}
+
+// revendor brings the vendor folder up to date, if the module has one. That holds only the packages that are imported, and a fix adds imports.
+func revendor(log io.Writer) error {
+	g, err := inModule(log)
+	if err != nil || g.dir == "" {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(g.dir, "vendor", "modules.txt")); errors.Is(err, fs.ErrNotExist) {
@@ -128,6 +136,16 @@ func copyModuleFiles(from, to string) error {
 type goCommand struct {
 	dir string
 	log io.Writer
+}
+
+// inModule returns a command for the root of the module around the working directory. Its dir is "" if there is none.
+func inModule(log io.Writer) (goCommand, error) {
+	g := goCommand{log: log}
+	path, err := g.run("env", "GOMOD")
+	if path != "" && path != os.DevNull {
+		g.dir = filepath.Dir(path)
+	}
+	return g, err
 }
 
 func (g goCommand) run(args ...string) (string, error) {

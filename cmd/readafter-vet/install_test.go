@@ -32,7 +32,7 @@ func serveModules(t *testing.T) {
 	publish := func(path, version, requires, file, source string) {
 		var archive bytes.Buffer
 		w, mod := zip.NewWriter(&archive), fmt.Sprintf("module %s\n\ngo 1.24\n\nrequire (\n%s\n)\n", path, requires)
-		for name, text := range map[string]string{"go.mod": mod, file: source} {
+		for name, text := range map[string]string{"go.mod": mod, file: source, "read/read.go": "package read\n"} {
 			f, err := w.Create(path + "@" + version + "/" + name)
 			require.NoError(t, err)
 			_, err = f.Write([]byte(text))
@@ -101,6 +101,11 @@ func TestInstall(t *testing.T) {
 		require.NoError(t, install("v1.0.0", "", &log), log.String())
 		assert.Contains(t, moduleFiles(t), pkgModule+" v3.2.0\n")
 		assert.NoError(t, goRun(t, "build", "-mod=vendor", ".", tool))
+
+		write(t, "fixed.go", fmt.Sprintf("package app\n\nimport _ %q\n", library+"/read"))
+		assert.Error(t, goRun(t, "build", "-mod=vendor", "."))
+		require.NoError(t, revendor(&log), log.String())
+		assert.NoError(t, goRun(t, "build", "-mod=vendor", "."))
 	})
 	t.Run("a module without pkg gains neither that nor a vendor folder", func(t *testing.T) {
 		enterProgram(t, "app.go", sdkModule, "v3.1.0")

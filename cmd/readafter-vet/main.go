@@ -92,6 +92,9 @@ func run() (code int, err error) {
 	if *diff && output.Len() > 0 && complaints.Len() == 0 {
 		failure = nil // To go vet, a diff is one.
 	}
+	if *fix && !*diff && failure == nil {
+		failure = revendor(os.Stderr)
+	}
 	if *diff || *fix {
 		_, err = output.WriteTo(os.Stdout)
 	} else {
