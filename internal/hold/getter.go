@@ -72,11 +72,9 @@ func holdGetter[R pulumi.CustomResource, S any](c *call, get Getter[R, S]) (R, *
 		return *new(R), h, ErrNilFunc
 	}
 	h.get = func(ctx *pulumi.Context, id pulumi.IDInput, opts ...pulumi.ResourceOption) (got pulumi.CustomResource, err error) {
-		err = redact.Call(len(c.outer.secrets) > 0, func() (err error) {
-			got, err = get(ctx, c.name, id, *new(S), opts...)
-			return err
-		})
-		return got, err
+		// The SDK and the engine pay for each frame of this stack, so the getter is not called through redact.Call.
+		defer redact.Recover(len(c.outer.secrets) > 0, &err)
+		return get(ctx, c.name, id, *new(S), opts...)
 	}
 
 	// Only a transformation learns the type that is read, and one option depends on that.

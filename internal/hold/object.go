@@ -144,8 +144,7 @@ func (o *objectCall) request() (reader.Request, error) {
 	}
 	o.getter.urn = o.program.run.Engine.URN(s.parent, o.token, o.name)
 	o.settings.Tracker.Read(o.getter.urn, s.parent)
-	s.facts.Stored, err = o.presence(s.facts, id.text)
-	if err != nil {
+	if err := o.consultStack(&s.facts); err != nil {
 		return failed, err
 	}
 	at, err := o.address(&s, id.text)
@@ -189,17 +188,17 @@ func (o *objectCall) admit(hasScript bool) (rule.Facts, error) {
 	return f, err
 }
 
-// presence looks the read up in the stack, where package rule has a use for that.
-func (o *objectCall) presence(f rule.Facts, id string) (rule.Presence, error) {
-	// To load the stack adds the built-in provider to the run. A saved plan has none if its preview skipped the callback.
-	mayBreakPlan := o.position.InApply && len(f.Upstreams) == 0
+// consultStack notes in f whether the stack holds a Find. A Get looks there only if it must, so here it makes sure that it may.
+func (o *objectCall) consultStack(f *rule.Facts) (err error) {
+	// To ask adds the built-in provider to the run, and a saved plan has none if its preview skipped the ApplyT.
+	f.MayAskStack = !o.position.InApply || len(f.Upstreams) > 0
 	switch {
 	case o.kind == rule.Find:
-		return o.world.stored(o.getter.urn, "")
-	case o.kind == rule.Get && !f.Waits && !f.OldEngine && !mayBreakPlan:
-		return o.world.stored(o.getter.urn, id)
+		f.Stored, err = o.world.stored(o.getter.urn)
+	case f.MayAskStack && !f.OldEngine:
+		err = o.world.inspector().EnsureBuiltinProvider()
 	}
-	return rule.NotLookedUp, nil
+	return err
 }
 
 // use says where the SDK sends the getter's read.

@@ -36,7 +36,7 @@ func (o *objectCall) publish(result reader.Result) {
 	}
 	if shown := result.Object.Outputs; shown != nil {
 		published.Outputs = withRemainder(shown)
-		published.Edit = editor(h.answer, published.Outputs)
+		published.Edited = edited(h.answer, published.Outputs)
 	}
 	h.publish(published, nil)
 	h.read.Finish(upstream.ReadResult{
@@ -102,13 +102,15 @@ func withRemainder(shown resource.PropertyMap) resource.PropertyMap {
 	return shown
 }
 
-// editor returns the function that gives a field its Go value. That is the SDK's own, unless the program is to see other data than the engine gave.
-func editor(answer, shown resource.PropertyMap) func(string, reflect.Type, any) (any, error) {
-	return func(name string, t reflect.Type, fromSDK any) (any, error) {
-		key := resource.PropertyKey(name)
-		if value.SameData(answer[key], shown[key]) {
-			return fromSDK, nil
+// edited returns a decoder for each output in which the program is to see other data than the engine gave. The rest keep the SDK's own Go values.
+func edited(answer, shown resource.PropertyMap) map[resource.PropertyKey]func(reflect.Type) (any, error) {
+	decoders := map[resource.PropertyKey]func(reflect.Type) (any, error){}
+	for _, outputs := range []resource.PropertyMap{answer, shown} {
+		for key := range outputs {
+			if !value.SameData(answer[key], shown[key]) {
+				decoders[key] = func(t reflect.Type) (any, error) { return value.DecodeAs(shown[key], t) }
+			}
 		}
-		return value.DecodeAs(shown[key], t)
 	}
+	return decoders
 }

@@ -133,20 +133,19 @@ func (w world) loadStack() error {
 	return err
 }
 
-// stored says whether the last up left a read in the stack. If id is not "", the read's outputs must have that ID in them too.
-func (w world) stored(urn resource.URN, id string) (rule.Presence, error) {
+// stored says whether the last up left urn in the stack.
+func (w world) stored(urn resource.URN) (rule.Presence, error) {
 	if !w.isReal {
 		return rule.NotLookedUp, nil
 	}
 	snapshot, err := w.program.run.Engine.Snapshot()
-	if err != nil {
+	switch {
+	case err != nil:
 		return rule.NotLookedUp, err
+	case snapshot.Has(urn):
+		return rule.InStack, nil
 	}
-	outputs, err := snapshot.Outputs(urn)
-	if snapshot.Has(urn) && (id == "" || dialect.ShowsID(outputs, id)) {
-		return rule.InStack, err
-	}
-	return rule.NewToStack, err
+	return rule.NewToStack, nil
 }
 
 // newTracker returns one that the engine tells of registrations only in a preview. The state of an up would get the names of the hooks.

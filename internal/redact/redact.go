@@ -59,12 +59,16 @@ func Usable(err error) error {
 
 // Call runs a user's code. It turns a panic into an error, and its result is Usable.
 func Call(secret bool, f func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = Panic(p, secret)
-		}
-	}()
-	return Usable(f())
+	defer Recover(secret, &err)
+	return f()
+}
+
+// Recover is Call for a function that calls the user's code itself. That must defer it, with a pointer to its own error.
+func Recover(secret bool, err *error) {
+	if p := recover(); p != nil {
+		*err = Panic(p, secret)
+	}
+	*err = Usable(*err)
 }
 
 // maxLine is the most bytes of foreign text that one message quotes.

@@ -144,8 +144,10 @@ type Facts struct {
 	PendingAncestorDeps []Upstream
 	// TrackedParent is true if the read has a parent, and such resources would be seen.
 	TrackedParent bool
-	// Stored says whether the last up left the read in the stack. For a Get it says whether that read was of the same object.
+	// Stored says whether the last up left the read in the stack. It is looked up only for a Find.
 	Stored Presence
+	// MayAskStack is false where a question about the stack could break a saved plan.
+	MayAskStack bool
 
 	// Of its object:
 

@@ -10,8 +10,7 @@ const MissAdvice = "\n  check the ID; if it appears later, add read.Wait; if thi
 //
 // The engine ends the run the moment that a read misses, and prints nothing that the program says afterwards. So our advice must
 // come first. It is only a warning, because the engine may know of a dependency that we do not, and hold the read back for it.
-// A read that the last up made is spared the extra request: its object needs no advice on what makes it.
 func WarnsOfMiss(f Facts) bool {
 	isChanging := slices.ContainsFunc(f.Upstreams, func(u Upstream) bool { return u.State != Settled })
-	return f.Kind == Get && f.Object.Sighting == Unseen && f.Stored != InStack && !isChanging && !f.OldEngine
+	return f.Kind == Get && f.Object.Sighting == Unseen && !isChanging && !f.OldEngine
 }

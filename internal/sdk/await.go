@@ -82,6 +82,9 @@ func Await(ctx context.Context, o pulumi.Output) (Value, error) {
 	if ctx.Done() == nil || ctx.Err() != nil {
 		return await(ctx, o)
 	}
+	if v, err := await(endedContext, o); err == nil {
+		return v, nil // It has settled, so there is nothing to wait for.
+	}
 	// The SDK checks the context only before it starts to wait, so its wait runs on a goroutine that we can leave behind.
 	type outcome struct {
 		v   Value

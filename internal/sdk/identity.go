@@ -43,7 +43,10 @@ func replaceID(ctx *pulumi.Context, r pulumi.CustomResource) (Publish, error) {
 	}
 	id, settle := Pending[pulumi.IDOutput](ctx)
 	var donor pulumi.CustomResourceState
-	if err := scratch.RegisterResource("readafter:index:ID", "id", pulumi.Map{"id": id}, &donor); err != nil {
+	// The SDK's greatest cost here is to describe each frame of the caller's stack, and a new goroutine has only one.
+	started := make(chan error)
+	go func() { started <- scratch.RegisterResource("readafter:index:ID", "id", pulumi.Map{"id": id}, &donor) }()
+	if err := <-started; err != nil {
 		return nil, err
 	}
 	// The new ID takes the state of the original, so that it belongs to the real run and depends on r. The run

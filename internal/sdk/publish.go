@@ -3,6 +3,7 @@ package sdk
 import (
 	"context"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -20,8 +21,8 @@ type PublishedOutputs struct {
 	Outputs resource.PropertyMap
 	// Sent is the resource whose read the SDK has sent, if that is another than the one that the program holds.
 	Sent pulumi.CustomResource
-	// Edit, if it is set, turns the value that the SDK gives a field of type t into what the program sees.
-	Edit func(name string, t reflect.Type, v any) (any, error)
+	// Edited has, for each output in which the program is to see other data than the engine gave, the function that gives its Go value.
+	Edited map[resource.PropertyKey]func(reflect.Type) (any, error)
 	// Deferred is the ID of a deferred read, if that is known.
 	Deferred string
 	// Deps are what a user of the outputs depends on.
@@ -84,24 +85,39 @@ func replaceField(ctx *pulumi.Context, field reflect.Value, f reflect.StructFiel
 	// This also gives the state the field's own type, and undoes the nesting, on which pulumix would panic.
 	field.Set(reflect.ValueOf(pulumi.OutputWithDependencies(context.Background(), field.Interface().(pulumi.Output))))
 	return func(p PublishedOutputs, err error) {
-		var v Value
-		if err == nil && p.Outputs != nil {
-			if p.Sent != nil {
-				original = reflect.Indirect(reflect.ValueOf(p.Sent)).FieldByIndex(f.Index).Interface().(pulumi.Output)
-			}
-			v, err = Await(context.Background(), original)
-			if shown, ok := p.Outputs[resource.PropertyKey(name)]; ok {
-				v.Secret, v.Known = shown.ContainsSecrets(), v.Known && !shown.ContainsUnknowns()
-			}
-			if err == nil && p.Edit != nil && v.Known {
-				v.V, err = p.Edit(name, original.ElementType(), v.V)
-			}
+		if p.Sent != nil {
+			original = reflect.Indirect(reflect.ValueOf(p.Sent)).FieldByIndex(f.Index).Interface().(pulumi.Output)
+		}
+		var shown pulumi.Output
+		if err == nil {
+			shown, err = p.field(name, original)
 		}
 		if err != nil {
 			reject(err)
 			return
 		}
-		v.Deps = p.Deps
-		resolve(carrier(v))
+		resolve(shown)
 	}
+}
+
+// field returns what the program is to see of one field. That is the SDK's own output, unless something about it differs.
+func (p PublishedOutputs) field(name string, original pulumi.Output) (pulumi.Output, error) {
+	if p.Outputs == nil {
+		return carrier(Value{Deps: p.Deps}), nil
+	}
+	own, err := Await(context.Background(), original)
+	if err != nil {
+		return nil, err
+	}
+	v := Value{V: own.V, Known: own.Known, Secret: own.Secret, Deps: p.Deps}
+	if shown, ok := p.Outputs[resource.PropertyKey(name)]; ok {
+		v.Secret, v.Known = shown.ContainsSecrets(), v.Known && !shown.ContainsUnknowns()
+	}
+	switch edited, isEdited := p.Edited[resource.PropertyKey(name)]; {
+	case isEdited && v.Known:
+		v.V, err = edited(original.ElementType())
+	case v.Known == own.Known && v.Secret == own.Secret && slices.Equal(v.Deps, own.Deps):
+		return original, nil
+	}
+	return carrier(v), err
 }

@@ -90,7 +90,7 @@ func (p Provider) Fetch(ctx context.Context, order reader.Order) (reader.Reply, 
 		message.ID, message.Encrypt = at.ID, cover.encrypt
 	}
 	if order.Action == rule.Read && rule.WarnsOfMiss(order.Facts) {
-		if err := p.warnOfMiss(ctx, at, order.Facts.Upstreams); err != nil {
+		if err := p.warnOfMiss(ctx, at, order.Facts); err != nil {
 			return reader.Reply{}, err
 		}
 	}
@@ -137,10 +137,9 @@ func (p Provider) isFound(ctx context.Context) bool {
 	return wait.Look(ctx, findTime, func(ctx context.Context) error { return p.Dialect.CheckExists(ctx, p.Session, p.At, false) }) == nil
 }
 
-// warnOfMiss says what to do if the read is about to miss. An object that an upstream manages is taken to be there.
-func (p Provider) warnOfMiss(ctx context.Context, at dialect.Address, upstreams []rule.Upstream) error {
-	isManaged, err := p.View.FollowsObject(upstreams, at.Shown)
-	if err != nil || isManaged {
+// warnOfMiss says what to do if the read is about to miss.
+func (p Provider) warnOfMiss(ctx context.Context, at dialect.Address, f rule.Facts) error {
+	if isExpected, err := p.isExpected(at, f); err != nil || isExpected {
 		return err
 	}
 	// A provider that does not answer in time is left to the read.
@@ -154,6 +153,21 @@ func (p Provider) warnOfMiss(ctx context.Context, at dialect.Address, upstreams 
 		p.Warn("it does not exist" + rule.MissAdvice)
 	}
 	return nil
+}
+
+// isExpected reports whether an upstream manages the object, or the last up has read it.
+// Such an object needs no advice on what makes it, and so costs no more requests than a stock getter's.
+func (p Provider) isExpected(at dialect.Address, f rule.Facts) (bool, error) {
+	isManaged, err := p.View.FollowsObject(f.Upstreams, at.Shown)
+	if err != nil || isManaged || !f.MayAskStack {
+		return isManaged, err
+	}
+	snapshot, err := p.Session.Engine().Snapshot()
+	if err != nil {
+		return false, err
+	}
+	stored, err := snapshot.Outputs(at.URN)
+	return dialect.ShowsID(stored, at.Shown), err
 }
 
 // edges returns the dependencies that a read is sent with.

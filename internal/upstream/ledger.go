@@ -93,8 +93,11 @@ func (l *Ledger) evidenceInReply(urn resource.URN, r pulumi.CustomResource) (e r
 	switch {
 	case e.HasID && !e.HasOutputs && e.Preview:
 		e.ProviderUnknown, err = l.isProviderUnknown(engine.Use{Token: string(urn.Type()), Holder: r})
+	// A type that declares no outputs has no field that could show a failure, or a skip under --continue-on-error.
+	case e.HasID && !e.HasOutputs && len(value.Declared(r)) == 0:
+		return l.askEngine(urn)
 	case e.HasID && !e.HasOutputs:
-		// The SDK leaves the fields of a resource unknown if the engine says that its step failed.
+		// The SDK leaves the fields of a resource unknown if the engine says that its step has failed or was skipped.
 		e.LostOutputs = sdk.AnyUnknown(l.engine.Context(), value.Declared(r))
 	case !e.HasID && e.HasOutputs && e.Preview:
 		// With an older engine a stock read looks like this too, and only its record has its ID.
@@ -159,25 +162,6 @@ func (l *Ledger) Outputs(u Upstream) (resource.PropertyMap, error) {
 	outputs := record.Outputs.Copy()
 	outputs["id"] = resource.NewProperty(record.ID)
 	return outputs, err
-}
-
-// withSkipped marks as failed each upstream that an up has skipped because something that it depends on has failed.
-// The engine answers for such a resource with its ID and the outputs that it would have had, so only its lack of a record shows that.
-func (l *Ledger) withSkipped(upstreams []Upstream) ([]Upstream, error) {
-	upstreams = slices.Clone(upstreams)
-	for i, u := range upstreams {
-		if u.State != rule.Settled || u.IsRead || u.Component {
-			continue
-		}
-		record, err := l.engine.Describe(resource.URN(u.URN))
-		if err != nil {
-			return nil, err
-		}
-		if !record.Found {
-			upstreams[i].State = rule.StateOfCustom(rule.CustomEvidence{Skipped: true})
-		}
-	}
-	return upstreams, nil
 }
 
 // WasSkipped reports whether an up has skipped a read because a dependency failed, and so answered with its old outputs.

@@ -54,7 +54,7 @@ func (v *View) Foresee(upstreams []Upstream, id string) (_ []Upstream, err error
 		return nil, err
 	}
 	if !v.engine.IsPreview() {
-		return v.withSkipped(upstreams)
+		return upstreams, nil
 	}
 	upstreams, err = v.withUpdates(upstreams, v.subject.Tracker)
 	if err != nil {

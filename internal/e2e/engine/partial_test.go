@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"strings"
 	"sync/atomic"
@@ -326,22 +325,31 @@ func TestIDFromAStockReadThatWasSkipped(t *testing.T) {
 	assert.Equal(t, "v", text(t, w.up(program).Output("value")))
 }
 
-// Assumption: the engine keeps no record of a resource that it skips because a dependency has failed.
+// Assumption: the SDK drops the outputs of a resource that is skipped because a dependency has failed, and the engine keeps no record of it.
 func TestAnUpdateThatWasSkippedIsNotSettled(t *testing.T) {
-	var looked atomic.Bool
-	program := func(value string) body {
-		return func(ctx *pulumi.Context) {
-			api := thing(ctx, "api", str(value), deps.On(thing(ctx, "doomed", str(value))))
-			ctx.Export("value", get(ctx, "live", api.Name).Value)
-			read.Func(ctx, func(context.Context, string) (bool, error) { return looked.Swap(true), nil }, "look", api.Name)
-		}
+	for name, newResource := range map[string]func() pulumi.Resource{
+		"with declared outputs": func() pulumi.Resource { return &standin.Thing{} },
+		"with none":             func() pulumi.Resource { return &pulumi.CustomResourceState{} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			var seen atomic.Value
+			program := func(value string) body {
+				return func(ctx *pulumi.Context) {
+					api := newResource()
+					must(0, ctx.RegisterResource(standin.ThingType, "api", &args{Value: str(value)}, api, deps.On(thing(ctx, "doomed", str(value)))))
+					live := read.Lookup(ctx, standin.LookupThingOutput, "live", standin.LookupArgs{Name: str("api-x")}, deps.On(api))
+					live.ApplyT(func(result map[string]string) any { return seen.Swap(result["value"]) })
+				}
+			}
+			w := newWorld(t)
+			w.up(program("old"))
+			seen.Store("nothing")
+			w.cloud.BeforeWrite = func(standin.Object) error { return errors.New("quota exceeded") }
+			w.fails(w.Up(program("new").run, inproc.ContinueOnError()), `it follows "api"`, "--continue-on-error")
+			assert.Equal(t, "nothing", seen.Load())
+			w.cloud.BeforeWrite = nil
+			w.up(program("new"))
+			assert.Equal(t, "new", seen.Load())
+		})
 	}
-	w := newWorld(t)
-	w.up(program("old"))
-	looked.Store(false)
-	w.cloud.BeforeWrite = func(standin.Object) error { return errors.New("quota exceeded") }
-	w.fails(w.Up(program("new").run, inproc.ContinueOnError()), `it follows "api"`, "--continue-on-error")
-	assert.False(t, looked.Load())
-	w.cloud.BeforeWrite = nil
-	assert.Equal(t, "new", text(t, w.up(program("new")).Output("value")))
 }

@@ -99,31 +99,33 @@ func TestNoServerOfOursOutlivesItsRun(t *testing.T) {
 	}))
 }
 
-func BenchmarkManyReads(b *testing.B) {
-	for _, style := range []struct {
-		name string
-		get  func(*pulumi.Context, string, *standin.Thing)
-	}{
-		{"readafter", func(ctx *pulumi.Context, name string, api *standin.Thing) { get(ctx, name, api.Name) }},
-		{"stock", func(ctx *pulumi.Context, name string, api *standin.Thing) { stockGet(ctx, name, api.Name) }},
-	} {
-		b.Run(style.name, func(b *testing.B) {
-			preview := func(reads int) bench.Side {
-				program := func(ctx *pulumi.Context) {
-					api := thing(ctx, "api", str("v1"))
-					for i := range reads {
-						style.get(ctx, fmt.Sprint("live", i), api)
-					}
-				}
-				w := newWorld(b)
-				w.up(program)
-				return bench.Of(fmt.Sprint(reads), func() {
-					before := w.cloud.Reads("api-x")
-					w.preview(program)
-					require.Equal(b, reads, w.cloud.Reads("api-x")-before)
-				})
+// previewOf is the preview of a stack with many reads of one upstream, by our getter or the stock one.
+func previewOf(b *testing.B, style string, reads int) bench.Side {
+	program := func(ctx *pulumi.Context) {
+		api := thing(ctx, "api", str("v1"))
+		for i := range reads {
+			if name := fmt.Sprint("live", i); style == "stock" {
+				stockGet(ctx, name, api.Name)
+			} else {
+				get(ctx, name, api.Name)
 			}
-			bench.Compare(b, preview(1000), preview(100))
-		})
+		}
+	}
+	w := newWorld(b)
+	w.up(program)
+	return bench.Of(fmt.Sprint(style, reads), func() {
+		before := w.cloud.Reads("api-x")
+		w.preview(program)
+		require.Equal(b, reads, w.cloud.Reads("api-x")-before)
+	})
+}
+
+func BenchmarkGet(b *testing.B) {
+	bench.Compare(b, previewOf(b, "Get", 1000), previewOf(b, "stock", 1000))
+}
+
+func BenchmarkManyReads(b *testing.B) {
+	for _, style := range []string{"Get", "stock"} {
+		b.Run(style, func(b *testing.B) { bench.Compare(b, previewOf(b, style, 1000), previewOf(b, style, 100)) })
 	}
 }
