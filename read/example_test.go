@@ -161,6 +161,18 @@ func ExampleKeep() {
 	// Output: opensesame
 }
 
+func ExampleKeepers() {
+	world := readtest.New(nil).Script("first", readtest.Objects(map[string]any{"value": "opensesame"}))
+	_ = world.Up(func(ctx *pulumi.Context) error {
+		// A bucket shows no UID, so the program says which life this is.
+		site, life := newBucket(ctx, "site"), pulumi.String("1")
+		value := read.Keep(ctx, getBucket, "first", site.Value, func(b *mocks.Resource) pulumi.StringOutput { return b.Value }, read.Keepers(life))
+		value.ApplyT(func(v string) (int, error) { return fmt.Println(v) })
+		return nil
+	})
+	// Output: opensesame
+}
+
 func ExampleWithState() {
 	inEurope := read.WithState(getBucket, pulumi.Input(pulumi.Map{"value": pulumi.String("eu")}))
 	_ = readtest.New(nil).Up(func(ctx *pulumi.Context) error {

@@ -9,8 +9,7 @@ import (
 // Tracked wraps a program's body, as in pulumi.Run(read.Tracked(body)). It is [Program], and
 // gives every read of the run the option of [TrackUpdates].
 //
-// It also lets a member of a local component use a read that follows that component, and
-// lets [Keep] see that an upstream is made again under its old ID.
+// It also lets a member of a local component use a read that follows that component.
 func Tracked(body pulumi.RunFunc) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) error { return hold.Tracked(ctx, body) }
 }

@@ -15,7 +15,7 @@ type Connection interface {
 	// LastingUID returns the UID of an object, or "" if the object is being deleted or the request fails.
 	LastingUID(ctx context.Context, at Object) string
 	// Identify returns the UIDs of the cluster and of one of its namespaces, by what each is of. It leaves out
-	// what the user may not get, and returns nothing if the connection is not known to reach the provider's cluster.
+	// what the user may not get, and returns an error unless the connection is known to reach the provider's cluster.
 	Identify(ctx context.Context, namespace string) (map[string]string, error)
 	// HelmInstallation returns when a release was installed, or "" if that cannot be told.
 	HelmInstallation(ctx context.Context, namespace, name string) (string, error)

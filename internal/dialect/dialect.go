@@ -78,8 +78,6 @@ type Dialect interface {
 	IsSameID(managed, read string) bool
 	// LifeOf returns what tells this life of a resource from another that has its ID, or "" if nothing does.
 	LifeOf(ctx context.Context, x *Session, urn resource.URN, outputs resource.PropertyMap) (string, error)
-	// HasUIDs reports whether LifeOf always has an answer.
-	HasUIDs() bool
 	// Place says which account, region or cluster the provider of an object leads to. A fault that may pass is a *wait.NotYet.
 	Place(ctx context.Context, x *Session, at Address) (rule.Place, error)
 	// Stage completes the fields of an object in a unit test, as the real provider would. id is the ID of a read, or the name of a resource.
@@ -171,9 +169,6 @@ func (Plain) Manages(manager, token string) bool { return manager == token }
 
 // IsSameID is true of equal IDs.
 func (Plain) IsSameID(managed, read string) bool { return managed == read }
-
-// HasUIDs is false.
-func (Plain) HasUIDs() bool { return false }
 
 // Stage gives the object its ID as its name, unless it has one.
 func (Plain) Stage(_, id string, fields map[string]any) map[string]any {

@@ -118,9 +118,6 @@ func (kubernetes) IsSameID(managed, read string) bool {
 	return managed == read || managed == "default/"+read
 }
 
-// HasUIDs is true of every API object.
-func (kubernetes) HasUIDs() bool { return true }
-
 // Stage does what an API server would: it fills in the kind and the name, and moves a Secret's stringData to its data.
 func (kubernetes) Stage(token, id string, fields map[string]any) map[string]any {
 	o, _ := ParseObject(token, id)

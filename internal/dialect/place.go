@@ -2,23 +2,44 @@ package dialect
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/value"
+	"github.com/readafter/readafter/internal/wait"
 )
 
 // harmless matches the names of settings that cannot lead a provider to another place. Any other may.
 var harmless = regexp.MustCompile(`(?i)^(version|pluginDownloadURL|__.*|(default|ignore)(Tags|Labels)|skip.*|.*retr(y|ies).*|.*timeout.*|` +
 	`.*userAgent.*|max.*|.*log(ging|Level).*|debug.*|s3UsePathStyle|features|batching)$`)
 
+// harmlessVariable matches the variables that other programs set, under a provider's prefix and anew in every run.
+var harmlessVariable = regexp.MustCompile(`^(` +
+	`GITHUB_(ACTION.*|ACTOR.*|(API|GRAPHQL|SERVER)_URL|(BASE_|HEAD_)?REF.*|ENV|EVENT_.*|JOB|OUTPUT|PATH|REPOSITORY.*|RETENTION_DAYS|RUN_.*|SHA|STATE|` +
+	`STEP_SUMMARY|TRIGGERING_ACTOR|WORKFLOW.*|WORKSPACE)|GITLAB_(CI|FEATURES|USER_.*)|` +
+	// Kubernetes gives a Pod these for each Service in its namespace.
+	`.*_SERVICE_(HOST|PORT.*)|.*_PORT_\d+_(TCP|UDP).*|` +
+	`.*_(LOG|PAGER|EXPIRATION|CLI_.*))$`)
+
+// prefixes has those of the providers whose variables do not all start with the package's name.
+var prefixes = map[string][]string{
+	"aws-native": {"AWS_"}, "azure": {"ARM_"}, "azure-native": {"ARM_"}, "azuread": {"ARM_"}, "azurerm": {"ARM_"},
+	"gcp": googlePrefixes, "google": googlePrefixes, "google-native": googlePrefixes,
+	"datadog": {"DD_"}, "openstack": {"OS_"}, "oci": {"TF_VAR_"}, "postgresql": {"PG"}, "scaleway": {"SCW_"}, "mongodbatlas": {"MONGODB_ATLAS_"},
+}
+
+var googlePrefixes = []string{"GOOGLE_", "GCLOUD_", "CLOUDSDK_"}
+
 // byEnvironment has the variables from which the large clouds' providers take a setting that they are not given.
+// A record of format 2 has these among its settings, so the table must stay as it is.
 var byEnvironment = map[string]map[string][]string{
 	"aws":          {"region": {"AWS_REGION", "AWS_DEFAULT_REGION"}, "profile": {"AWS_PROFILE"}},
 	"gcp":          {"project": {"GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT"}, "region": {"GOOGLE_REGION"}},
@@ -26,9 +47,24 @@ var byEnvironment = map[string]map[string][]string{
 	"azure-native": {"subscriptionId": {"ARM_SUBSCRIPTION_ID"}},
 }
 
-// Place goes by the provider's settings alone.
-func (Plain) Place(_ context.Context, _ *Session, at Address) (rule.Place, error) {
+// Place goes by who the provider of a large cloud says that it is. Of any other it goes by the settings and the environment.
+func (Plain) Place(ctx context.Context, x *Session, at Address) (rule.Place, error) {
 	p := at.Provider
+	place := rule.Place{Settings: settingsOf(p), Variables: variablesOf(p.Key.Package)}
+	var err error
+	place.Identity, err = x.accountOf(ctx, p)
+	switch {
+	case err == nil, wait.Saw(err) == rule.Unsure, ctx.Err() != nil:
+		return place, err
+	// A service that only speaks a cloud's protocol, as many do that of S3, has no answer.
+	case place.ShowsAccount():
+		return place, nil
+	}
+	return place, fmt.Errorf("read.Keep must know which account the provider leads to, and that does not say: %w\n"+
+		"  check its credentials, or name the account, project or subscription in its settings", err)
+}
+
+func settingsOf(p engine.Provider) map[string]string {
 	settings := map[string]string{}
 	for _, key := range p.Config.Keys {
 		if text := p.Config.Get(key); text != "" && text != "false" && !harmless.MatchString(key) {
@@ -47,10 +83,30 @@ func (Plain) Place(_ context.Context, _ *Session, at Address) (rule.Place, error
 			}
 		}
 	}
-	return rule.Place{Settings: settings}, nil
+	return settings
 }
 
-// Place asks the cluster who it is, if the run has a connection that is known to reach it.
+// variablesOf returns those of the environment that a package's provider may read, less the harmless.
+func variablesOf(pkg string) map[string]string {
+	variables := map[string]string{}
+	own := strings.ToUpper(strings.ReplaceAll(pkg, "-", "_")) + "_"
+	for _, entry := range os.Environ() {
+		name, text, _ := strings.Cut(entry, "=")
+		for _, prefix := range append([]string{own}, prefixes[pkg]...) {
+			setting, has := strings.CutPrefix(name, prefix)
+			if has && text != "" && !harmless.MatchString(strings.ReplaceAll(setting, "_", "")) && !harmlessVariable.MatchString(name) {
+				variables[name] = text
+			}
+		}
+	}
+	return variables
+}
+
+// errNoClient refuses a Keep that has only the provider to ask. That reports a miss for a proxy's 404, and never says which cluster it reaches.
+var errNoClient = errors.New("read.Keep must ask the cluster who it is, and whether the object is gone\n" +
+	`  add import _ "github.com/readafter/readafter/read/kube" to the program`)
+
+// Place asks the cluster who it is.
 func (kubernetes) Place(ctx context.Context, x *Session, at Address) (rule.Place, error) {
 	place := rule.Place{Settings: map[string]string{}}
 	for _, key := range []string{"kubeconfig", "context", "cluster"} {
@@ -58,22 +114,38 @@ func (kubernetes) Place(ctx context.Context, x *Session, at Address) (rule.Place
 			place.Settings[key] = text
 		}
 	}
-	c, ok := x.ownConnection(at.Provider)
-	if !ok {
-		return place, nil
+	if Connect == nil {
+		return place, errNoClient
 	}
-	var err error
+	c, err := x.Connection(at.Provider)
+	if err != nil {
+		return place, fmt.Errorf("read.Keep must ask the cluster who it is: %w", err)
+	}
 	place.Identity, err = c.Identify(ctx, at.Namespace)
 	return place, err
 }
 
-// lifeKeys are the outputs in which providers commonly give what is new in each life of an object.
-var lifeKeys = []resource.PropertyKey{"uid", "uniqueId", "createDate", "createdDate", "createTime", "createdAt", "creationDate", "creationTimestamp"}
+// lifeKeys are the outputs in which providers commonly give what is new in each life of an
+// object. A record has the first that was set, so a new one must go at the end of nestedLifeKeys.
+var lifeKeys = []resource.PropertyKey{
+	"uid", "uniqueId", "createDate", "createdDate", "createTime", "createdAt", "creationDate", "creationTimestamp",
+	"creationTime", "createdTime", "createdOn", "timeCreated", "resourceGuid",
+}
 
-// LifeOf goes by the first of lifeKeys that is set.
+var nestedLifeKeys = []resource.PropertyPath{{"metadata", "uid"}, {"metadata", "creationTimestamp"}, {"systemData", "createdAt"}}
+
+// LifeOf goes by the first of those that is set. A secret one does not serve, since a record has it in plain text.
 func (Plain) LifeOf(_ context.Context, _ *Session, _ resource.URN, outputs resource.PropertyMap) (string, error) {
+	var candidates []resource.PropertyValue
 	for _, key := range lifeKeys {
-		if v := outputs[key]; v.IsString() && v.StringValue() != "" {
+		candidates = append(candidates, outputs[key])
+	}
+	for _, path := range nestedLifeKeys {
+		v, _ := path.Get(resource.NewProperty(outputs))
+		candidates = append(candidates, v)
+	}
+	for _, v := range candidates {
+		if v.IsString() && v.StringValue() != "" {
 			return v.StringValue(), nil
 		}
 	}

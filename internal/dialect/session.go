@@ -26,6 +26,8 @@ type Session struct {
 
 	connections memo.Map[engine.ProviderKey, Connection]
 	reachable   memo.Map[engine.ProviderKey, struct{}]
+	// accounts has what each cloud's provider has said of itself.
+	accounts memo.Map[engine.ProviderKey, *account]
 	// stored has, for each type, the stack's resources by the IDs of their objects.
 	stored memo.Map[string, map[string][]storedResource]
 

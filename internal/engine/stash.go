@@ -54,6 +54,49 @@ func (e *Engine) RegisterStash(s Stash) (Record, error) {
 	return Record{Found: true, ID: reply.GetId(), Outputs: outputs}, err
 }
 
+// Component is a request to register a local component that has no inputs.
+type Component struct {
+	Type, Name string
+	// Parent is "" for a child of the stack.
+	Parent  resource.URN
+	Aliases []*pulumirpc.Alias
+	// Protect is nil to have what the parent has.
+	Protect *bool
+}
+
+// RegisterComponent registers c, which keeps the outputs that it has until [Engine.SetOutputs] is called. It returns the URN that c
+// has in this run. That is its old one if --target keeps an alias from moving it. The program's transformations do not run on it.
+func (e *Engine) RegisterComponent(c Component) (resource.URN, error) {
+	monitor, err := e.monitor()
+	if err != nil {
+		return "", err
+	}
+	parent, err := e.orStack(c.Parent)
+	if err != nil {
+		return "", err
+	}
+	reply, err := monitor.RegisterResource(e.ctx, &pulumirpc.RegisterResourceRequest{
+		Type: c.Type, Name: c.Name, Parent: string(parent), Protect: c.Protect, Aliases: c.Aliases,
+		AcceptSecrets: true, AcceptResources: true, AliasSpecs: true, SupportsResultReporting: true,
+	})
+	return resource.URN(reply.GetUrn()), withoutCode(err)
+}
+
+// SetOutputs replaces those of a component, and waits until the stack has them. Call it once a run for each.
+// The engine takes them whatever the targets, unless it has left the component uncreated. Then it does not say so.
+func (e *Engine) SetOutputs(component resource.URN, outputs resource.PropertyMap) error {
+	monitor, err := e.monitor()
+	if err != nil {
+		return err
+	}
+	encoded, err := plugin.MarshalProperties(outputs, keepAll)
+	if err != nil {
+		return err
+	}
+	_, err = monitor.RegisterResourceOutputs(e.ctx, &pulumirpc.RegisterResourceOutputsRequest{Urn: string(component), Outputs: encoded})
+	return withoutCode(err)
+}
+
 // orStack returns parent. In place of "" it waits for the parent that the SDK would choose.
 func (e *Engine) orStack(parent resource.URN) (resource.URN, error) {
 	if parent != "" || !e.run.IsProgram {

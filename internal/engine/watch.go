@@ -34,23 +34,10 @@ func (e *Engine) WatchRegistrations(l Listener) error {
 	if hooks.beforeUpdate, err = e.registerListeningHook(l.Updating); err != nil {
 		return err
 	}
-	return e.addHooks(hooks, func(r Registration) bool {
-		l.Registered(r)
-		return true
-	})
+	return e.addHooks(hooks, l.Registered)
 }
 
-// WatchCreations calls creating for each of the wanted resources that is created or replaced
-// from now on, before whoever declared it gets a reply. An up stores the name of a hook with each.
-func (e *Engine) WatchCreations(wanted func(resource.URN) bool, creating func(resource.URN)) error {
-	name, err := e.registerListeningHook(creating)
-	if err != nil {
-		return err
-	}
-	return e.addHooks(hookNames{beforeCreate: name}, func(r Registration) bool { return wanted(r.URN) })
-}
-
-// hookNames are lists of at most one, so that they can be appended whether they are set or not.
+// hookNames are lists of one, so that they can be appended.
 type hookNames struct{ beforeCreate, beforeUpdate []string }
 
 func (e *Engine) registerListeningHook(tell func(resource.URN)) ([]string, error) {
@@ -61,9 +48,9 @@ func (e *Engine) registerListeningHook(tell func(resource.URN)) ([]string, error
 	return []string{name}, err
 }
 
-// addHooks registers a transform that shows each registration to wants, and adds the hooks to the custom resources that it
-// picks. The transform answers with the options that it was sent. It sends no properties, which leaves them as they are.
-func (e *Engine) addHooks(hooks hookNames, wants func(Registration) bool) error {
+// addHooks registers a transform that shows each registration to registered, and adds the hooks to each
+// custom resource. The transform answers with the options that it was sent. It sends no properties, which leaves them as they are.
+func (e *Engine) addHooks(hooks hookNames, registered func(Registration)) error {
 	monitor, err := e.monitor()
 	if err != nil {
 		return err
@@ -74,9 +61,13 @@ func (e *Engine) addHooks(hooks hookNames, wants func(Registration) bool) error 
 			return nil, err
 		}
 		r, err := e.registrationOf(&got)
-		opts := got.GetOptions()
-		if err != nil || !wants(r) || !r.Custom || opts == nil {
+		if err != nil {
 			return nil, err
+		}
+		registered(r)
+		opts := got.GetOptions()
+		if !r.Custom || opts == nil {
+			return nil, nil
 		}
 		if opts.Hooks == nil {
 			opts.Hooks = &pulumirpc.RegisterResourceRequest_ResourceHooksBinding{}

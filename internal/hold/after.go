@@ -46,7 +46,10 @@ func After[A any, O pulumi.Output](ctx *pulumi.Context, in pulumi.Input, f func(
 			return v, err
 		case !v.Known:
 			// To skip the callback in an up would delete what it declared before, so that is for package rule to allow.
-			return c.onceSettled(v)
+			if v, err = c.onceSettled(v); err != nil {
+				return v, err
+			}
+			return v, c.world.rescueKeptValues()
 		}
 		inner := enclosure{sdk.Distinct(slices.Concat(c.outer.deps, v.Deps)), slices.Clip(c.outer.secrets), &c.position}
 		if v.Secret {

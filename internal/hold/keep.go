@@ -1,17 +1,28 @@
 package hold
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/kept"
 	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
-	"github.com/readafter/readafter/internal/upstream"
 )
+
+// keeper is where one Keep has its value. Its methods are as those of kept.Keep.
+type keeper interface {
+	reader.Store
+	Settle(result reader.Result, picked kept.Value) (kept.Value, error)
+	Explain(error) error
+}
+
+var errKeepInApply = errors.New("read.Keep is inside the callback of an ApplyT, and the engine would delete its value whenever that is skipped\n" +
+	"  use read.After in place of ApplyT, or pass the output itself as the ID")
 
 // Keep is read.Keep.
 func Keep[R pulumi.CustomResource, S any, O pulumi.Output](ctx *pulumi.Context, get Getter[R, S],
@@ -24,7 +35,6 @@ func Keep[R pulumi.CustomResource, S any, O pulumi.Output](ctx *pulumi.Context, 
 	if err != nil {
 		return sdk.Rejected[O](err)
 	}
-	o.program.run.Kept.Declare(name)
 	return inBackground[O](o.call, func() (sdk.Value, error) {
 		result, err := o.finish()
 		if err != nil {
@@ -47,71 +57,55 @@ func Keep[R pulumi.CustomResource, S any, O pulumi.Output](ctx *pulumi.Context, 
 
 // keep returns the value that a result gives, once the stack has it.
 func keep[O pulumi.Output](o *objectCall, result reader.Result, pick func() O) (v sdk.Value, err error) {
-	var slot *kept.Slot
-	if o.store != nil {
-		slot = o.store.slot
-	}
-	if result.Verdict.Action == rule.UseFallback {
-		stored := slot.Stored()
-		v = sdk.Value{Known: true, Secret: stored.Secret}
-		if v.V, err = kept.Decode[O](stored.Value); err != nil {
-			return v, err
-		}
-		return v, slot.Carry()
-	}
-	v.Secret = slot.WasSecret()
-	var text string
+	var picked kept.Value
 	if result.Verdict.Action == rule.Read {
-		if v, err = sdk.Await(o.ctx.Context(), pick()); err == nil && v.Known {
-			text, err = kept.Encode[O](v.V)
-		}
+		v, err = sdk.Await(o.ctx.Context(), pick())
+		picked.Secret = v.Secret
 	}
-	switch {
-	case err != nil || slot == nil:
+	if err == nil && v.Known {
+		picked.JSON, err = kept.Encode[O](v.V)
+	}
+	if err != nil || o.store == nil {
 		return v, err
-	case !v.Known:
-		return v, slot.Postpone()
 	}
-	return v, slot.Put(text, v.Secret, result.Facts.Object == rule.Observation{Sighting: rule.Ready})
+	given, err := o.store.Settle(result, picked)
+	v.Secret = given.Secret
+	if err == nil && result.Verdict.Action == rule.UseFallback {
+		v.Known = true
+		v.V, err = kept.Decode[O](given.JSON)
+	}
+	return v, err
 }
 
-// guardKeptValues fails the run if a resource that the body of a tracked program has declared fails, while the stack holds a value whose Keep has
-// not been called. Under --continue-on-error the callback that calls it is skipped, and the engine would delete the value unless the program fails.
-func (w world) guardKeptValues() {
-	p := w.program
-	declared := p.declared.All()
-	if !w.isReal || p.ctx.DryRun() || len(declared) == 0 {
-		return
+// keepers waits for the values in read.Keepers, adds them to in, and returns their digest. That is "" if there are none, or one is unknown.
+func (o *objectCall) keepers(in *inputs) (string, error) {
+	if len(o.settings.Keepers) == 0 {
+		return "", nil
 	}
-	release := sdk.KeepAlive(p.ctx)
-	go func() {
-		defer release()
-		failed, ok := p.firstFailed(declared)
-		if !ok {
-			return
-		}
-		names, err := p.run.Kept.Undeclared()
-		if err == nil && len(names) > 0 {
-			err = fmt.Errorf("%s has failed, so the program may not get to read.Keep %s: it ends in this error so that nothing is deleted",
-				failed.Label, redact.List(names))
-		}
+	values := pulumi.Array(o.settings.Keepers)
+	if err := in.await(o.ctx, "a value in read.Keepers", values); err != nil || !in.flags.Known {
+		return "", err
+	}
+	encoded, err := sdk.Encode(o.ctx, pulumi.Map{"keepers": values})
+	if err != nil {
+		return "", fmt.Errorf("read.Keepers: %w", err)
+	}
+	digest, err := kept.DigestKeepers(encoded["keepers"])
+	if err != nil {
+		return "", fmt.Errorf("read.Keepers: %w", err)
+	}
+	return digest, nil
+}
+
+// newKeeper waits for the Keep's aliases. It returns nil where there is no stack to keep a value in.
+func (o *objectCall) newKeeper(s settled, at dialect.Address, query fmt.Stringer, keepers string) (keeper, error) {
+	request := kept.Request{At: at, Query: query, Keepers: keepers, Parent: s.parent, Protect: o.opts.All.Protect, InCallback: o.outer.position != nil}
+	for _, given := range o.opts.All.Aliases {
+		alias, err := sdk.AwaitAlias(o.ctx.Context(), given)
 		if err != nil {
-			sdk.FailRun(p.ctx, err) // The waits go on, as the flag asks.
+			return nil, err
 		}
-	}()
-}
-
-// firstFailed waits for resources, until one turns out to have failed or to have been left uncreated by a failure.
-func (p *program) firstFailed(resources []pulumi.Resource) (rule.Upstream, bool) {
-	for _, r := range resources {
-		custom, ok := r.(pulumi.CustomResource)
-		if !ok || upstream.IsBeingDeclared(r, &p.run.Reads) {
-			continue
-		}
-		// An error is the resource's own, and fails the run by itself.
-		if found, err := p.run.Ledger.Custom(custom); err == nil && len(found) == 1 && found[0].State == rule.Failed {
-			return found[0], true
-		}
+		request.Aliases = append(request.Aliases, alias)
 	}
-	return rule.Upstream{}, false
+	return o.world.keeper(request, o.subject(s)), nil
 }

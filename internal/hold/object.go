@@ -72,7 +72,7 @@ type objectCall struct {
 	getter *heldGetter
 	id     identifier
 	// store is set for a Keep on the engine, once its request is made.
-	store *keptValue
+	store keeper
 	// done lets the run end.
 	done func()
 }
@@ -133,6 +133,10 @@ func (o *objectCall) request() (reader.Request, error) {
 	if err := in.await(o.ctx, "its state", o.getter.state); err != nil {
 		return failed, err
 	}
+	keepers, err := o.keepers(&in)
+	if err != nil {
+		return failed, err
+	}
 
 	added, err := o.getter.transformed(o.ctx.Context())
 	if err != nil {
@@ -160,12 +164,10 @@ func (o *objectCall) request() (reader.Request, error) {
 	provider := o.world.provider(o, s, at, slices.Concat(o.opts.All.AdditionalSecretOutputs, added.Secret))
 	o.chooseSource(&request, provider, own, script)
 	if o.kind == rule.Keep {
-		o.store = o.world.store(o, s, at, id.query)
-	}
-	if o.store != nil {
+		o.store, err = o.newKeeper(s, at, id.query, keepers)
 		request.Store = o.store
 	}
-	return request, nil
+	return request, err
 }
 
 // admit returns the facts that need no waiting, or an error if they show that the call cannot be served.
@@ -181,11 +183,14 @@ func (o *objectCall) admit(hasScript bool) (rule.Facts, error) {
 	if refusal := rule.Admit(f); refusal != "" {
 		return f, fmt.Errorf("%s\n  %s", refusal, dialect.OldEngineRemedy)
 	}
-	// An up may add to the stack, and Keep must know which of its upstreams were there before.
-	if o.kind == rule.Keep {
-		err = o.world.loadStack()
+	if o.kind != rule.Keep {
+		return f, nil
 	}
-	return f, err
+	if o.position.InApply {
+		return f, errKeepInApply
+	}
+	// An up adds to the stack, and a migration must know which upstreams were there before.
+	return f, o.world.loadStack()
 }
 
 // consultStack notes in f whether the stack holds a Find. A Get looks there only if it must, so here it makes sure that it may.

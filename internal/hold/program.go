@@ -121,6 +121,5 @@ func Program(ctx *pulumi.Context, body pulumi.RunFunc) error {
 		return err
 	}
 	p.watchExports()
-	w.guardKeptValues()
 	return nil
 }

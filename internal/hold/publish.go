@@ -49,7 +49,7 @@ func (o *objectCall) publishFailure(label reader.Label, err error) error {
 	defer o.done()
 	// If the waits have ended, err is only the echo of a failure elsewhere.
 	if o.store != nil && o.program.waits.Err() == nil {
-		err = o.store.slot.Explain(err)
+		err = o.store.Explain(err)
 	}
 	err = o.program.fail(label.String(), err)
 	o.getter.drop(err)

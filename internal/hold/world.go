@@ -1,13 +1,12 @@
 package hold
 
 import (
-	"fmt"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/kept"
 	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
@@ -109,12 +108,21 @@ func (w world) provider(o *objectCall, s settled, at dialect.Address, askedSecre
 	}
 }
 
-// store returns the place where a Keep has its value, or nil.
-func (w world) store(o *objectCall, s settled, at dialect.Address, query fmt.Stringer) *keptValue {
+// keeper returns the place where a Keep has its value, or nil.
+func (w world) keeper(request kept.Request, subject upstream.Subject) keeper {
 	if !w.isReal {
 		return nil
 	}
-	return &keptValue{call: o.call, parent: s.parent, at: at, query: query}
+	r := w.program.run
+	return r.Kept.Keep(request, r.Ledger.View(subject))
+}
+
+// rescueKeptValues is as for kept.Store.Rescue.
+func (w world) rescueKeptValues() error {
+	if !w.isReal {
+		return nil
+	}
+	return w.program.run.Kept.Rescue()
 }
 
 func (w world) canCheckExistence() (bool, error) {
@@ -155,14 +163,10 @@ func (w world) newTracker() *upstream.Tracker {
 
 // listen has the engine tell the tracker of what is registered from now on.
 func (w world) listen(tracker *upstream.Tracker) error {
-	if !w.isReal {
+	if !w.isReal || !w.program.ctx.DryRun() {
 		return nil
 	}
-	r := w.program.run
-	if err := r.Kept.WatchUpstreams(); err != nil || !w.program.ctx.DryRun() {
-		return err
-	}
-	return r.Engine.WatchRegistrations(tracker)
+	return w.program.run.Engine.WatchRegistrations(tracker)
 }
 
 // script returns the script of the named read, or nil.

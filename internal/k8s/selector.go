@@ -34,6 +34,9 @@ type query struct {
 	ownerID string
 }
 
+// Namespace is for read.Keep, whose value is void once that is made anew.
+func (q query) Namespace() string { return q.namespace }
+
 // String completes "an object that". read.Keep stores it, so what a release has given must not change.
 func (q query) String() string {
 	if q.owner != nil {

@@ -14,25 +14,25 @@ import (
 	"github.com/readafter/readafter/internal/sdk"
 )
 
-var sample = Record{Version: format, Serial: 3, Anchor: "anchor", Value: `"v"`, Provenance: rule.Provenance{
-	Object: "test:index:Secret db", Places: []rule.Place{{Settings: map[string]string{"region": "x"}}}, Lives: []rule.Life{{Type: "T", Name: "app", ID: "1"}},
+var sample = Record{Version: format, Serial: 3, Salt: "salt", Value: `"v"`, Provenance: rule.Provenance{
+	Object: "test:index:Secret db", Keepers: "keepers", Lives: []rule.Life{{Type: "T", Name: "app", ID: "1"}},
+	Places: []rule.Place{{Settings: map[string]string{"region": "x"}}, {Settings: map[string]string{}, Variables: map[string]string{}}},
 }}
 
 func TestARecordComesBackAndHidesItsSecrets(t *testing.T) {
-	input := sample.input()
-	assert.True(t, input.ObjectValue()["value"].IsSecret())
-	assert.True(t, input.ObjectValue()["places"].IsSecret())
-	back, err := parse(input)
-	require.NoError(t, err)
-	assert.Equal(t, sample, back)
+	encoded := sample.encoded()
+	for _, key := range []resource.PropertyKey{"value", "places", "keepers", "salt"} {
+		assert.True(t, encoded.ObjectValue()[key].IsSecret(), key)
+	}
+	back := parse(encoded)
+	require.NoError(t, back.err)
+	assert.Equal(t, sample, back.Record)
 }
 
 func TestARecordThatCannotBeUsed(t *testing.T) {
-	_, err := parse(resource.NewPropertyValue(map[string]any{"version": 3, "value": 7}))
-	require.ErrorContains(t, err, "upgrade readafter")
+	require.ErrorContains(t, parse(resource.NewPropertyValue(map[string]any{"version": 4, "value": 7})).err, "upgrade readafter")
 	for _, damaged := range []any{nil, "text", map[string]any{"version": 2, "value": 7}} {
-		_, err = parse(resource.NewPropertyValue(damaged))
-		require.ErrorContains(t, err, "damaged")
+		require.ErrorContains(t, parse(resource.NewPropertyValue(damaged)).err, "damaged")
 	}
 }
 
@@ -45,18 +45,17 @@ func TestOnlyWhatComesBackFromJSONIsKept(t *testing.T) {
 	require.Error(t, err)
 }
 
-func TestAStackKeepsTheShortNamesThatItHas(t *testing.T) {
+func TestAShortNameIsOnlyForItsOwnType(t *testing.T) {
 	ctx := (&mocks.Monitor{Stored: map[resource.URN]resource.PropertyMap{
-		mocks.URN(engine.StashType, "eu,us-kept-secret"):       {"input": sample.input()},
+		mocks.URN(engine.StashType, "eu,us-kept-secret"):       {"input": sample.encoded()},
 		mocks.URN(engine.StashType, "eu,us-kept-secret-epoch"): {"input": resource.NewProperty(0.0)},
 		mocks.URN(engine.StashType, "not-kept-by-us"):          {"input": resource.NewProperty("text")},
 	}}).Context(t, false)
-	store := &Store{Engine: engine.New(ctx.Context(), sdk.MonitorOf(ctx))}
-	x, err := store.load()
+	x, err := (&Store{Engine: engine.New(ctx.Context(), sdk.MonitorOf(ctx))}).load()
 	require.NoError(t, err)
-	assert.Equal(t, "-kept-secret", x.suffix("test:index:Secret"))
-	assert.Equal(t, "-kept-other-core-v1-secret", x.suffix("other:core/v1:Secret"))
-	names, err := store.Undeclared()
-	require.NoError(t, err)
-	assert.Equal(t, []string{"eu,us"}, names)
+	own := name(mocks.URN("test:index:Secret", "eu,us"))
+	found := x.recordsOf(own)
+	require.Len(t, found, 1)
+	assert.Equal(t, own, found[0].owner())
+	assert.Empty(t, x.recordsOf(name(mocks.URN("other:core/v1:Secret", "eu,us"))))
 }

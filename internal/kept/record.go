@@ -1,12 +1,3 @@
-// Package kept is what read.Keep stores in a stack. Every later release must open it: see testdata/stacks.
-//
-// A Keep has these resources, all of the built-in type Stash:
-//
-//	NAME-kept-KIND          holds the record
-//	NAME-kept-KIND-epoch    is the anchor. It never changes, so its ID finds the record after an alias has moved both.
-//	NAME-kept-KIND-life-N   is a marker, which the engine replaces with one upstream
-//	NAME-kept-KIND-latest-N holds the record if a targeted up would not let the first be written. It is
-//	                        a read, which the engine stores whatever the targets, and the next full up drops it.
 package kept
 
 import (
@@ -16,78 +7,86 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/value"
 )
 
 // format is the one that this release writes.
-const format = 2
+const format = 3
 
 // Record is a kept value, and where it came from.
 type Record struct {
 	Version int `json:"version"`
 	// Serial counts the changes, so that of two records of one Keep the later is known.
 	Serial int `json:"serial"`
-	// Anchor is the ID of the anchor, or "" if a targeted up left that uncreated.
-	Anchor string `json:"anchor"`
 	rule.Provenance
-	// Value is JSON. The state always has it encrypted, because a Stash also keeps its first input for ever.
+	// Value is JSON. The state always has it encrypted.
 	Value  string `json:"value"`
 	Secret bool   `json:"secret"`
 	// CheckSeesObject is true if an existence check found the object while it was there, so that its miss can be believed.
 	CheckSeesObject bool `json:"checkSeesObject"`
+	// InCallback is true if the Keep is inside a read.After, which a targeted up may skip.
+	InCallback bool `json:"inCallback,omitempty"`
 
-	// Epoch is in format 1 only. It is the anchor's ID and input, either of which changed when an upstream was replaced.
-	Epoch string `json:"epoch,omitempty"`
+	// Void is why the value had ceased to count by the time that it was migrated from format 1, or "".
+	Void string `json:"void,omitempty"`
+	// Salt is the same in all the records of a stack. It keeps a confirmation code, which is printed, from giving away a short password.
+	Salt string `json:"salt,omitempty"`
+	// Spent are the confirmation codes that have been used on this Keep.
+	Spent []string `json:"spent,omitempty"`
 }
 
-// parse takes the stored input of a Stash, and returns the record in today's form, but with the version that it had.
-func parse(input resource.PropertyValue) (r Record, err error) {
-	text, err := json.Marshal(value.Reveal(resource.PropertyMap{"": input})[""])
-	if err == nil {
-		err = json.Unmarshal(text, &r)
-	}
-	if r.Version > format {
-		return r, fmt.Errorf("its stored value has format %d, and this release knows format %d: upgrade readafter", r.Version, format)
-	}
-	if err != nil || r.Version < 1 {
-		return r, errors.New("its stored value is damaged: restore the state, or remove the Stash with pulumi state delete")
-	}
-	if r.Version == 1 {
-		r.Anchor, _, _ = strings.Cut(r.Epoch, "/")
-		// It did not say where its provider led, or which upstreams were only members of a component.
-		r.Lives = slices.DeleteFunc(r.Lives, func(l rule.Life) bool { return strings.HasPrefix(l.Type, "pulumi:providers:") })
-		for i := range r.Lives {
-			r.Lives[i].Indirect = true
-		}
-	}
-	return r, nil
+// stored is a record as the stack has it, or else why that cannot be used.
+type stored struct {
+	Record
+	former formerFields
+	urn    resource.URN
+	err    error
 }
 
-// input is the inverse of parse, for a record of today's format.
-func (r Record) input() resource.PropertyValue {
+// parse takes a record of any format.
+func parse(encoded resource.PropertyValue) (r stored) {
+	text, err := json.Marshal(value.Reveal(resource.PropertyMap{"": encoded})[""])
+	err = errors.Join(err, json.Unmarshal(text, &r.Record), json.Unmarshal(text, &r.former))
+	switch {
+	case r.Version > format:
+		r.err = fmt.Errorf("its stored value has format %d, and this release knows format %d: upgrade readafter", r.Version, format)
+	case err != nil || r.Version < 1:
+		r.err = errors.New("its stored value is damaged: restore the state, or remove the value with pulumi state delete")
+	}
+	return r
+}
+
+// encoded is the inverse of parse.
+func (r Record) encoded() resource.PropertyValue {
 	var fields map[string]any
 	text, _ := json.Marshal(r) // It is all plain data.
 	_ = json.Unmarshal(text, &fields)
-	input := resource.NewPropertyMapFromMap(fields)
+	encoded := resource.NewPropertyMapFromMap(fields)
 	// The digest of a short password would give it away.
-	for _, key := range []resource.PropertyKey{"value", "places"} {
-		if input.HasValue(key) {
-			input[key] = resource.MakeSecret(input[key])
+	for _, key := range []resource.PropertyKey{"value", "places", "keepers", "salt"} {
+		if encoded.HasValue(key) {
+			encoded[key] = resource.MakeSecret(encoded[key])
 		}
 	}
-	return resource.NewProperty(input)
+	return resource.NewProperty(encoded)
 }
 
-// Digest returns a short text that stands for parts.
-func Digest(parts ...string) string {
+// outputs returns those of a resource that holds r.
+func (r Record) outputs() resource.PropertyMap { return resource.PropertyMap{recordKey: r.encoded()} }
+
+func (r Record) isIn(got engine.Record) bool { return parse(got.Outputs[recordKey]).equals(r) }
+
+func (r Record) equals(other Record) bool { return r.encoded().DeepEquals(other.encoded()) }
+
+// digest returns a short text that stands for parts. Records hold such texts, so it must never change.
+func digest(parts ...string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
 	return hex.EncodeToString(sum[:6])
 }

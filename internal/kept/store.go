@@ -1,44 +1,46 @@
 package kept
 
 import (
-	"regexp"
+	"cmp"
+	"crypto/rand"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
+	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/memo"
 )
 
-const infix = "-kept-"
-
 // Store is the kept values of a run's stack. It is safe for concurrent use.
 type Store struct {
-	Engine *engine.Engine
+	Engine   *engine.Engine
+	Dialects *dialect.Session
 
-	loaded memo.Value[*index]
-	// declared has the name of each Keep that the program has called.
-	declared sync.Map
-	// created has the URN of each watched upstream that this run creates.
-	created sync.Map
+	loaded  memo.Value[*index]
+	rescued memo.Value[struct{}]
+	// claimed has the URN of each record that a Keep of this run has taken for its own.
+	claimed sync.Map
+	voided  voidValues
 }
 
 // index is the records as the last up left them.
 type index struct {
 	snapshot *engine.Snapshot
-	byURN    map[resource.URN]stored
-	byAnchor map[string][]stored
-	// shortNamed has the types whose Stashes are named as format 1 named them.
-	shortNamed map[string]bool
+	// records are ordered by type and URN.
+	records []stored
+	byURN   map[resource.URN]stored
+	// salt is that of the stack's records, or a new one if there are none.
+	salt string
+	// hasNestedHolder is true if a holder has a parent other than the stack.
+	hasNestedHolder bool
 }
 
-// stored is a record, or else why it cannot be used.
-type stored struct {
-	Record
-	err error
-}
+// recordKey is the output of a holder or a Stash that has the record.
+const recordKey = "input"
 
 func (s *Store) load() (*index, error) {
 	return s.loaded.Get(func() (*index, error) {
@@ -46,81 +48,76 @@ func (s *Store) load() (*index, error) {
 		if err != nil {
 			return nil, err
 		}
-		x := &index{snapshot, map[resource.URN]stored{}, map[string][]stored{}, map[string]bool{}}
-		for _, urn := range snapshot.OfType(engine.StashType) {
+		x := &index{snapshot: snapshot, byURN: map[resource.URN]stored{}}
+		for _, urn := range slices.Concat(snapshot.OfType(HolderType), snapshot.OfType(engine.StashType)) {
 			outputs, err := snapshot.Outputs(urn)
 			if err != nil {
 				return nil, err
 			}
-			// The input of an anchor or a marker is a number.
-			if !strings.Contains(urn.Name(), infix) || outputs["input"].IsNumber() {
+			// A holder has no output until its first value is stored. The other Stashes of older formats have a number.
+			if !strings.Contains(urn.Name(), infix) || !outputs.HasValue(recordKey) || outputs[recordKey].IsNumber() {
 				continue
 			}
-			var r stored
-			r.Record, r.err = parse(outputs["input"])
-			x.byURN[urn] = r
-			x.byAnchor[r.Anchor] = append(x.byAnchor[r.Anchor], r)
-			if token, _, _ := strings.Cut(r.Object, " "); strings.HasSuffix(urn.Name(), shortSuffix(token)) {
-				x.shortNamed[token] = true
-			}
+			r := parse(outputs[recordKey])
+			r.urn = urn
+			x.records, x.byURN[urn] = append(x.records, r), r
+			x.salt = cmp.Or(x.salt, r.Salt, r.former.Anchor, r.former.Epoch)
+			x.hasNestedHolder = x.hasNestedHolder || urn.Type() == HolderType && name(urn).parents() != ""
 		}
+		x.salt = cmp.Or(x.salt, rand.Text())
 		return x, nil
 	})
 }
 
-var notAName = regexp.MustCompile(`[^a-z0-9]+`)
-
-// suffix returns what follows a Keep's name in that of its record. It has the package and the kind of what is
-// read, since two providers may each have a Secret. A stack that has the shorter names of format 1 keeps them.
-func (x *index) suffix(token string) string {
-	if x.shortNamed[token] {
-		return shortSuffix(token)
+// recordsOf returns all that the stack has under the name of a Keep, in any format.
+func (x *index) recordsOf(n name) (found []stored) {
+	for _, urn := range []resource.URN{n.holder(), n.spare(n.long()), n.sibling(engine.StashType, n.long())} {
+		if r, ok := x.byURN[urn]; ok {
+			found = append(found, r)
+		}
 	}
-	return infix + notAName.ReplaceAllString(strings.ToLower(token), "-")
+	// The short name has only the kind, so it may be that of a Keep on another provider.
+	for _, urn := range []resource.URN{n.spare(n.short()), n.sibling(engine.StashType, n.short())} {
+		if r, ok := x.byURN[urn]; ok && (r.err != nil || r.token() == string(n.urn().Type())) {
+			found = append(found, r)
+		}
+	}
+	return found
 }
 
-func shortSuffix(token string) string {
-	return infix + strings.ToLower(token[strings.LastIndex(token, ":")+1:])
+// unclaimed returns a record of the object that no Keep of this run has taken so far.
+func (s *Store) unclaimed(x *index, object string) (stored, bool) {
+	for _, r := range x.records {
+		if _, claimed := s.claimed.Load(r.urn); !claimed && r.Object == object {
+			return r, true
+		}
+	}
+	return stored{}, false
 }
 
-// WatchUpstreams has the engine tell the store when it creates an upstream that only a marker tells from its last life. Call it
-// before the first resource. Without it, a creation shows only if a refresh came before the run, and the stack is loaded in time.
-func (s *Store) WatchUpstreams() error {
-	x, err := s.load()
-	if err != nil {
-		return err
+// saveSpare returns once the spare of a Keep has r.
+func (s *Store) saveSpare(keep name, r Record) error {
+	spare, err := s.Engine.RegisterRead(engine.Read{Type: engine.StashType, Name: keep.spare(keep.long()).Name(), ID: "latest", State: r.outputs()})
+	if err == nil && !r.isIn(spare) {
+		return errors.New("the engine did not store its value: run the up again, without flags")
 	}
-	marked := map[[2]string]bool{}
-	for _, r := range x.byURN {
-		for _, life := range r.Lives {
-			if life.UID == "" && life.ID != "" {
-				marked[[2]string{life.Type, life.Name}] = true
+	return err
+}
+
+// Rescue is for a targeted up that skips the callback of a read.After. The engine would delete a holder that was
+// declared there, if the targets take in that or its parent. So this copies the value of each Keep in a callback to its spare.
+func (s *Store) Rescue() error {
+	_, err := s.rescued.Get(func() (none struct{}, err error) {
+		x, err := s.load()
+		if err != nil {
+			return none, err
+		}
+		for _, r := range x.records {
+			if r.InCallback && r.err == nil && r.urn.Type() == HolderType {
+				err = errors.Join(err, s.saveSpare(r.owner(), r.Record))
 			}
 		}
-	}
-	if len(marked) == 0 {
-		return nil
-	}
-	return s.Engine.WatchCreations(
-		func(urn resource.URN) bool { return marked[[2]string{string(urn.Type()), urn.Name()}] },
-		func(urn resource.URN) { s.created.Store(urn, true) })
-}
-
-// Declare notes that the program has a Keep of that name.
-func (s *Store) Declare(name string) { s.declared.Store(name, true) }
-
-// Undeclared returns the names of the stored Keeps that the program has not called so far.
-func (s *Store) Undeclared() (names []string, err error) {
-	x, err := s.load()
-	if err != nil {
-		return nil, err
-	}
-	for urn, r := range x.byURN {
-		name := urn.Name()[:strings.LastIndex(urn.Name(), infix)]
-		if _, declared := s.declared.Load(name); !declared && r.Version > 0 {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names), nil
+		return none, err
+	})
+	return err
 }

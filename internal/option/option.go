@@ -80,6 +80,8 @@ type Settings struct {
 	// Upstreams are followed as those of a dependsOn are.
 	Upstreams []pulumi.Resource
 	Watches   []Watch
+	// Keepers are the values in read.Keepers.
+	Keepers []pulumi.Input
 
 	// The checks, in the order in which they must pass. Each may be nil.
 

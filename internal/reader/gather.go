@@ -44,20 +44,20 @@ func (r *read) recall(ctx context.Context) error {
 	if err := r.Store.Open(r.Facts); err != nil {
 		return err
 	}
-	if rule.Decide(r.Facts).Action != rule.Read {
-		return nil
+	if verdict, err := r.decide(); err != nil || verdict.Action != rule.Read {
+		return err
 	}
 
 	// The store may have to ask a provider. The request waits out a fault there for as long as one in a check of its object.
-	var answer atomic.Pointer[Recollection]
-	facts := r.Facts
+	var answer atomic.Pointer[rule.Provenance]
+	store, facts := r.Store, r.Facts
 	ask := Check{What: "its provider to say where it leads", Try: func(ctx context.Context, _ Look) error {
-		recalled, err := r.Store.Recall(ctx, facts)
+		now, err := store.Locate(ctx, facts)
 		if notYet, ok := errors.AsType[*wait.NotYet](err); ok {
 			return wait.Unsuref("%s", notYet.Reason) // No answer here is news of the object.
 		}
 		if err == nil {
-			answer.Store(&recalled)
+			answer.Store(&now)
 		}
 		return err
 	}}
@@ -67,12 +67,14 @@ func (r *read) recall(ctx context.Context) error {
 		return err
 	}
 	// There is no answer if a preview has met an error that the user wants to be tried again.
-	if answer.Load() == nil {
+	now := answer.Load()
+	if now == nil {
 		r.Facts.Object = asking.Facts.Object
 		return nil
 	}
-	if recalled := answer.Load(); recalled.Counts {
+	recalled, err := store.Recall(*now)
+	if recalled.Counts {
 		r.Facts.OnMiss, r.Facts.CheckSawObjectBefore = rule.MissIsStored, recalled.CheckSawObject
 	}
-	return nil
+	return err
 }

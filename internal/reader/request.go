@@ -81,8 +81,11 @@ type Stack interface {
 type Store interface {
 	// Open is called once in every run, whatever becomes of the read.
 	Open(rule.Facts) error
-	// Recall is called only if the read may go ahead, and says whether a stored value counts. It is called again after a *wait.NotYet.
-	Recall(context.Context, rule.Facts) (Recollection, error)
+	// Locate says where the read would be made now. It is called only if the read may go ahead, and again after a
+	// *wait.NotYet. A call that takes too long is left running, so it must change nothing.
+	Locate(context.Context, rule.Facts) (rule.Provenance, error)
+	// Recall is given what Locate has found, and says whether a stored value counts there.
+	Recall(rule.Provenance) (Recollection, error)
 }
 
 // Recollection is what a [Store] has for a read.

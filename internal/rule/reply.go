@@ -92,7 +92,7 @@ func AfterReply(f Facts, sent Verdict, reply Reply) Verdict {
 		return Verdict{Fail, "nothing was read: its provider has renderYamlToDirectory, or has skipUpdateUnreachable and cannot reach its cluster\n" +
 			"  read through a provider without that setting, or run again once the cluster is back"}
 
-	case MissMayDefer(f):
+	case missDefers(f):
 		return deferredMiss(f)
 
 	case reply == ZeroOutputs && f.OnMiss == MissIsStored:

@@ -112,7 +112,7 @@ func byObject(f Facts) Verdict {
 	case seen == Unseen && f.HasChecks:
 		return Verdict{Action: Check}
 
-	case MissMayDefer(f) && f.OnMiss != MissIsDone && (seen == Missing || seen == Inconclusive || seen == Unready):
+	case missDefers(f) && f.OnMiss != MissIsDone && (seen == Missing || seen == Inconclusive || seen == Unready):
 		return deferredMiss(f)
 
 	// A check that has seen the object before is believed when it no longer does.

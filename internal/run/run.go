@@ -86,7 +86,8 @@ func Of(ctx *pulumi.Context) *Run {
 }
 
 func newRun(e *engine.Engine) *Run {
-	r := &Run{Engine: e, Dialects: dialect.NewSession(e), Kept: &kept.Store{Engine: e}}
+	r := &Run{Engine: e, Dialects: dialect.NewSession(e)}
+	r.Kept = &kept.Store{Engine: e, Dialects: r.Dialects}
 	r.Ledger = upstream.NewLedger(e, &r.Reads)
 	r.Waits, r.endWaits = context.WithCancelCause(e.Context())
 	return r

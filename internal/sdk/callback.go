@@ -8,9 +8,10 @@ import (
 // The SDK tells no one that it is running a callback, so the functions here look at the goroutine's stack.
 // They cannot see a callback that has started another goroutine.
 
-// InApply reports whether the caller runs inside the callback of an ApplyT.
+// InApply reports whether the caller runs inside the callback of an ApplyT, or of one of the Apply functions of pulumix.
 func InApply() bool {
-	return IsCalledFrom("github.com/pulumi/pulumi/sdk/v3/go/internal.(*OutputState).applyTWithApplier")
+	const sdk = "github.com/pulumi/pulumi/sdk/v3/go/"
+	return IsCalledFrom(sdk+"internal.(*OutputState).applyTWithApplier") || IsCalledFrom(sdk+"pulumix.Apply")
 }
 
 // nearStart is how far from the start of a goroutine IsCalledFrom looks, in calls.

@@ -172,6 +172,9 @@ func (p Provider) isExpected(at dialect.Address, f rule.Facts) (bool, error) {
 
 // edges returns the dependencies that a read is sent with.
 func edges(storable []rule.Upstream, f rule.Facts) (urns []resource.URN) {
+	if !rule.StoresEdges(f) {
+		return nil
+	}
 	for _, u := range storable {
 		if u.URN != "" {
 			urns = append(urns, resource.URN(u.URN))

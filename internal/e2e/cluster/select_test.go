@@ -87,7 +87,7 @@ func TestOwnedByUnderAComponentWithItsOwnProvider(t *testing.T) {
 	w.putWith("other", object{})
 	w.putWith("db-x7k2", object{"ownerReferences": []any{owner}})
 	assert.Equal(t, "db-x7k2", w.ok(up.Wait()).Outputs()["value"])
-	assert.Equal(t, []string{"db"}, w.Edges("live"))
+	assert.Empty(t, w.Edges("live"), "the read of a Keep has no edges")
 	w.clean(program)
 	require.NoError(t, w.remove(configMaps, "db-x7k2"))
 	assert.Equal(t, "db-x7k2", w.upByPlan(program).Outputs()["value"])

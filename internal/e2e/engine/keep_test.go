@@ -2,18 +2,23 @@ package engine
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/readafter/readafter/deps"
 	"github.com/readafter/readafter/internal/e2e/inproc"
 	"github.com/readafter/readafter/internal/e2e/standin"
-	"github.com/readafter/readafter/internal/golden"
+	"github.com/readafter/readafter/output"
 	"github.com/readafter/readafter/read"
 )
 
@@ -98,8 +103,8 @@ func TestKeepTakesNoFaultForAMiss(t *testing.T) {
 
 func TestKeepRefusesWhatItWouldLose(t *testing.T) {
 	w := keptWorld(t, standin.Nothing)
-	w.State = regexp.MustCompile(`("version": ?)2\b`).ReplaceAll(w.State, []byte("${1}3"))
-	w.bothFail(installed("1", "-first"), "has format 3", "upgrade readafter")
+	w.State = regexp.MustCompile(`("version": ?)3\b`).ReplaceAll(w.State, []byte("${1}4"))
+	w.bothFail(installed("1", "-first"), "has format 4", "upgrade readafter")
 
 	w = newWorld(t)
 	w.cloud.Put(standin.Object{Name: "there"})
@@ -108,59 +113,296 @@ func TestKeepRefusesWhatItWouldLose(t *testing.T) {
 	}, "would not come back from JSON")
 }
 
-// keeps is the program that deployed the stored states.
-func keeps(ctx *pulumi.Context) {
-	installed("1", "-first")(ctx)
-	ctx.Export("labels", read.Keep(ctx, standin.GetThing, "labels", str("app-first"), func(t *standin.Thing) pulumi.StringMapOutput { return t.Labels }))
-}
-
-// storedWorld has a state that a release deployed with keeps, and the object has gone.
-func storedWorld(t *testing.T, fixture string) *world {
-	w := newWorld(t)
-	first := w.cloud.Put(standin.Object{Name: "app-first", Token: secret, Labels: map[string]string{"a": "b"}})
-	w.up(keeps)
-	w.cloud.Remove(first)
-	w.up(keeps)
-	w.State = golden.Stack(t, fixture, w.State)
-	return w
-}
-
-func (w *world) givesWhatWasStored(t *testing.T, r *inproc.Result) {
-	t.Helper()
-	assert.Equal(t, "b", text(t, r.Output("labels").AsMap().Get("a")))
-	assert.False(t, r.Output("labels").HasSecrets())
-	assert.Equal(t, secret, w.consumed())
-}
-
-func TestKeptFormat1IsMigrated(t *testing.T) {
-	w := storedWorld(t, "keep-1")
-	before := golden.Graph(w.Resources())
-	preview := w.preview(keeps, inproc.SavePlan())
-	w.givesWhatWasStored(t, preview)
-	for _, change := range preview.Changes() {
-		assert.Regexp(t, `^(update \w+-kept-thing|create first-kept-thing-life-\w+)$`, change)
-	}
-	w.givesWhatWasStored(t, w.up(keeps, inproc.Plan(preview.Plan)))
-	w.givesWhatWasStored(t, w.clean(keeps))
-	after := golden.Graph(w.Resources())
-	for urn, edges := range before {
-		if assert.Contains(t, after, urn); !strings.HasSuffix(urn, "-epoch") {
-			assert.Equal(t, edges, after[urn], urn)
+// own returns the names of the resources that the Keeps have in the stack.
+func (w *world) own() (names []string) {
+	for name := range w.Resources() {
+		if strings.Contains(name, "-kept-") {
+			names = append(names, name)
 		}
 	}
-	assert.NotContains(t, string(w.State), "replaceWith")
+	slices.Sort(names)
+	return names
 }
 
-func TestKeptFormat1IsVoidedInTheUpThatMigratesIt(t *testing.T) {
-	program := installed("2", "-first")
-	// The engine can delete the old anchor with its upstream only once something has loaded the built-in provider.
-	w := storedWorld(t, "keep-1")
-	w.staysVoid(w.withSlowProvider(program), "replaced")
-	storedWorld(t, "keep-1").staysVoid(tracked(program), "replaced")
+// quiet requires that neither a preview nor an up has a step of a Keep's own.
+func (w *world) quiet(program body) {
+	w.t.Helper()
+	for _, r := range []*inproc.Result{w.preview(program), w.up(program)} {
+		assert.Empty(w.t, r.StepsOf("-kept-"))
+	}
 }
 
-func TestKeptFormat2Opens(t *testing.T) {
-	w := storedWorld(t, "keep-2")
-	w.givesWhatWasStored(t, w.clean(keeps))
-	assert.Empty(t, w.up(keeps).Summary())
+func TestAKeepIsOneResourceWhateverItFollows(t *testing.T) {
+	program := func(members int) body {
+		return tracked(func(ctx *pulumi.Context) {
+			group := must(standin.NewGroup(ctx, "group"))
+			for i := range members {
+				thing(ctx, fmt.Sprint("member", i), nil, pulumi.Parent(group))
+			}
+			for _, name := range []string{"a", "b", "c"} {
+				ctx.Export(name, read.Keep(ctx, standin.GetThing, name, str("app-first"), tokenOf, deps.On(group)))
+			}
+		})
+	}
+	w := newWorld(t).deployAndLose(program(60))
+	w.quiet(program(60))
+	w.quiet(program(61))
+	assert.Equal(t, []string{"a-kept-standin-index-thing", "b-kept-standin-index-thing", "c-kept-standin-index-thing"}, w.own())
+}
+
+// Assumption: the engine stores a component's outputs whatever the targets, and with no step.
+func TestKeepStoresWhatItGivesUnderTarget(t *testing.T) {
+	w, program := keptWorld(t, standin.Nothing), installed("1", "-first")
+	for _, token := range []string{"second", "third"} {
+		object := w.cloud.Put(standin.Object{Name: "app-first", Token: token})
+		w.up(program, inproc.Target("consumer"))
+		w.clean(program)
+		w.cloud.Remove(object)
+		w.up(program, inproc.Target("consumer"))
+		assert.Equal(t, token, w.consumed())
+		assert.Len(t, w.own(), 1)
+	}
+	w.ok(w.Refresh())
+	w.quiet(program)
+	assert.Equal(t, "third", w.consumed())
+}
+
+// Assumption: a read of a Stash stores what it is sent, whatever the targets.
+func TestANewKeepStoresWhatItGivesUnderTarget(t *testing.T) {
+	w, program := newWorld(t), installed("1", "-first")
+	first := w.cloud.Put(standin.Object{Name: "app-first", Token: secret})
+	w.up(program, inproc.Target("app", "consumer"))
+	w.cloud.Remove(first)
+	w.ok(w.Refresh())
+	w.up(program, inproc.Target("consumer"))
+	assert.NotContains(t, string(w.State), secret)
+	w.stillGives(program)
+	assert.Equal(t, []string{"first-kept-standin-index-thing"}, w.own())
+}
+
+func TestATargetedUpThatMakesTheUpstreamAgainStoresTheNewValue(t *testing.T) {
+	for name, again := range map[string]func(*world) body{
+		"replaced": func(*world) body { return installed("2", "-first") },
+		"lost": func(w *world) body {
+			w.cloud.Remove(standin.Object{Name: "app"})
+			w.ok(w.Refresh())
+			return installed("1", "-first")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := keptWorld(t, standin.Nothing)
+			program := again(w)
+			second := w.cloud.Put(standin.Object{Name: "app-first", Token: "second"})
+			w.up(program, inproc.Target("app"))
+			w.cloud.Remove(second)
+			w.quiet(program)
+			assert.Equal(t, "second", w.consumed())
+		})
+	}
+}
+
+func TestTheUpstreamCanBeTargetedJustAfterTheObjectHasGone(t *testing.T) {
+	w, program := keptWorld(t, standin.Nothing), installed("1", "-first")
+	w.preview(program, inproc.Target("app"))
+	w.up(program, inproc.Target("app"))
+	w.stillGives(program)
+}
+
+func TestKeepStoresWhatItReadsInAnyCommand(t *testing.T) {
+	program := installed("1", "-first")
+	for name, command := range map[string]func(*world) *inproc.Result{
+		"refresh --run-program": func(w *world) *inproc.Result { return w.RefreshWith(program.run) },
+		"up --refresh":          func(w *world) *inproc.Result { return w.Up(program.run, inproc.WithRefresh()) },
+		"up --exclude":          func(w *world) *inproc.Result { return w.Up(program.run, inproc.Exclude("first-kept-*")) },
+		"up --replace":          func(w *world) *inproc.Result { return w.Up(program.run, inproc.Replace("first-kept-*")) },
+		"up --plan": func(w *world) *inproc.Result {
+			return w.Up(program.run, inproc.Plan(w.preview(program, inproc.SavePlan()).Plan))
+		},
+		"up --target, with another read left out": func(w *world) *inproc.Result {
+			w.t.Setenv("READAFTER_LEAVE_OUT", "other")
+			defer w.t.Setenv("READAFTER_LEAVE_OUT", "")
+			return w.Up(program.run, inproc.Target("consumer"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := keptWorld(t, standin.Nothing)
+			second := w.cloud.Put(standin.Object{Name: "app-first", Token: "second"})
+			w.ok(command(w))
+			w.cloud.Remove(second)
+			w.ok(command(w))
+			w.up(program)
+			assert.Equal(t, "second", w.consumed())
+		})
+	}
+}
+
+func TestAnUpdateThatSparesTheReadSparesTheStoredValue(t *testing.T) {
+	program := func(label, value string, watches bool) body {
+		return func(ctx *pulumi.Context) {
+			app := must(standin.NewThing(ctx, "app", &args{Value: str(value), Labels: pulumi.StringMap{"team": str(label)}}))
+			var follows pulumi.ResourceOption = deps.On(app)
+			if watches {
+				follows = read.ChangesWith(app, "token")
+			}
+			keepFirst(ctx, "first", follows)
+		}
+	}
+	for _, miss := range []standin.Miss{standin.Nothing, standin.Empty, standin.Zero} {
+		w := newWorld(t)
+		w.cloud.Miss = miss
+		w.deployAndLose(program("a", "info", false))
+		assert.Equal(t, []string{"update app"}, w.preview(program("b", "info", false)).Changes())
+		assert.Equal(t, []string{"update app"}, w.preview(program("a", "debug", true)).Changes())
+		// This update may bring the object back.
+		assert.Equal(t, []string{"update app", "update consumer"}, w.preview(program("a", "debug", false)).Changes())
+	}
+}
+
+func TestAnAliasThatComesTooLateStillFindsTheValue(t *testing.T) {
+	type option = pulumi.ResourceOption
+	aliases := func(a pulumi.Alias) option { return pulumi.Aliases([]pulumi.Alias{a}) }
+	under := func(token string, opts ...option) body {
+		return func(ctx *pulumi.Context) {
+			var parent pulumi.ResourceState
+			must(0, ctx.RegisterComponentResource(token, "parent", &parent))
+			keepFirst(ctx, "first", append(opts, pulumi.Parent(&parent))...)
+		}
+	}
+	named := func(name string, opts ...option) body {
+		return func(ctx *pulumi.Context) { keepFirst(ctx, name, append(opts, pulumi.Protect(true))...) }
+	}
+	const atRoot, inOld = "urn:pulumi:dev::app::standin:index:Thing::first", "urn:pulumi:dev::app::my:index:Old$standin:index:Thing::first"
+	for name, c := range map[string]struct {
+		before, without, with body
+		offered               string
+	}{
+		"renamed":      {named("first"), named("new"), named("new", aliases(pulumi.Alias{Name: str("first")})), atRoot},
+		"moved":        {func(ctx *pulumi.Context) { keepFirst(ctx, "first") }, under("my:index:New"), under("my:index:New", aliases(pulumi.Alias{NoParent: pulumi.Bool(true)})), atRoot},
+		"moved across": {under("my:index:Old"), under("my:index:New"), under("my:index:New", aliases(pulumi.Alias{URN: pulumi.URN(inOld)})), inOld},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t).deployAndLose(c.before)
+			w.fails(w.Up(c.without.run), `the stack holds a value of this object under another name, "first"`, `pulumi.URN("`+c.offered+`")`)
+			w.stillGives(c.with)
+			w.stillGives(c.without)
+			assert.Len(t, w.own(), 1)
+		})
+	}
+}
+
+// Assumption: a component keeps its outputs when an alias of its parent moves it.
+func TestKeepMovesWithItsParent(t *testing.T) {
+	program := func(token, name string, opts ...pulumi.ResourceOption) body {
+		return func(ctx *pulumi.Context) {
+			var parent pulumi.ResourceState
+			must(0, ctx.RegisterComponentResource(token, name, &parent, opts...))
+			keepFirst(ctx, name+"-first", pulumi.Parent(&parent))
+		}
+	}
+	w := newWorld(t).deployAndLose(program("my:index:Old", "old"))
+	w.stillGives(program("my:index:New", "new", pulumi.Aliases([]pulumi.Alias{{Type: str("my:index:Old"), Name: str("old")}})))
+	assert.Equal(t, []string{"new-first-kept-standin-index-thing"}, w.own())
+}
+
+func TestKeepInACallbackIsRefused(t *testing.T) {
+	keeps := func(ctx *pulumi.Context, _ string) (pulumi.StringOutput, error) {
+		keepFirst(ctx, "first")
+		return str("").ToStringOutput(), nil
+	}
+	inAfter := func(ctx *pulumi.Context) { read.After(ctx, thing(ctx, "app", nil).Name, keeps) }
+	w := newWorld(t).deployAndLose(inAfter)
+	for name, callback := range map[string]func(*pulumi.Context, pulumi.StringOutput){
+		"ApplyT": func(ctx *pulumi.Context, in pulumi.StringOutput) {
+			in.ApplyT(func(s string) (pulumi.StringOutput, error) { return keeps(ctx, s) })
+		},
+		"After in ApplyT": func(ctx *pulumi.Context, in pulumi.StringOutput) {
+			in.ApplyT(func(string) pulumi.StringOutput { return read.After(ctx, in, keeps) })
+		},
+		"ApplyT in After": func(ctx *pulumi.Context, in pulumi.StringOutput) {
+			read.After(ctx, in, func(ctx *pulumi.Context, _ string) (pulumi.StringOutput, error) {
+				return in.ApplyT(func(s string) (pulumi.StringOutput, error) { return keeps(ctx, s) }).(pulumi.StringOutput), nil
+			})
+		},
+		"Bind": func(ctx *pulumi.Context, in pulumi.StringOutput) {
+			output.Bind(output.From[string](in), func(s string) pulumi.StringOutput { return must(keeps(ctx, s)) })
+		},
+		"pulumix": func(ctx *pulumi.Context, in pulumi.StringOutput) {
+			ctx.Export("done", pulumix.Apply(in, func(s string) bool { return must(keeps(ctx, s)).OutputState != nil }))
+		},
+	} {
+		t.Log(name)
+		w.bothFail(func(ctx *pulumi.Context) { callback(ctx, thing(ctx, "app", nil).Name) }, "inside the callback of an ApplyT", "use read.After")
+	}
+	w.stillGives(inAfter)
+}
+
+func TestKeepIsNotLostWhenItsInputIsLeftOutOrFails(t *testing.T) {
+	inProvider := inproc.Components("remote", func(ctx *pulumi.Context, token, name string, inputs provider.ConstructInputs, opt pulumi.ResourceOption,
+	) (*provider.ConstructResult, error) {
+		var in struct {
+			After pulumi.StringInput `pulumi:"after"`
+		}
+		c := &remote{}
+		if err := errors.Join(inputs.CopyTo(&in), ctx.RegisterComponentResource(token, name, c, opt)); err != nil {
+			return nil, err
+		}
+		c.Result = read.Keep(ctx, standin.GetThing, "first", str("app-first"), tokenOf, pulumi.Parent(c), deps.On(in.After))
+		return provider.NewConstructResult(c)
+	})
+	for name, keeps := range map[string]func(*pulumi.Context, pulumi.StringOutput){
+		"After": func(ctx *pulumi.Context, in pulumi.StringOutput) {
+			read.After(ctx, in, func(ctx *pulumi.Context, _ string) (pulumi.StringOutput, error) {
+				keepFirst(ctx, "first")
+				return in, nil
+			})
+		},
+		"deps.On": func(ctx *pulumi.Context, in pulumi.StringOutput) { keepFirst(ctx, "first", deps.On(in)) },
+		"a provider": func(ctx *pulumi.Context, in pulumi.StringOutput) {
+			must(standin.NewThing(ctx, "consumer", &args{Name: str("consumer"), Token: newRemote(ctx, "Keeper", "keeper", pulumi.Map{"after": in}).Result}))
+		},
+	} {
+		program := func(value string, more bool) body {
+			return func(ctx *pulumi.Context) {
+				in := thing(ctx, "app", str(value)).Value
+				if more {
+					in = pulumi.Sprintf("%s%s", in, thing(ctx, "more", nil).Value)
+				}
+				keeps(ctx, in)
+			}
+		}
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, inProvider).deployAndLose(program("1", false))
+			w.cloud.BeforeWrite = func(standin.Object) error { return errors.New("quota exceeded") }
+			w.fails(w.Up(program("2", false).run, inproc.ContinueOnError()), "quota exceeded")
+			w.fails(w.Up(program("1", true).run, inproc.ContinueOnError()), "quota exceeded")
+			w.cloud.BeforeWrite = nil
+			// The engine stores an edge from any remote component to what is excluded, and so breaks the state by itself.
+			if name != "a provider" {
+				w.fails(w.Up(program("1", true).run, inproc.Exclude("more")), "left")
+			}
+			require.NoError(t, w.Up(program("1", true).run, inproc.Target("app")).Broken)
+			w.stillGives(program("2", true))
+		})
+	}
+}
+
+func TestKeepOutlastsATargetedUpThatSkipsItsCallback(t *testing.T) {
+	program := func(more bool) body {
+		return func(ctx *pulumi.Context) {
+			group := must(standin.NewGroup(ctx, "group"))
+			in := thing(ctx, "app", nil).Name
+			if more {
+				in = pulumi.Sprintf("%s%s", in, thing(ctx, "more", nil).Name)
+			}
+			ctx.Export("token", read.After(ctx, in, func(ctx *pulumi.Context, _ string) (pulumi.StringOutput, error) {
+				return read.Keep(ctx, standin.GetThing, "first", str("app-first"), tokenOf, pulumi.Parent(group)), nil
+			}))
+		}
+	}
+	w := newWorld(t).deployAndLose(program(false))
+	for range 2 {
+		w.up(program(true), inproc.Target("group"), inproc.TargetDependents())
+	}
+	assert.Equal(t, secret, text(t, w.up(program(true)).Output("token")))
+	assert.Len(t, w.own(), 1)
 }

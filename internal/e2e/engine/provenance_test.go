@@ -1,10 +1,10 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"regexp"
-	"sync"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
@@ -63,56 +63,118 @@ func withEngineTransform(b body) body {
 	}
 }
 
-// withSlowProvider holds back the resources of each run until that has loaded the stack. A real provider must first
-// be started and asked, but the stand-in can make or replace an upstream before the program has got to its Keep.
-func (w *world) withSlowProvider(b body) body {
-	return func(ctx *pulumi.Context) {
-		loaded := make(chan struct{})
-		w.AfterLoad = sync.OnceFunc(func() { close(loaded) })
-		must(0, ctx.RegisterResourceTransform(func(_ context.Context, args *pulumi.ResourceTransformArgs) *pulumi.ResourceTransformResult {
-			if args.Type == "standin:index:Thing" {
-				<-loaded
-			}
+// lives are the ways in which the upstream "app" gets a new life. Each runs the up that makes it, and returns the program for later ups.
+var lives = map[string]func(w *world, program func(epoch string) body) (next body, made *inproc.Result){
+	"a change that replaces it": func(w *world, program func(string) body) (body, *inproc.Result) {
+		return program("2"), w.Up(program("2").run)
+	},
+	"--replace, under a transform": func(w *world, program func(string) body) (body, *inproc.Result) {
+		next := withEngineTransform(program("1"))
+		w.up(next)
+		return next, w.Up(next.run, inproc.Replace("app"))
+	},
+	"up --refresh": func(w *world, program func(string) body) (body, *inproc.Result) {
+		w.cloud.Remove(standin.Object{Name: "app"})
+		return program("1"), w.Up(program("1").run, inproc.WithRefresh())
+	},
+	"--target": func(w *world, program func(string) body) (body, *inproc.Result) {
+		w.cloud.Remove(standin.Object{Name: "app"})
+		w.ok(w.Refresh())
+		return program("1"), w.Up(program("1").run, inproc.Target("app"))
+	},
+	"an up that fails before the Keep": func(w *world, program func(string) body) (body, *inproc.Result) {
+		w.cloud.Remove(standin.Object{Name: "app"})
+		w.ok(w.Refresh())
+		return program("1"), w.Up(func(ctx *pulumi.Context) error {
+			app := must(standin.NewThing(ctx, "app", &args{Name: str("app"), Epoch: str("1")}))
+			ctx.Export("fails", app.Name.ApplyT(func(string) (string, error) { return "", errors.New("too early") }))
 			return nil
-		}))
-		b(ctx)
+		})
+	},
+	"the first up after state rename": func(w *world, program func(string) body) (body, *inproc.Result) {
+		w.State = bytes.ReplaceAll(w.State, []byte(`Thing::app"`), []byte(`Thing::renamed"`))
+		next := func(ctx *pulumi.Context) {
+			keepFirst(ctx, "first", deps.On(must(standin.NewThing(ctx, "renamed", &args{Name: str("app"), Epoch: str("2")}))))
+		}
+		return next, w.Up(body(next).run)
+	},
+}
+
+func TestKeepIsVoidedByANewLifeOfItsUpstream(t *testing.T) {
+	for name, live := range lives {
+		t.Run(name, func(t *testing.T) {
+			w := keptWorld(t, standin.Nothing)
+			next, made := live(w, func(epoch string) body { return installed(epoch, "-first") })
+			w.fails(made)
+			w.staysVoid(next, `"app" (standin:index:Thing) has been replaced, or made again`)
+		})
 	}
 }
 
-// Assumption: what is DeletedWith a resource is replaced when that is deleted before its replacement.
-func TestKeepIsVoidedByANewLifeOfItsUpstream(t *testing.T) {
-	const cause = `"app" (standin:index:Thing) has been replaced, or made again`
-	program := installed("1", "-first")
-	t.Run("a change that replaces it", func(t *testing.T) {
-		keptWorld(t, standin.Nothing).staysVoid(installed("2", "-first"), cause)
-	})
-	t.Run("--replace, under a transform", func(t *testing.T) {
-		keptWorld(t, standin.Nothing).staysVoid(withEngineTransform(program), cause, inproc.Replace("app"))
-	})
-	t.Run("a refresh that finds it gone", func(t *testing.T) {
-		w := keptWorld(t, standin.Nothing)
-		w.cloud.Remove(standin.Object{Name: "app"})
-		w.ok(w.Refresh())
-		w.staysVoid(w.withSlowProvider(program), cause)
-	})
-	t.Run("up --refresh, under Tracked", func(t *testing.T) {
-		w := keptWorld(t, standin.Nothing)
-		w.cloud.Remove(standin.Object{Name: "app"})
-		w.staysVoid(tracked(program), cause, inproc.WithRefresh())
-	})
-	t.Run("a refresh, with the Keep in a callback, under Tracked", func(t *testing.T) {
-		inside := func(ctx *pulumi.Context) {
-			app := must(standin.NewThing(ctx, "app", &args{Name: str("app")}))
-			read.After(ctx, app.Name, func(ctx *pulumi.Context, _ string) (pulumi.StringOutput, error) {
-				keepFirst(ctx, "first")
-				return app.Name, nil
-			})
-		}
-		w := newWorld(t).deployAndLose(inside)
-		w.cloud.Remove(standin.Object{Name: "app"})
-		w.ok(w.Refresh())
-		w.staysVoid(tracked(inside), cause)
-	})
+func TestKeepIsRefusedBehindAnUpstreamThatShowsNoLife(t *testing.T) {
+	for name, upstream := range map[string]func(*pulumi.Context) any{
+		"a resource": func(ctx *pulumi.Context) any { return thing(ctx, "app", nil) },
+		"a read":     func(ctx *pulumi.Context) any { return get(ctx, "app", str("other")) },
+		"a member": func(ctx *pulumi.Context) any {
+			group := must(standin.NewGroup(ctx, "group"))
+			thing(ctx, "app", nil, pulumi.Parent(group))
+			return group
+		},
+		"a child": func(ctx *pulumi.Context) any {
+			return newRemote(ctx, "Maker", "app", pulumi.Map{"names": pulumi.ToStringArray([]string{"child"})})
+		},
+		"a component that names no child": func(ctx *pulumi.Context) any { return newRemote(ctx, "Maker", "app", nil) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			program := func(opts ...pulumi.ResourceOption) body {
+				return tracked(func(ctx *pulumi.Context) { keepFirst(ctx, "first", append(opts, deps.On(upstream(ctx)))...) })
+			}
+			w := remoteWorld(t)
+			w.cloud.HidesUIDs = true
+			w.cloud.Put(standin.Object{Name: "other", Value: "v"})
+			w.cloud.Put(standin.Object{Name: "app-first", Token: secret})
+			w.fails(w.Up(program().run), `cannot tell one life of "app"`, "add read.Keepers")
+			assert.Empty(t, w.consumed())
+
+			vouched := program(read.Keepers(str("1")))
+			w.deployAndLose(vouched).stillGives(vouched)
+			w.bothFail(program(), "add read.Keepers")
+			w.staysVoid(program(read.Keepers(str("2"))), "its read.Keepers have changed")
+			w.stillGives(vouched)
+		})
+	}
+}
+
+func TestKeepNeedsNoUIDOfTheObjectsOwnManager(t *testing.T) {
+	program := func(ctx *pulumi.Context) {
+		keepFirst(ctx, "first", deps.On(must(standin.NewThing(ctx, "job", &args{Name: str("app-first"), Token: pulumi.ToSecret(str(secret)).(pulumi.StringOutput)}))))
+	}
+	w := newWorld(t)
+	w.cloud.HidesUIDs = true
+	w.up(program)
+	w.cloud.Remove(standin.Object{Name: "app-first"})
+	w.stillGives(program)
+}
+
+func TestKeepers(t *testing.T) {
+	with := func(values ...pulumi.Input) body {
+		return func(ctx *pulumi.Context) { keepFirst(ctx, "first", read.Keepers(values...)) }
+	}
+	none := func(ctx *pulumi.Context) { keepFirst(ctx, "first") }
+	derived := func(value string) body {
+		return func(ctx *pulumi.Context) { with(thing(ctx, "config", str(value)).Value, pulumi.Int(1))(ctx) }
+	}
+	w := newWorld(t).deployAndLose(none)
+	w.stillGives(derived("hunter3"))
+	w.stillGives(with(pulumi.ToSecret(str("hunter3")), pulumi.Int(1)))
+	w.stillGives(none)
+	w.staysVoid(with(str("hunter3"), pulumi.Int(2)), "its read.Keepers have changed")
+	w.staysVoid(derived("other"), "its read.Keepers have changed")
+
+	w.bothFail(with(), "read.Keepers: it has no value")
+	w.bothFail(with(nil), "read.Keepers: it has no value, or a nil one")
+	w.bothFail(with(pulumi.NewStringAsset("text")), "an asset, an archive or a resource cannot be compared")
+	w.bothFail(func(ctx *pulumi.Context) { get(ctx, "live", str("consumer"), read.Keepers(str("1"))) }, "only read.Keep stores a value")
 }
 
 func TestKeepIsVoidedByANewIDUntilThatIsRolledBack(t *testing.T) {
@@ -142,63 +204,62 @@ func TestKeepIsVoidedByAnotherPlace(t *testing.T) {
 	w.staysVoid(byDefault, cause)
 }
 
+// confirm sets the variable as the error of a run says.
+func (w *world) confirm(r *inproc.Result) {
+	w.t.Helper()
+	remedy := regexp.MustCompile(`(READAFTER_STILL_COUNTS)=([\w,]+)`).FindStringSubmatch(r.Log())
+	require.NotNil(w.t, remedy, r.Log())
+	w.t.Setenv(remedy[1], remedy[2])
+}
+
 func TestAUserCanSayOnceThatAValueStillCounts(t *testing.T) {
 	w := newWorld(t).deployAndLose(inRegion(""))
-	remedy := regexp.MustCompile(`(READAFTER_STILL_COUNTS)=(\w+)`).FindStringSubmatch(w.staysVoid(inRegion("eu"), "region").Log())
-	require.NotNil(t, remedy)
-	t.Setenv(remedy[1], remedy[2])
+	w.confirm(w.staysVoid(inRegion("eu"), "region"))
 	w.stillGives(inRegion("eu"))
 	w.staysVoid(inRegion("us"), "region")
-	t.Setenv(remedy[1], "")
-	w.stillGives(inRegion("eu"))
+
+	// The variable is still set when the same change comes again.
+	w.deployAndLose(inRegion("")).staysVoid(inRegion("eu"), "region")
 }
 
-// Assumption: a read of a Stash stores what it is sent, whatever the targets.
-func TestKeepStoresWhatItGivesUnderTarget(t *testing.T) {
-	w, program := keptWorld(t, standin.Nothing), installed("1", "-first")
-	for _, token := range []string{"second", "third"} {
-		object := w.cloud.Put(standin.Object{Name: "app-first", Token: token})
-		w.up(program, inproc.Target("consumer"))
-		w.cloud.Remove(object)
-		w.up(program, inproc.Target("consumer"))
-		assert.Equal(t, token, w.consumed())
-	}
-	w.ok(w.Refresh())
-	for range 2 {
-		w.up(program)
-		assert.Equal(t, "third", w.consumed())
-	}
-	w.clean(program)
-	assert.NotContains(t, string(w.State), "-latest-")
-}
-
-func TestKeepInACallbackSurvivesAFailedUpdate(t *testing.T) {
-	for name, callback := range map[string]func(*pulumi.Context, *standin.Thing){
-		"ApplyT": func(ctx *pulumi.Context, app *standin.Thing) {
-			app.Value.ApplyT(func(string) int {
-				keepFirst(ctx, "first")
-				return 0
-			})
-		},
-		"After": func(ctx *pulumi.Context, app *standin.Thing) {
-			read.After(ctx, app.Value, func(ctx *pulumi.Context, _ string) (pulumi.StringOutput, error) {
-				keepFirst(ctx, "first")
-				return app.Name, nil
-			})
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			program := func(value string) body {
-				return tracked(func(ctx *pulumi.Context) { callback(ctx, thing(ctx, "app", str(value))) })
+func TestOneLineConfirmsAllThatOneChangeHasVoided(t *testing.T) {
+	program := func(epoch, region string) body {
+		return func(ctx *pulumi.Context) {
+			app := must(standin.NewThing(ctx, "app", &args{Name: str("app"), Epoch: str(epoch)}))
+			// Each follows the one before, so none can be looked at until that has its value.
+			var last any = app
+			for _, name := range []string{"a", "b", "c"} {
+				on := pulumi.Provider(must(standin.NewProvider(ctx, name, str(region))))
+				value := read.Keep(ctx, standin.GetThing, name, str("app-first"), tokenOf, deps.On(last), on)
+				ctx.Export(name, value)
+				last = value
 			}
-			w := newWorld(t).deployAndLose(program("1"))
-			w.cloud.BeforeWrite = func(standin.Object) error { return errors.New("quota exceeded") }
-			w.fails(w.Up(program("2").run, inproc.ContinueOnError()), "quota exceeded")
-			w.cloud.BeforeWrite = nil
-			w.up(program("2"))
-			assert.Equal(t, secret, w.consumed())
-		})
+		}
 	}
+	w := newWorld(t).deployAndLose(program("1", ""))
+	for _, changed := range []body{program("2", ""), program("2", "eu"), program("3", "us")} {
+		w.confirm(w.fails(w.Up(changed.run), void))
+		w.up(changed)
+		t.Setenv("READAFTER_STILL_COUNTS", "")
+		assert.Equal(t, secret, text(t, w.up(changed).Output("c")))
+	}
+}
+
+func TestConfirmationsOfSeveralChangesAddUp(t *testing.T) {
+	program := func(keeper string) body {
+		return func(ctx *pulumi.Context) {
+			for _, name := range []string{"a", "b", "c"} {
+				read.Keep(ctx, standin.GetThing, name, str("app-first"), tokenOf, read.Keepers(str(name+keeper)))
+			}
+		}
+	}
+	w := newWorld(t).deployAndLose(program("1"))
+	for range 3 {
+		if r := w.Up(program("2").run); r.Err != nil {
+			w.confirm(r)
+		}
+	}
+	w.up(program("2"))
 }
 
 func TestProtectKeepsTheValue(t *testing.T) {
@@ -208,6 +269,7 @@ func TestProtectKeepsTheValue(t *testing.T) {
 	w := newWorld(t).deployAndLose(program(true))
 	w.fails(w.Up(func(*pulumi.Context) error { return nil }), "protect")
 	w.fails(w.Destroy(), "protect")
+	w.fails(w.DestroyWith(program(true).run), "protect")
 	w.stillGives(program(false))
 	w.ok(w.Destroy())
 }

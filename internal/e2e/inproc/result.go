@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	cli "github.com/pulumi/pulumi/pkg/v3/backend/display"
+	"github.com/pulumi/pulumi/pkg/v3/display"
 	"github.com/pulumi/pulumi/pkg/v3/engine"
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
@@ -77,6 +78,18 @@ func (r *Result) Changes() []string {
 	}
 	slices.Sort(changes)
 	return changes
+}
+
+// StepsOf lists the steps that the CLI shows for resources of any kind whose names have part in them, sorted.
+func (r *Result) StepsOf(part string) []string {
+	var steps []string
+	for _, e := range payloads[engine.ResourcePreEventPayload](r) {
+		if m := e.Metadata; strings.Contains(m.URN.Name(), part) && !slices.Contains([]display.StepOp{deploy.OpSame, deploy.OpRead, deploy.OpRefresh}, m.Op) {
+			steps = append(steps, fmt.Sprintf("%s %s", m.Op, m.URN.Name()))
+		}
+	}
+	slices.Sort(steps)
+	return steps
 }
 
 // Summary is the count of changes that the CLI prints last, without the unchanged and the read.

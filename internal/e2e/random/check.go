@@ -31,14 +31,13 @@ const (
 	KeptForeign  Fault = "a Keep gives a value from another life of its upstream"
 	KeptOld      Fault = "a Keep gives a value that it has since read anew"
 	KeptLost     Fault = "a Keep has lost its value, or takes it for void for no reason"
+	KeptNoisy    Fault = "a Keep has more than two resources, a needless step, or a read that stops a targeted up"
 	Worse        Fault = "a command fails where it succeeds with stock getters and DependsOn"
 )
 
 // These are counted apart. They are not the library's doing, or are its choice.
 const (
 	Overstated Fault = "a preview shows a change that the up does not make"
-	// Restless is a known limit. The SDK races to say what a dependsOn from a transformation comes to.
-	Restless Fault = "a preview after an up updates only the record of a Keep to which a transformation adds a component"
 	// Held is no fault. It is what Needless is a share of.
 	Held     Fault = "a preview defers a read because an upstream is updated"
 	Needless Fault = "the up gives such a read the value that it had before"
@@ -52,8 +51,8 @@ const (
 
 // Faults and Apart list them all.
 var (
-	Faults = []Fault{WrongValue, PreviewFails, PreviewLies, NotClean, UpFails, Broken, EdgeMissing, SecretShown, KeptForeign, KeptOld, KeptLost, Worse}
-	Apart  = []Fault{Overstated, Restless, Held, Needless, Refused, Unclaimed, Unplanned, Untargeted, EnginesOwn}
+	Faults = []Fault{WrongValue, PreviewFails, PreviewLies, NotClean, UpFails, Broken, EdgeMissing, SecretShown, KeptForeign, KeptOld, KeptLost, KeptNoisy, Worse}
+	Apart  = []Fault{Overstated, Held, Needless, Refused, Unclaimed, Unplanned, Untargeted, EnginesOwn}
 )
 
 // Findings has the first evidence of each fault.
@@ -133,9 +132,6 @@ func Check(c Case, style Style) Findings {
 	return t.found
 }
 
-// removedMarker matches the engine's refusal to delete the Stash that a Keep had for an upstream which it no longer follows.
-var removedMarker = regexp.MustCompile(`-kept-\S+-life-\w+' will be destroyed but was not specified`)
-
 // leftOut matches the line of a read that a flag has left out, and captures its name.
 var leftOut = regexp.MustCompile(`read "(\w+)" \([^)]*\) is left out`)
 
@@ -173,8 +169,6 @@ func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bo
 		return (now.Name == "" || now.Renamed != n.Renamed) && refusal.MatchString(r.run.Log())
 	}):
 		t.note(i, Unclaimed, "%s", r.run.Log())
-	case removedMarker.MatchString(r.run.Log()):
-		t.note(i, Unclaimed, "%s", r.run.Log())
 	case s.Plan && slices.ContainsFunc(s.Program, func(n Node) bool {
 		return n.Kind == After && strings.Contains(r.run.Log(), "::"+n.Name+" but none were seen")
 	}):
@@ -207,7 +201,9 @@ func (t *trial) notice(f Fault, format string, args ...any) {
 // execute runs the program with a command, and returns the values that it knew.
 func (t *trial) execute(s Step, command func(pulumi.RunFunc) *inproc.Result) (*inproc.Result, map[string]string) {
 	e := newExecution(s.Program, t.style, t.cloud)
+	before := t.stack.Resources()
 	r := command(e.run)
+	t.checkQuiet(s, before, r)
 	var screen strings.Builder
 	if r.Broken == nil {
 		r.Print(&screen, true)
@@ -274,11 +270,7 @@ func (t *trial) step(s Step) (r record) {
 	if s.plain() {
 		t.checkEdges(s.Program)
 		if again, known := t.execute(s, preview); again.Err != nil || len(again.Summary()) > 0 || len(known) != len(values) {
-			fault := NotClean
-			if again.Err == nil && len(known) == len(values) && s.Program.onlyRestless(again.Changes()) {
-				fault = Restless
-			}
-			t.notice(fault, "%v %v, with %d of %d values known: %s", again.Summary(), again.Changes(), len(known), len(values), again.Log())
+			t.notice(NotClean, "%v %v, with %d of %d values known: %s", again.Summary(), again.Changes(), len(known), len(values), again.Log())
 		}
 	}
 	return r
@@ -305,7 +297,7 @@ func (t *trial) checkValues(p Program, values map[string]string) {
 func (t *trial) checkPreview(r record, promised, values map[string]string) {
 	made := r.run.Changes()
 	for _, change := range r.preview.Changes() {
-		if !slices.Contains(made, change) && !strings.Contains(change, "-kept-") {
+		if !slices.Contains(made, change) {
 			t.notice(Overstated, "%s", change)
 		}
 	}

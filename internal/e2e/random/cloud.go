@@ -63,13 +63,10 @@ func (c *cloud) prepare(s Step, style Style) {
 	waits := style.ours()
 	c.rotations++
 	c.setFirsts(!s.Vanish || !style.ours())
-	// Only Tracked sees that a resource with no UID is made again in the up that refreshes.
 	for _, name := range s.Loses {
-		if style != Untracked {
-			c.Remove(standin.Object{Region: s.Program.region(s.Program.node(name)), Name: name})
-		}
+		c.Remove(standin.Object{Region: s.Program.region(s.Program.node(name)), Name: name})
 	}
-	c.Miss, c.GuessesIDs, c.misleads = s.Miss, s.GuessesIDs, s.Misleads
+	c.Miss, c.GuessesIDs, c.HidesUIDs = s.Miss, s.GuessesIDs, s.HidesUIDs
 	owner := func(o standin.Object) string {
 		name, _, _ := strings.Cut(o.Name, "-")
 		return name

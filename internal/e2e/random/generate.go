@@ -19,7 +19,7 @@ type generator struct {
 // be tried first with a flag or another command.
 func Generate(seed uint64) Case {
 	g := generator{Rand: rand.New(rand.NewPCG(seed, 0))}
-	g.ways = Step{Miss: oneOf(&g, standin.Nothing, standin.Nothing, standin.Empty, standin.Empty, standin.Zero), GuessesIDs: g.oneIn(4)}
+	g.ways = Step{Miss: oneOf(&g, standin.Nothing, standin.Nothing, standin.Empty, standin.Empty, standin.Zero), GuessesIDs: g.oneIn(4), HidesUIDs: seed%4 == 0}
 	var p Program
 	for range 3 + g.IntN(6) {
 		p = g.add(p)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/e2e/inproc"
@@ -19,6 +20,17 @@ const firstSuffix = "-first"
 
 // keep declares two, of which the second is secret. What follows the node reads the object that is always there.
 func (e *execution) keep(ctx *pulumi.Context, n Node, id pulumi.StringOutput, opts []pulumi.ResourceOption) fields {
+	switch {
+	// The program vouches for its upstreams by what it knows of their lives.
+	case e.cloud.HidesUIDs:
+		opts = append(opts, read.Keepers(id.ApplyT(func(id string) string {
+			maker, _ := e.cloud.Peek(e.program.region(n), strings.TrimSuffix(id, firstSuffix))
+			return maker.UID
+		})))
+	// A remote component may name no child. Then it is not the object's maker either.
+	case e.program.has(Remote):
+		opts = append(opts, read.Keepers(pulumi.String("any life")))
+	}
 	one := func(name string, pick func(*standin.Thing) pulumi.StringOutput) pulumi.StringOutput {
 		opts := slices.Clip(opts)
 		if n.Renamed {
@@ -123,22 +135,45 @@ func (t *trial) checkLosses(s Step, r *inproc.Result) {
 		if n.Kind == Keep && failed && s.plain() && m.place == s.Program.placeOf(n) && m.births == t.cloud.births {
 			t.notice(KeptLost, "%s: %s", n.Name, r.Log())
 		}
+		// The engine ties any read to its parent, to its provider and to what a transformation adds.
+		isTied := n.Parent != "" || s.Program.provider(n) != "" || n.Transform || slices.Contains(s.Targets, n.Name)
+		if n.Kind == Keep && !isTied && regexp.MustCompile(`Thing::`+n.Name+`t?r?' will be destroyed but was not specified`).MatchString(r.Log()) {
+			t.notice(KeptNoisy, "%s: %s", n.Name, r.Log())
+		}
 	}
 }
 
-// recordUpdate matches the update of a Keep's record, and captures the name of its node.
-var recordUpdate = regexp.MustCompile(`^update (n\d+)t?r?-kept-standin-index-thing$`)
+// keptName matches the name of a Keep's own resource. It captures that of the node, a "t" for the node's second Keep, and the end of a spare's.
+var keptName = regexp.MustCompile(`(n\d+)(t?)r?-kept-standin-index-thing(-latest-\w+)?$`)
 
-// onlyRestless reports whether there are changes, and each is to the record of a Keep to which a transformation adds a component.
-func (p Program) onlyRestless(changes []string) bool {
-	for _, change := range changes {
-		match := recordUpdate.FindStringSubmatch(change)
-		if match == nil {
-			return false
+// checkQuiet holds the Keeps' own resources to their number and their steps. before is the stack that the run began with.
+func (t *trial) checkQuiet(s Step, before map[string]apitype.ResourceV3, r *inproc.Result) {
+	count := func(resources map[string]apitype.ResourceV3) (all, holders map[string]int) {
+		all, holders = map[string]int{}, map[string]int{}
+		for name := range resources {
+			if match := keptName.FindStringSubmatch(name); match != nil {
+				all[match[1]+match[2]]++
+				holders[match[1]+match[2]] += 1 - min(1, len(match[3]))
+			}
 		}
-		if n := p.node(match[1]); !n.Transform || !p.node(n.DependsOn).component() {
-			return false
+		return all, holders
+	}
+	all, _ := count(t.stack.Resources())
+	for keep, n := range all {
+		if n > 2 {
+			t.notice(KeptNoisy, "%s has %d resources", keep, n)
 		}
 	}
-	return len(changes) > 0
+	_, holders := count(before)
+	for _, step := range r.StepsOf("-kept-") {
+		op, _, _ := strings.Cut(step, " ")
+		switch match := keptName.FindStringSubmatch(step); {
+		case s.Command == Destroy, s.Command == DestroyProgram:
+		case match != nil && op == "create" && holders[match[1]+match[2]] == 0:
+		case match != nil && op == "delete" && s.Program.index(match[1]) < 0:
+		case match != nil && op == "discard" && match[3] != "":
+		default:
+			t.notice(KeptNoisy, "%s", step)
+		}
+	}
 }

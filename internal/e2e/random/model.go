@@ -118,9 +118,10 @@ type Step struct {
 	Vanish bool `json:",omitempty"`
 	// Misleads is an error that sounds like a miss. The provider gives it for each read and lookup of an object that exists.
 	Misleads string `json:",omitempty"`
-	// Miss and GuessesIDs are the provider's ways.
+	// Miss, GuessesIDs and HidesUIDs are the provider's ways.
 	Miss       standin.Miss `json:",omitempty"`
 	GuessesIDs bool         `json:",omitempty"`
+	HidesUIDs  bool         `json:",omitempty"`
 }
 
 // plain reports whether the step is a preview and an up with no flags, which must succeed.

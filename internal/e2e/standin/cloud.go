@@ -41,6 +41,8 @@ type Cloud struct {
 	Miss Miss
 	// GuessesIDs makes the preview of a creation give an ID.
 	GuessesIDs bool
+	// HidesUIDs makes the provider give an empty UID, so that nothing tells one life of a thing from the next.
+	HidesUIDs bool
 	// NeedsState makes a read miss unless it is sent state. The engine's probe sends none.
 	NeedsState bool
 	// BeforeRead and BeforeWrite can refuse a request. Reads include lookups.

@@ -87,6 +87,14 @@ func (p *provider) object(inputs property.Map) Object {
 	return o
 }
 
+// shown returns o as the provider reports it.
+func (p *provider) shown(o Object) Object {
+	if p.cloud.HidesUIDs {
+		o.UID = ""
+	}
+	return o
+}
+
 func outputs(o Object) property.Map {
 	labels := map[string]property.Value{}
 	for k, v := range o.Labels {
@@ -126,7 +134,7 @@ func (p *provider) create(_ context.Context, req plugin.CreateRequest) (plugin.C
 		return guess, nil
 	}
 	o, err := p.cloud.write(p.object(req.Properties), true)
-	return plugin.CreateResponse{ID: resource.ID(o.Name), Properties: complete(req.Properties, property.New(o.UID))}, err
+	return plugin.CreateResponse{ID: resource.ID(o.Name), Properties: complete(req.Properties, property.New(p.shown(o).UID))}, err
 }
 
 func (p *provider) update(_ context.Context, req plugin.UpdateRequest) (plugin.UpdateResponse, error) {
@@ -144,7 +152,7 @@ func (p *provider) delete(_ context.Context, req plugin.DeleteRequest) (plugin.D
 
 func (p *provider) read(_ context.Context, req plugin.ReadRequest) (plugin.ReadResponse, error) {
 	o, ok, err := p.cloud.Read(p.region, string(req.ID))
-	state := outputs(o)
+	state := outputs(p.shown(o))
 	// As a real provider does, it keeps secret what it is sent as secret.
 	if req.State.Get("labels").HasSecrets() {
 		state = state.Set("labels", state.Get("labels").WithSecret(true))

@@ -18,22 +18,12 @@ import (
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/k8s/health"
 	"github.com/readafter/readafter/internal/redact"
-	"github.com/readafter/readafter/internal/wait"
 )
-
-// isProviders reports whether our client is known to reach the provider's cluster. Only a fault is an error.
-func (c *Connection) isProviders(ctx context.Context, namespace string) (bool, error) {
-	err := c.EnsureSame(ctx, nil, namespace, false)
-	if _, final := wait.Observe(err); final != nil {
-		return false, nil
-	}
-	return err == nil, err
-}
 
 // Identify is for dialect.Connection.
 func (c *Connection) Identify(ctx context.Context, namespace string) (map[string]string, error) {
 	namespace = cmp.Or(namespace, metav1.NamespaceDefault)
-	if same, err := c.isProviders(ctx, namespace); !same {
+	if err := c.EnsureSame(ctx, nil, namespace, false); err != nil {
 		return nil, err
 	}
 	identity := map[string]string{}
@@ -59,7 +49,7 @@ func (c *Connection) Identify(ctx context.Context, namespace string) (map[string
 
 // HelmInstallation is for dialect.Connection. Helm keeps each revision of a release in a Secret, and each has the time of the first.
 func (c *Connection) HelmInstallation(ctx context.Context, namespace, name string) (string, error) {
-	if same, err := c.isProviders(ctx, namespace); !same {
+	if err := c.EnsureSame(ctx, nil, namespace, false); err != nil {
 		return "", err
 	}
 	if err := c.turn(ctx); err != nil {
