@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
@@ -54,6 +55,8 @@ type Engine struct {
 	complete          memo.Map[resource.URN, bool]
 	saved             memo.Map[resource.URN, bool]
 	configs           memo.Map[ProviderKey, Config]
+	// defaults has the reference of each provider that NoteDefault was told of, under its URN and under its package.
+	defaults sync.Map
 }
 
 // New returns the engine of a run, which lasts until ctx ends.

@@ -35,7 +35,7 @@ type Use struct {
 type Provider struct {
 	// Key is equal for two uses of one provider, however each came by it.
 	Key ProviderKey
-	// Reference is how a request names the provider. It is "" for a default one.
+	// Reference is how a request names the provider. It is "" for a default one, unless [Engine.NoteDefault] has named that.
 	Reference string
 	// Resource is nil for a default provider, and for one that is known by URN alone.
 	Resource pulumi.ProviderResource
@@ -101,6 +101,11 @@ func (e *Engine) ProviderOf(u Use) (p Provider, err error) {
 	if err != nil {
 		return p, err
 	}
+	if reference, ok := e.defaults.Load(p.Key.URN); ok {
+		p.Key.URN, p.Reference = "", reference.(string)
+	} else if reference, ok := e.defaults.Load(p.Key.Package); ok && p.IsDefault() {
+		p.Reference = reference.(string)
+	}
 	if p.IsDefault() {
 		p.Config, err = e.configs.Get(p.Key, func() (Config, error) { return e.defaultConfig(p.Key.Package), e.run.Err })
 		return p, err
@@ -119,6 +124,13 @@ func (e *Engine) ProviderOf(u Use) (p Provider, err error) {
 	p.Reference = string(p.Key.URN) + "::" + cmp.Or(id, UnknownID)
 	p.Config, err = e.configs.Get(p.Key, func() (Config, error) { return newConfig(sdk.Own(outputs)), nil })
 	return p, err
+}
+
+// NoteDefault says that a provider is a default one, although uses will name it. That is how
+// a caller which has no SDK of the package, and so no version, reaches the one that the program uses.
+func (e *Engine) NoteDefault(provider resource.URN, reference string) {
+	e.defaults.Store(provider, reference)
+	e.defaults.LoadOrStore(string(provider.Type().Name()), reference)
 }
 
 // awaitProvider returns the URN of a provider and its raw outputs, which are nil if it is known by URN alone.

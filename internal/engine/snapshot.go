@@ -40,6 +40,9 @@ func (e *Engine) IsSavedByNow(urn resource.URN) (bool, error) {
 	})
 }
 
+// LoadAgain returns the stack with as much of this up's writes as the backend shows, which may be none.
+func (e *Engine) LoadAgain() (*Snapshot, error) { return e.load() }
+
 func (e *Engine) load() (*Snapshot, error) {
 	q := question{
 		function: "pulumi:pulumi:readStackResourceOutputs", argument: "stackName", echo: "name",

@@ -79,8 +79,8 @@ type failure struct {
 
 func (f failure) Unwrap() error { return f.error }
 
-// errFailedElsewhere is for the Construct calls beside one that has failed. The engine prints the error of each.
-var errFailedElsewhere = errors.New("it was stopped, because another read has failed")
+// ErrFailedElsewhere is for the Construct calls beside one that has failed. The engine prints the error of each.
+var ErrFailedElsewhere = errors.New("it was stopped, because another read has failed")
 
 // fail ends the run's waits and makes the program end in err, which happened to what, whether
 // or not anything consumes the failed output. Call it while that output is still pending.
@@ -92,7 +92,7 @@ func (p *program) fail(what string, err error) error {
 	case !isEcho:
 		err = failure{fmt.Errorf("%s: %w", what, err), p}
 	case earlier.in.run == p.run && earlier.in != p:
-		err = failure{fmt.Errorf("%s: %w", what, errFailedElsewhere), p}
+		err = failure{fmt.Errorf("%s: %w", what, ErrFailedElsewhere), p}
 	}
 	p.run.EndWaits(err)
 	sdk.FailRun(p.ctx, err)

@@ -95,15 +95,19 @@ func (w world) packageRef(token string, versions []string) string {
 	return sdk.PackageRef(w.program.ctx, sdk.Package(token), versions)
 }
 
+// Untyped is a getter's resource whose Go type may not declare the outputs of what is read, as the plugin's does not.
+type Untyped interface{ IsUntyped() bool }
+
 // provider returns the source that asks the provider of a getter, or nil.
 func (w world) provider(o *objectCall, s settled, at dialect.Address, askedSecret []string) *source.Provider {
 	if !w.isReal {
 		return nil
 	}
 	r := w.program.run
+	untyped, _ := o.getter.resource.(Untyped)
 	return &source.Provider{
 		Getter: o.getter, Dialect: dialect.Of(o.objectType), Session: r.Dialects, View: r.Ledger.View(o.subject(s)), At: at,
-		Declared: value.OutputNames(o.getter.resource, nil), AskedSecret: askedSecret,
+		Declared: value.OutputNames(o.getter.resource, nil), AskedSecret: askedSecret, IsUntyped: untyped != nil && untyped.IsUntyped(),
 		Warn: func(text string) { w.warn(o.label(at.Shown).String()+": "+text, nil) },
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/run"
+	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/value"
 	"github.com/readafter/readafter/internal/wait"
 )
@@ -135,8 +136,8 @@ func (l live) objectOf(ctx context.Context, r pulumi.Resource) (managed, error) 
 		return managed{}, err
 	}
 	use := engine.Use{Token: string(urn.Type()), Plugin: ofKubernetes, Holder: r}
-	// The child of a remote component comes without its provider.
-	if urn.QualifiedType() != urn.Type() {
+	// The child of a remote component comes without its provider, and so does a resource in a provider's inputs.
+	if _, bare := sdk.BareURN(r); bare || urn.QualifiedType() != urn.Type() {
 		use.URN = urn
 	}
 	at, err := dialect.ParseObject(use.Token, described.ID)

@@ -58,6 +58,12 @@ func TestTheCoreNeedsOnlyTheModulesThatTheSDKDoes(t *testing.T) {
 	assert.Subset(t, list(t, modules, "-deps", "github.com/pulumi/pulumi/sdk/v3/go/pulumi"), list(t, modules, "-deps", "./read", "./deps", "./output"))
 }
 
+func TestThePluginDoesNotImportPulumisEngine(t *testing.T) {
+	for _, path := range list(t, "{{.ImportPath}}", "-deps", "./cmd/pulumi-resource-readafter") {
+		assert.NotContains(t, path, "pulumi/pkg/")
+	}
+}
+
 func TestOnlyTheKubernetesPackagesImportClientGo(t *testing.T) {
 	for _, edge := range list(t, `{{range .Imports}}{{$.ImportPath}}>{{.}} {{end}}`, "./...") {
 		if from, to, _ := strings.Cut(edge, ">"); strings.Contains(to, "k8s.io/") {
@@ -98,7 +104,7 @@ func TestReadHoldsNoMachinery(t *testing.T) {
 }
 
 func TestTheAnalyzerKnowsOnlyGoAnalysis(t *testing.T) {
-	for _, path := range list(t, "{{if not .Standard}}{{.ImportPath}}{{end}}", "-deps", "./cmd/...") {
+	for _, path := range list(t, "{{if not .Standard}}{{.ImportPath}}{{end}}", "-deps", "./cmd/readafter-vet") {
 		assert.Regexp(t, `^golang\.org/x/|/read/readvet$|/internal/vet$|/cmd/readafter-vet$`, path)
 	}
 }

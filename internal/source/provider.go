@@ -61,6 +61,8 @@ type Provider struct {
 	At dialect.Address
 	// Declared are the outputs that the type is known to have, and AskedSecret those that the program wants secret.
 	Declared, AskedSecret []string
+	// IsUntyped is true if nothing says what other outputs the type has.
+	IsUntyped bool
 	// Warn prints a warning about the read.
 	Warn func(text string)
 }

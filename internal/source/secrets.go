@@ -2,6 +2,7 @@ package source
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -51,6 +52,9 @@ func (p Provider) coverFor(at dialect.Address, order reader.Order) (c cover, err
 	return c, err
 }
 
+var errUnnamedOutputs = errors.New("an upstream has a secret, and the outputs of this type are not known, so none can be encrypted before it is read\n" +
+	"  name those that may repeat the secret in pulumi.AdditionalSecretOutputs, or give that an empty list")
+
 // openOutputs names all the outputs that could hold a secret. Besides more, it goes by the type and by what the last up read.
 func (p Provider) openOutputs(at dialect.Address, more []string) ([]string, error) {
 	snapshot, err := p.Session.Engine().Snapshot()
@@ -58,6 +62,10 @@ func (p Provider) openOutputs(at dialect.Address, more []string) ([]string, erro
 		return nil, err
 	}
 	stored, err := snapshot.Outputs(at.URN)
+	// A dialect that leaves secrets to us knows where its objects can hold one.
+	if err == nil && p.IsUntyped && len(stored) == 0 && p.Dialect.MarksSecrets() {
+		return nil, errUnnamedOutputs
+	}
 	seen := slices.Concat(p.Declared, more)
 	for key := range stored {
 		if !resource.IsInternalPropertyKey(key) {

@@ -30,6 +30,11 @@ func (l *Ledger) Remote(urn resource.URN, r pulumi.Resource) (Upstream, error) {
 	return l.component(urn, rule.ComponentEvidence{OutputsUnknown: sdk.Own(raw).ContainsUnknowns()})
 }
 
+// NoteChildren gives the children of a remote component that is known by URN alone, and so has no outputs to name them.
+func (l *Ledger) NoteChildren(component resource.URN, children []resource.URN) {
+	l.knownChildren.Store(component, children)
+}
+
 // KnownChildren returns those that the outputs of a remote component name. Their states are not judged.
 func (l *Ledger) KnownChildren(component Upstream) (children []Upstream) {
 	found, _ := l.knownChildren.Load(resource.URN(component.URN))

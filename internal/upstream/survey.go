@@ -62,7 +62,7 @@ func (s Survey) upstreamsOf(r pulumi.Resource, parent resource.URN, named bool) 
 		return []Upstream{known.upstream}, nil
 	}
 	custom, isCustom := r.(pulumi.CustomResource)
-	if isCustom && !sdk.IsNil(r) && !sdk.IsZero(custom.ID()) {
+	if isCustom && !sdk.IsNil(r) && !sdk.IsZero(custom.ID()) && !s.isOwnReadByURN(r) {
 		return s.Inspector.Custom(custom)
 	}
 	urn, err := sdk.URN(s.Ctx.Context(), r)
@@ -119,6 +119,12 @@ func (s Survey) declaredMembers(component pulumi.Resource) (found []Upstream, er
 func (s Survey) isOwnRead(member any) bool {
 	_, ours := s.Reads.find(member)
 	return ours
+}
+
+// isOwnReadByURN reports whether r is a reference to one of our reads, as a provider gets one in its inputs.
+func (s Survey) isOwnReadByURN(r pulumi.Resource) bool {
+	urn, bare := sdk.BareURN(r)
+	return bare && s.isOwnRead(urn)
 }
 
 // member waits for one member of a component, and returns it as an upstream unless it is itself a local component.
