@@ -19,6 +19,8 @@ type Connection interface {
 	Identify(ctx context.Context, namespace string) (map[string]string, error)
 	// HelmInstallation returns when a release was installed, or "" if that cannot be told.
 	HelmInstallation(ctx context.Context, namespace, name string) (string, error)
+	// HelmRevision returns Helm's record of one revision of a release, or nil if there is none.
+	HelmRevision(ctx context.Context, namespace, name string, number int) (*HelmRevision, error)
 	// Certain reports whether the connection is known to reach the provider's cluster.
 	Certain() bool
 	// NoteSameUID makes that known: the provider has read an object with a UID that the connection has seen.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
@@ -71,7 +70,7 @@ func (e *Engine) serve(handle handler) (*pulumirpc.Callback, error) {
 
 // registerHook returns the name of a new resource hook, which runs in previews too.
 // If hook returns an error, the engine fails the step with it.
-func (e *Engine) registerHook(hook func(resource.URN) error) (name string, err error) {
+func (e *Engine) registerHook(hook func(*pulumirpc.ResourceHookRequest) error) (name string, err error) {
 	monitor, err := e.monitor()
 	if err != nil {
 		return "", err
@@ -82,7 +81,7 @@ func (e *Engine) registerHook(hook func(resource.URN) error) (name string, err e
 			return nil, err
 		}
 		reply := &pulumirpc.ResourceHookResponse{}
-		if refusal := hook(resource.URN(call.GetUrn())); refusal != nil {
+		if refusal := hook(&call); refusal != nil {
 			reply.Error = refusal.Error()
 		}
 		return reply, nil

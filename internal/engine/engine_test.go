@@ -62,8 +62,8 @@ func TestARecordCostsOneRequest(t *testing.T) {
 	}}
 	e, provider := engineOf(monitor.Context(t, true)), mocks.URN("pulumi:providers:test", "default")
 	for urn, want := range map[resource.URN]Record{
-		api:      {Found: true, ID: "api-1", Provider: provider, Outputs: resource.PropertyMap{"value": resource.NewProperty("v")}},
-		deferred: {Found: true, Provider: provider, Outputs: resource.PropertyMap{}},
+		api:      {Found: true, ID: "api-1", Provider: provider, ProviderID: "1", Outputs: resource.PropertyMap{"value": resource.NewProperty("v")}},
+		deferred: {Found: true, Provider: provider, ProviderID: "1", Outputs: resource.PropertyMap{}},
 		group:    {Found: true, Component: true, Outputs: resource.PropertyMap{}},
 
 		mocks.URN("test:index:Thing", "skipped"): {},

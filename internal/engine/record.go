@@ -17,7 +17,9 @@ type Record struct {
 	ID string
 	// Provider is "" for a component and for a provider.
 	Provider resource.URN
-	Outputs  resource.PropertyMap
+	// ProviderID is the ID of that provider.
+	ProviderID string
+	Outputs    resource.PropertyMap
 }
 
 // Describe returns the record of a resource whose registration has ended. The engine is asked once for each.
@@ -44,6 +46,7 @@ func (e *Engine) DescribeNow(urn resource.URN) (Record, error) {
 	// A reference to a provider is its URN, "::", and its ID.
 	reference := fields["provider"].GetStringValue()
 	record.Provider = resource.URN(reference[:max(0, strings.LastIndex(reference, "::"))])
+	record.ProviderID = strings.TrimPrefix(reference, string(record.Provider)+"::")
 	record.Component = reference == "" && !strings.HasPrefix(string(urn.Type()), "pulumi:providers:")
 	record.Outputs, err = properties(fields["state"].GetStructValue())
 	return record, err

@@ -113,7 +113,7 @@ func (e *Engine) orStack(parent resource.URN) (resource.URN, error) {
 func (e *Engine) IsTargetedRun(refusal error) (targeted bool, uncreated resource.URN, err error) {
 	uncreated, err = e.trial.Get(func() (resource.URN, error) {
 		var refused atomic.Bool
-		hook, err := e.registerHook(func(resource.URN) error {
+		hook, err := e.registerHook(func(*pulumirpc.ResourceHookRequest) error {
 			refused.Store(true)
 			return refusal
 		})

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"errors"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/proto"
@@ -20,7 +22,7 @@ type Listener interface {
 	Registered(Registration)
 	// Creating is called for a replacement too.
 	Creating(resource.URN)
-	Updating(resource.URN)
+	Updating(urn resource.URN, oldInputs, newInputs resource.PropertyMap)
 }
 
 // WatchRegistrations tells l of everything that is registered from now on. Use it only in
@@ -31,7 +33,7 @@ func (e *Engine) WatchRegistrations(l Listener) error {
 	if hooks.beforeCreate, err = e.registerListeningHook(l.Creating); err != nil {
 		return err
 	}
-	if hooks.beforeUpdate, err = e.registerListeningHook(l.Updating); err != nil {
+	if hooks.beforeUpdate, err = e.registerUpdateHook(l); err != nil {
 		return err
 	}
 	return e.addHooks(hooks, l.Registered)
@@ -41,9 +43,19 @@ func (e *Engine) WatchRegistrations(l Listener) error {
 type hookNames struct{ beforeCreate, beforeUpdate []string }
 
 func (e *Engine) registerListeningHook(tell func(resource.URN)) ([]string, error) {
-	name, err := e.registerHook(func(urn resource.URN) error {
-		tell(urn)
+	name, err := e.registerHook(func(call *pulumirpc.ResourceHookRequest) error {
+		tell(resource.URN(call.GetUrn()))
 		return nil
+	})
+	return []string{name}, err
+}
+
+func (e *Engine) registerUpdateHook(l Listener) ([]string, error) {
+	name, err := e.registerHook(func(call *pulumirpc.ResourceHookRequest) error {
+		oldInputs, badOld := properties(call.GetOldInputs())
+		newInputs, badNew := properties(call.GetNewInputs())
+		l.Updating(resource.URN(call.GetUrn()), oldInputs, newInputs)
+		return errors.Join(badOld, badNew)
 	})
 	return []string{name}, err
 }

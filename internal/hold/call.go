@@ -145,8 +145,8 @@ func conditions(given []func(context.Context, option.Target) error, target optio
 // subject says what the call reads, so that the updates of its upstreams can be weighed against that.
 func (c *call) subject(s settled) upstream.Subject {
 	return upstream.Subject{
-		Token: c.token, Dialect: c.world.dialect(c.objectType), Provider: s.provider,
-		Words: s.inputs.words, Watches: s.watches, Tracker: c.settings.Tracker,
+		Token: c.token, Type: c.objectType, Dialect: c.world.dialect(c.objectType), Provider: s.provider,
+		Words: s.inputs.words, Watches: s.watches, Tracker: c.settings.Tracker, MayRender: rule.MayRender(s.facts),
 	}
 }
 

@@ -11,7 +11,16 @@ import (
 	"github.com/readafter/readafter/internal/run"
 )
 
-// announce prints the one line of a read that does not happen, beside row if that is not nil.
+// advise says what follows from a deferral, unless the run has said so already. Call it before the
+// result reaches the program: a protected resource that uses it ends the preview at once.
+func (c *call) advise(result reader.Result) {
+	if result.Verdict.Action != rule.Defer {
+		return
+	}
+	c.program.run.Deferrals.Advise(rule.Advice(result.Facts), func(line string) { c.world.info(line, nil) })
+}
+
+// announce prints the one line of a read that does not happen, or is partly unknown, beside row if that is not nil.
 func (c *call) announce(result reader.Result, row pulumi.Resource) {
 	label, verdict := result.Label.String(), result.Verdict
 	switch {
@@ -22,6 +31,8 @@ func (c *call) announce(result reader.Result, row pulumi.Resource) {
 		c.world.info(fmt.Sprintf("%s is left out: %s", label, verdict.Reason), nil)
 	case verdict.Action == rule.UseFallback && verdict.Reason != "":
 		c.world.warn(fmt.Sprintf("%s: %s", label, verdict.Reason), row)
+	case result.Doubt != "":
+		c.world.info(run.Clip(fmt.Sprintf("read %s: %s", redact.Quote(c.name), result.Doubt)), row)
 	}
 }
 
@@ -32,11 +43,5 @@ func (c *call) announceDeferral(result reader.Result, row pulumi.Resource) {
 	if rule.Hindrances(result.Facts) == nil && !result.Facts.Offline {
 		cause += label // The reason is about this object alone.
 	}
-	c.program.run.Deferrals.Add(cause, run.Deferral{Name: c.name, Row: row, Line: func(others []string) string {
-		shared := ""
-		if len(others) > 0 {
-			shared = "; the same goes for " + redact.List(others)
-		}
-		return fmt.Sprintf("%s is deferred: %s%s; %s", label, reason, shared, rule.Advice(result.Facts))
-	}})
+	c.program.run.Deferrals.Add(cause, run.Deferral{Name: c.name, Label: label, Reason: reason, Row: row})
 }

@@ -108,6 +108,7 @@ func (o *objectCall) finish() (reader.Result, error) {
 	if err != nil {
 		return result, o.publishFailure(result.Label, err)
 	}
+	o.advise(result)
 	o.publish(result)
 	return result, nil
 }

@@ -50,6 +50,7 @@ func startValue[O pulumi.Output](ctx *pulumi.Context, v valueCall) O {
 		if err != nil {
 			return sdk.Value{}, err
 		}
+		c.advise(result)
 		c.announce(result, nil)
 
 		action, object := result.Verdict.Action, result.Object

@@ -26,7 +26,7 @@ func (r *read) settle(ctx context.Context, checks checkList) (rule.Verdict, erro
 		case rule.Fail:
 			return verdict, c.refusal(ctx, verdict.Reason, r.Facts.Object)
 		default:
-			return verdict, r.takeFoundID(verdict, checks.foundID())
+			return r.takeFoundID(verdict, checks.foundID())
 		}
 		if err != nil {
 			return verdict, err
@@ -60,10 +60,14 @@ func (r *read) decide() (rule.Verdict, error) {
 }
 
 // takeFoundID makes the ID that a selector has found the read's own, if the read goes ahead.
-func (r *read) takeFoundID(verdict rule.Verdict, found string) error {
+// It then decides again, because only now can the updates behind the read be held against its object.
+func (r *read) takeFoundID(verdict rule.Verdict, found string) (rule.Verdict, error) {
 	if verdict.Action != rule.Read || r.Label.ID != "" || found == "" {
-		return nil
+		return verdict, nil
 	}
 	r.Label.ID = found
-	return r.foresee()
+	if err := r.foresee(); err != nil {
+		return verdict, err
+	}
+	return r.decide()
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/secrecy"
+	"github.com/readafter/readafter/internal/value"
 	"github.com/readafter/readafter/internal/wait"
 )
 
@@ -72,6 +73,8 @@ type Stack interface {
 	Secrets(upstreams []rule.Upstream) (secrecy.Set, error)
 	// Outputs returns what this run has made, or plans to make, of an upstream. The caller must not change the map.
 	Outputs(rule.Upstream) (resource.PropertyMap, error)
+	// Edits returns what an update will do to the object that has the given ID, and that has the outputs live now.
+	Edits(update rule.Update, id string, live resource.PropertyMap) ([]value.Edit, error)
 	// IsTargetedRun reports whether this up leaves alone what it was not told to touch. If so, it also returns a resource
 	// that the up has left uncreated. If not, the run has failed with refusal.
 	IsTargetedRun(refusal error) (targeted bool, uncreated resource.URN, err error)
@@ -123,4 +126,6 @@ type Result struct {
 	Added []rule.Upstream
 	// Object is what the program may see. It is set only if the verdict is to read.
 	Object Object
+	// Doubt says which fields of the object a preview cannot know, although it has read the object. It may be "".
+	Doubt string
 }

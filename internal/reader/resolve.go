@@ -58,7 +58,7 @@ func Resolve(ctx context.Context, request Request) (Result, error) {
 		return r.result(verdict), nil
 	}
 	result := r.result(verdict)
-	result.Object, err = r.asPlanned(reply.Object)
+	result.Object, result.Doubt, err = r.asPlanned(reply.Object)
 	if err != nil {
 		return r.failed(err)
 	}

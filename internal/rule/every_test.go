@@ -228,14 +228,20 @@ func TestEveryEffectOfAnUpdate(t *testing.T) {
 	for e := range every(oneOf(func(e *E, v Kind) { e.Kind = v }, upTo(Value)...), oneOf(func(e *E, v Watch) { e.Bearing.Watch = v }, upTo(Touched)...),
 		oneOf(func(e *E, v [][]any) { e.Paths = v }, nil, [][]any{{"spec"}}), flag(func(e *E) *bool { return &e.LooksAtAnything }),
 		flag(func(e *E) *bool { return &e.OnlyLabels }), flag(func(e *E) *bool { return &e.Bearing.IsObject }),
-		flag(func(e *E) *bool { return &e.Bearing.MentionsLabel })) {
+		flag(func(e *E) *bool { return &e.Bearing.MentionsLabel }), flag(func(e *E) *bool { return &e.Absorbed }),
+		oneOf(func(e *E, v Manifest) { e.Bearing.Manifest = v }, upTo(ObjectGoes)...)) {
 		got, b := EffectOf(e.Facts, e.Update), e.Bearing
-		firstRow := e.Kind == Value || b.Watch == NothingWatched || b.Watch == Untouched && e.Paths != nil
-		law(t, e, "Settled, and a ChangesWith whose paths stay, spare a read", firstRow, got == Spares)
-		law(t, e, "nothing else spares a Func", !firstRow && e.LooksAtAnything, got == Defers)
-		law(t, e, "an update that shows no fields defers", !firstRow && e.Paths == nil, got == Defers)
-		law(t, e, "only the object's own update hides fields", got == HidesFields, b.IsObject)
-		law(t, e, "only labels that nothing names spare it otherwise", !firstRow && got == Spares, e.OnlyLabels && !b.MentionsLabel && b.Watch == NoWatch)
+		isShown := b.Manifest >= ObjectStays || b.IsObject && e.Paths != nil && e.Kind != List && !e.LooksAtAnything
+		isRuledOut := e.Absorbed || b.Watch == NothingWatched || b.Watch == Untouched && e.Paths != nil
+		isBlind := e.Kind != Value && !isShown && !isRuledOut && b.Manifest == NothingShown
+		law(t, e, "nothing holds up Settled", e.Kind == Value, got == Spares)
+		law(t, e, "no ChangesWith conceals what a plan shows of the object", e.Kind != Value && isShown, got != Spares)
+		law(t, e, "an object that a release drops is never read", e.Kind != Value && b.Manifest == ObjectGoes && !b.IsObject, got == Defers)
+		law(t, e, "a ChangesWith whose paths stay, or a manifest that does, spares any other read", !isShown && (isRuledOut || b.Manifest == AllStays), got == Spares)
+		law(t, e, "nothing else spares a Func", isBlind && e.LooksAtAnything, got == Defers)
+		law(t, e, "an update that shows no fields defers", isBlind && e.Paths == nil, got == Defers)
+		law(t, e, "only a plan of the object gives its fields", got == ShowsPlan, isShown)
+		law(t, e, "only labels that nothing names spare it otherwise", isBlind && got == Spares, e.OnlyLabels && !b.MentionsLabel && b.Watch == NoWatch)
 
 		e.Preview, e.Upstreams = true, []Upstream{{State: Updated, Updates: []Update{e.Update}}}
 		law(t, e, "a preview defers by the effect", true, (Decide(e.Facts).Action == Defer) == (got == Defers))

@@ -86,8 +86,8 @@ func MayStoreEdge(e EdgeEvidence) bool {
 	switch {
 	case e.Upstream.Lost():
 		return false
-	// The engine would skip a read that its group spares, if it had an edge to a member that is being created.
-	case e.Upstream.Holds != nil && e.Upstream.State == Pending:
+	// The engine would skip a read that its component spares, if it had an edge to a member that is being created.
+	case e.Upstream.Proxy != nil && !e.Upstream.Component && e.Upstream.State > Updated:
 		return false
 	case e.Preview, !e.Upstream.Component:
 		return true

@@ -34,9 +34,9 @@ type ExistingEvidence struct {
 	ByInputs bool
 	// HasUnknowns is true if the reply has an unknown output.
 	HasUnknowns bool
-	// WasRead is true if the reply has what its provider gives for a real object only, and so comes from a refresh.
+	// WasRead is true if the reply has what its provider never puts into a plan, and so comes from a refresh.
 	WasRead bool
-	// SameID is true if the stored outputs have its ID, and NewLife if an output such as a UID changes.
+	// SameID is true if the stored outputs have its ID, and NewLife if an output such as a UID changes or becomes unknown.
 	SameID, NewLife bool
 }
 
@@ -64,7 +64,7 @@ func StateOfExisting(e ExistingEvidence) State {
 type Update struct {
 	// URN and Label are those of the resource itself, which may lie in or behind the upstream that has the update.
 	URN, Label string
-	// Paths lead to the fields that the program changes. It is empty if only a hook has told of the update.
+	// Paths lead to the fields that the program changes. It is empty if the plan does not show which those are.
 	Paths [][]any
 	// ComputedPaths lead to other outputs that change with them.
 	ComputedPaths [][]any
@@ -87,6 +87,32 @@ type Bearing struct {
 	IsObject bool
 	// MentionsLabel is true if the read's selector or arguments may name a label that changes.
 	MentionsLabel bool
+	// Manifest is what the rendering of an updated release shows.
+	Manifest Manifest
+	// Unrendered says why there is no rendering of a release, or is "".
+	Unrendered string
+}
+
+// Manifest is how the objects that a release will have compare with those that it has installed, as far as one read is concerned.
+type Manifest int
+
+// The findings.
+const (
+	// NothingShown is for an update of anything but a release, and for a rendering that says nothing of the object.
+	NothingShown Manifest = iota
+	// AllStays means that no object changes, and that no hook runs.
+	AllStays
+	// SameCandidates is for a selector that has yet to find its object. It would find the same one after the upgrade.
+	SameCandidates
+	// ObjectStays, ObjectChanges and ObjectGoes are for an object in the installed manifest.
+	ObjectStays
+	ObjectChanges
+	ObjectGoes
+)
+
+// MayRender reports whether a preview renders the releases behind a request. That asks a provider and a cluster, and some requests gain nothing by it.
+func MayRender(f Facts) bool {
+	return !f.Offline && !f.OnlyOnUp && !f.LooksAtAnything && f.Kind != Value && f.Unknown == "" && !f.ProviderUnknown && f.LeaveOut != LeftOut
 }
 
 // Watch is what a read's ChangesWith says of an update.
@@ -102,31 +128,43 @@ const (
 	Touched
 )
 
+// Spares reports whether the user has ruled out that the update changes the object.
+func (w Watch) Spares() bool { return w == NothingWatched || w == Untouched }
+
 // Effect is what an update does to a read in a preview.
 type Effect int
 
 // The effects.
 const (
 	Spares Effect = iota
-	// HidesFields lets the read go ahead, and makes the fields that change unknown.
-	HidesFields
+	// ShowsPlan lets the read go ahead, and gives the fields that change their planned values.
+	ShowsPlan
 	Defers
 )
 
 // EffectOf says what an update does to a request.
 func EffectOf(f Facts, u Update) Effect {
 	switch b := u.Bearing; {
-	case f.Kind == Value, f.GivesItsInput, u.Absorbed, b.Watch == NothingWatched:
+	case f.Kind == Value, f.GivesItsInput:
+		return Spares
+
+	// What the plan shows of the object itself counts, whatever the user has said. A list is known or unknown as a whole.
+	case b.IsObject && f.Kind != List && len(u.Paths) > 0 && !f.LooksAtAnything, b.Manifest == ObjectStays, b.Manifest == ObjectChanges:
+		return ShowsPlan
+	case b.Manifest == ObjectGoes:
+		return Defers
+
+	case u.Absorbed, b.Watch == NothingWatched, b.Manifest == AllStays:
+		return Spares
+	// The read is decided again once the selector has found the object.
+	case b.Manifest == SameCandidates && (f.Kind == Get || f.Kind == Find):
 		return Spares
 	case len(u.Paths) == 0:
 		return Defers
 	case b.Watch == Untouched:
 		return Spares
-	// A list is known or unknown as a whole.
-	case f.LooksAtAnything, b.IsObject && f.Kind == List:
+	case f.LooksAtAnything, b.IsObject:
 		return Defers
-	case b.IsObject:
-		return HidesFields
 	case u.OnlyLabels && !b.MentionsLabel && b.Watch != Touched:
 		return Spares
 	}
@@ -137,11 +175,14 @@ func EffectOf(f Facts, u Update) Effect {
 func Hindrances(f Facts) (found []Upstream) {
 	for _, u := range f.Upstreams {
 		u = u.deciding()
+		hasUpdates := len(u.Updates) > 0
 		u.Updates = slices.DeleteFunc(slices.Clone(u.Updates), func(update Update) bool { return EffectOf(f, update) != Defers })
 		switch {
 		case u.State == Settled, u.State == Updated && len(u.Updates) == 0:
 		// The engine holds back a plain read behind what it creates, whatever ID that was given.
 		case u.State == Unsaved && f.Kind == Get && !f.HasProducers:
+		// So if a read that may be behind a replacement comes back, it was behind an update.
+		case u.State == Changed && len(u.Updates) == 0 && f.Kind == Get && !f.HasProducers && !f.OldEngine && hasUpdates:
 		case u.State == Deferred && u.Behind != nil:
 			found = append(found, u.Behind...)
 		default:
@@ -163,7 +204,9 @@ func UpdatesBehind(f Facts) (all []Update) {
 func PassedOn(f Facts) []Update {
 	all := UpdatesBehind(f)
 	for i, u := range all {
-		all[i].Absorbed, all[i].Bearing = EffectOf(f, u) == Spares, Bearing{}
+		b := u.Bearing
+		all[i].Absorbed = EffectOf(f, u) == Spares || b.Manifest == ObjectStays || b.IsObject && b.Watch.Spares()
+		all[i].Bearing = Bearing{}
 	}
 	return all
 }
@@ -181,29 +224,29 @@ func deferredMiss(f Facts) Verdict {
 	return Verdict{Defer, "it is not there or not ready, and it follows " + explain([]Upstream{{State: Updated, Updates: UpdatesBehind(f)}})}
 }
 
-// Advice completes the line of a deferred request.
-func Advice(f Facts) string {
-	hindrances := Hindrances(f)
-	is := func(state State) bool {
-		return slices.ContainsFunc(hindrances, func(u Upstream) bool { return u.State == state })
+// Advice returns the lines that say what follows from a deferral, and what to do about it. A run prints each once.
+func Advice(f Facts) []string {
+	advice := []string{"what uses a deferred read may show as changed, replaced or deleted; " +
+		"if a protected resource stops this preview, run pulumi up --skip-preview, which still refuses to replace or delete it"}
+	if slices.ContainsFunc(Hindrances(f), func(u Upstream) bool { return u.State == Updated }) {
+		advice = append(advice, "if an update cannot change the object of a read, name the paths that can in read.ChangesWith")
 	}
-	const consequences = "what uses it may show as replaced, a chart or a callback that uses it may show as deleted, and a protected one stops the preview"
-	switch {
-	case is(Updated):
-		return consequences + "; if that change cannot reach the object, name those that can in read.ChangesWith"
-	case is(Changed), hindrances == nil && UpdatesBehind(f) != nil:
-		return consequences
-	}
-	return "what uses it may show as changed or replaced"
+	return advice
 }
 
 // maxFields is the most fields that a message names of one update.
-const maxFields = 4
+const maxFields = 3
 
 func (u Update) explain() string {
 	text := u.Label + ", which is being updated"
 	if len(u.Fields) > 0 {
 		text += " in " + enumerate(u.Fields, maxFields, ", ")
+	}
+	switch {
+	case u.Bearing.Unrendered != "":
+		text += " (" + u.Bearing.Unrendered + ")"
+	case u.Bearing.Manifest == ObjectGoes:
+		text += " (it drops the object)"
 	}
 	return text
 }

@@ -44,14 +44,15 @@ type Upstream struct {
 	IsRead bool
 	// Indirect is true if the read follows it only as a member of a component, or through another read.
 	Indirect bool
-	// Group is the URN of the local ConfigFile, ConfigGroup or Chart of which it is a member, or "".
-	Group string
+	// Groups are the URNs of the local components as whose member the read follows it.
+	Groups []string
 	// Updates are its own, those of its children, or those that lie behind it if it is a read.
 	Updates []Update
 	// Behind are the upstreams for which it is deferred, if it is such a read.
 	Behind []Upstream
-	// Holds is the object that is read, if the upstream is a group that holds it, or another member of that group.
-	Holds *Upstream
+	// Proxy counts in place of a component or one of its members, if only a part of that component matters to the read:
+	// the member that is the object, or nothing but the fact that it changes.
+	Proxy *Upstream
 	// Cause is the URN of a resource, this one or one behind it, that the engine is known to create or replace.
 	Cause string
 }
@@ -61,15 +62,15 @@ func (u Upstream) Lost() bool { return u.State >= Absent }
 
 // deciding returns the upstream whose state counts in place of that of u.
 func (u Upstream) deciding() Upstream {
-	if u.Holds != nil {
-		return *u.Holds
+	if u.Proxy != nil {
+		return *u.Proxy
 	}
 	return u
 }
 
 // General returns u without the facts that hold for one read alone.
 func (u Upstream) General() Upstream {
-	u.Holds, u.Updates = nil, slices.Clone(u.Updates)
+	u.Proxy, u.Updates = nil, slices.Clone(u.Updates)
 	for i := range u.Updates {
 		u.Updates[i].Bearing = Bearing{}
 	}

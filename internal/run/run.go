@@ -88,7 +88,7 @@ func Of(ctx *pulumi.Context) *Run {
 func newRun(e *engine.Engine) *Run {
 	r := &Run{Engine: e, Dialects: dialect.NewSession(e)}
 	r.Kept = &kept.Store{Engine: e, Dialects: r.Dialects}
-	r.Ledger = upstream.NewLedger(e, &r.Reads)
+	r.Ledger = upstream.NewLedger(r.Dialects, &r.Reads)
 	r.Waits, r.endWaits = context.WithCancelCause(e.Context())
 	return r
 }

@@ -3,7 +3,6 @@ package run
 import (
 	"context"
 	"errors"
-	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -55,7 +54,7 @@ func TestTheFirstFailureIsWhatEndsTheWaits(t *testing.T) {
 func TestReadsThatAreDeferredForOneCauseShareALine(t *testing.T) {
 	var d Deferrals
 	deferral := func(name string) Deferral {
-		return Deferral{Name: name, Line: func(others []string) string { return strings.Join(append([]string{name}, others...), " ") }}
+		return Deferral{Name: name, Label: name, Reason: "why"}
 	}
 	d.Begin()
 	d.Begin()
@@ -63,7 +62,7 @@ func TestReadsThatAreDeferredForOneCauseShareALine(t *testing.T) {
 	assert.Empty(t, d.End(), "another read may yet share the line")
 	d.Add("the database", deferral("host"))
 	d.Add("the cluster", deferral("address"))
-	assert.Equal(t, []Line{{Text: "address"}, {Text: "host password"}}, d.End())
+	assert.Equal(t, []Line{{Text: "address is deferred: why"}, {Text: `host is deferred: why; the same goes for "password"`}}, d.End())
 
 	d.Begin()
 	d.Add("the database", deferral("late"))

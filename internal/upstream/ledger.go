@@ -9,7 +9,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/helm"
 	"github.com/readafter/readafter/internal/memo"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
@@ -19,12 +21,17 @@ import (
 
 // Ledger is the Inspector of a run on the engine. It remembers what it has learnt, and is safe for concurrent use.
 type Ledger struct {
-	engine *engine.Engine
-	reads  *Reads
+	engine   *engine.Engine
+	dialects *dialect.Session
+	reads    *Reads
 
 	customs     memo.Map[pulumi.Resource, Upstream]
-	comparisons memo.Map[resource.URN, comparison]
 	secrets     memo.Map[string, secrecy.Set]
+	plans       memo.Map[resource.URN, dialect.Plan]
+	comparisons memo.Map[comparisonKey, comparison]
+	upgrades    memo.Map[resource.URN, *helm.Upgrade]
+	// warnings has each that has been printed.
+	warnings sync.Map
 	// identities has, for each type, the stored resources by what identifies their objects.
 	identities memo.Map[tokens.Type, map[string]resource.URN]
 	// replies has the raw outputs of each custom resource whose Go value has been inspected, by URN.
@@ -35,8 +42,8 @@ type Ledger struct {
 }
 
 // NewLedger returns the ledger of a run.
-func NewLedger(e *engine.Engine, reads *Reads) *Ledger {
-	return &Ledger{engine: e, reads: reads}
+func NewLedger(x *dialect.Session, reads *Reads) *Ledger {
+	return &Ledger{engine: x.Engine(), dialects: x, reads: reads}
 }
 
 // EnsureBuiltinProvider is as for engine.Engine.

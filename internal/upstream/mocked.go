@@ -10,6 +10,7 @@ import (
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/secrecy"
+	"github.com/readafter/readafter/internal/value"
 )
 
 // Mocked stands in for the ledger in a run with no engine. There whatever is registered exists, and nothing changes.
@@ -51,3 +52,6 @@ func (Mocked) Outputs(Upstream) (resource.PropertyMap, error) { return nil, nil 
 
 // IsTargetedRun is false.
 func (Mocked) IsTargetedRun(error) (bool, resource.URN, error) { return false, "", nil }
+
+// Edits knows of none.
+func (Mocked) Edits(rule.Update, string, resource.PropertyMap) ([]value.Edit, error) { return nil, nil }

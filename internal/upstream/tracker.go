@@ -6,6 +6,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
+	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/rule"
 )
@@ -25,6 +26,8 @@ type node struct {
 	engine.Registration
 	// hook is what the engine has told of a custom resource itself.
 	hook rule.Hook
+	// inputs are those of a resource that is updated.
+	inputs *dialect.Inputs
 	// changesBelow has what is created or updated under any resource, and createsBelow is true if any of it is created.
 	changesBelow []resource.URN
 	createsBelow bool
@@ -59,19 +62,21 @@ func (t *Tracker) Read(urn, parent resource.URN) {
 }
 
 // Creating is for engine.Listener.
-func (t *Tracker) Creating(urn resource.URN) { t.change(urn, rule.Creating) }
+func (t *Tracker) Creating(urn resource.URN) { t.change(urn, rule.Creating, nil) }
 
 // Updating is for engine.Listener.
-func (t *Tracker) Updating(urn resource.URN) { t.change(urn, rule.Updating) }
+func (t *Tracker) Updating(urn resource.URN, oldInputs, newInputs resource.PropertyMap) {
+	t.change(urn, rule.Updating, &dialect.Inputs{Old: oldInputs, New: newInputs})
+}
 
-func (t *Tracker) change(urn resource.URN, hook rule.Hook) {
+func (t *Tracker) change(urn resource.URN, hook rule.Hook, inputs *dialect.Inputs) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	n := t.nodes[urn]
 	if n == nil {
 		return
 	}
-	n.hook = hook
+	n.hook, n.inputs = hook, inputs
 	for n = t.nodes[n.Parent]; n != nil; n = t.nodes[n.Parent] {
 		n.changesBelow = append(n.changesBelow, urn)
 		n.createsBelow = n.createsBelow || hook == rule.Creating

@@ -20,17 +20,23 @@ type comparison struct {
 	update   rule.Update
 }
 
+// comparisonKey tells the comparison for a read whose tracker knows the inputs from that for any other read.
+type comparisonKey struct {
+	urn    resource.URN
+	inputs *dialect.Inputs
+}
+
 // withUpdates returns the upstreams with what a preview will do to those that have an ID. Such
-// a resource may be updated, or may not exist, since some providers guess an ID. tracker may be nil.
-func (l *Ledger) withUpdates(upstreams []Upstream, tracker *Tracker) (_ []Upstream, err error) {
+// a resource may be updated, or may not exist, since some providers guess an ID.
+func (v *View) withUpdates(upstreams []Upstream) (_ []Upstream, err error) {
 	upstreams = slices.Clone(upstreams)
 	for i, u := range upstreams {
 		switch {
 		case u.IsRead || u.State != rule.Settled:
 		case u.Component:
-			upstreams[i], err = l.foreseeComponent(u, tracker)
+			upstreams[i], err = v.foreseeComponent(u)
 		default:
-			upstreams[i], err = l.foreseeCustom(u, tracker)
+			upstreams[i], err = v.foreseeCustom(u)
 		}
 		if err != nil {
 			return nil, err
@@ -39,17 +45,25 @@ func (l *Ledger) withUpdates(upstreams []Upstream, tracker *Tracker) (_ []Upstre
 	return upstreams, nil
 }
 
-func (l *Ledger) foreseeCustom(u Upstream, tracker *Tracker) (Upstream, error) {
+func (v *View) foreseeCustom(u Upstream) (Upstream, error) {
 	urn := resource.URN(u.URN)
 	// A StackReference is a read, so its outputs are those of this moment.
 	if urn.Type() == "pulumi:pulumi:StackReference" {
 		return u, nil
 	}
-	c, err := l.comparisons.Get(urn, func() (comparison, error) { return l.compare(u) })
-	c.evidence.Hook = tracker.HookOf(urn)
-	c.evidence.MayGuessIDs = dialect.Of(string(urn.Type())).MayGuessIDs()
+	told := v.subject.Tracker.nodeOf(urn)
+	c, err := v.comparisons.Get(comparisonKey{urn, told.inputs}, func() (c comparison, err error) {
+		plan, err := v.planOf(u.URN)
+		c.evidence, c.update = plan.Compare(told.inputs)
+		return c, err
+	})
+	c.evidence.Hook = told.hook
+	// Only the dynamic bridge leaves its raw state out of every plan. Nothing says that a package
+	// comes from there, except that the program has registered it, as the read's own provider shows.
+	own := v.subject.Provider
+	c.evidence.WasRead = c.evidence.WasRead && own.PackageRef != "" && own.Key.Package == sdk.Package(string(urn.Type()))
 	u.State = rule.StateOfExisting(c.evidence)
-	if u.State == rule.Updated {
+	if u.State == rule.Updated || u.State == rule.Changed {
 		c.update.URN, c.update.Label = u.URN, u.Label
 		u.Updates = []rule.Update{c.update}
 	}
@@ -57,13 +71,13 @@ func (l *Ledger) foreseeCustom(u Upstream, tracker *Tracker) (Upstream, error) {
 }
 
 // foreseeComponent goes by the children that the component's outputs name, and by any that the tracker has seen change.
-func (l *Ledger) foreseeComponent(component Upstream, tracker *Tracker) (Upstream, error) {
-	children := l.KnownChildren(component)
-	for _, urn := range tracker.ChangesBelow(resource.URN(component.URN)) {
+func (v *View) foreseeComponent(component Upstream) (Upstream, error) {
+	children := v.KnownChildren(component)
+	for _, urn := range v.subject.Tracker.ChangesBelow(resource.URN(component.URN)) {
 		children = append(children, New(urn, rule.Settled))
 	}
 	for _, child := range Merge(children) {
-		child, err := l.foreseeChild(component, child, tracker)
+		child, err := v.foreseeChild(component, child)
 		if err != nil {
 			return component, err
 		}
@@ -74,39 +88,44 @@ func (l *Ledger) foreseeComponent(component Upstream, tracker *Tracker) (Upstrea
 }
 
 // foreseeChild says where one of the KnownChildren of a component stands. A child that is itself a component counts as settled.
-func (l *Ledger) foreseeChild(component, child Upstream, tracker *Tracker) (Upstream, error) {
+func (v *View) foreseeChild(component, child Upstream) (Upstream, error) {
 	urn := resource.URN(child.URN)
 	child.Label += " of " + component.Label
-	record, err := l.engine.Describe(urn)
+	record, err := v.engine.Describe(urn)
 	if err != nil || record.Component {
 		return child, err
 	}
-	evidence, err := l.evidenceInRecord(urn, record)
+	evidence, err := v.evidenceInRecord(urn, record)
 	child.State = rule.StateOfCustom(evidence)
 	if err != nil || child.State != rule.Settled {
 		return child, err
 	}
-	return l.foreseeCustom(child, tracker)
+	return v.foreseeCustom(child)
 }
 
-func (l *Ledger) compare(u Upstream) (c comparison, err error) {
-	snapshot, err := l.engine.Snapshot()
-	if err != nil {
-		return c, err
-	}
-	planned, err := l.Outputs(u)
-	if err != nil {
-		return c, err
-	}
-	urn := resource.URN(u.URN)
-	if !snapshot.Has(urn) {
-		if urn, err = l.formerURN(snapshot, urn.Type(), planned); urn == "" {
-			return c, err
+// planOf returns the outputs that the stack has of a custom resource, and those that this preview plans for it.
+func (l *Ledger) planOf(resourceURN string) (dialect.Plan, error) {
+	urn := resource.URN(resourceURN)
+	return l.plans.Get(urn, func() (plan dialect.Plan, err error) {
+		plan.Token = string(urn.Type())
+		snapshot, err := l.engine.Snapshot()
+		if err != nil {
+			return plan, err
 		}
-	}
-	stored, err := snapshot.Outputs(urn)
-	c.evidence, c.update = dialect.Compare(stored, planned)
-	return c, err
+		plan.Planned, err = l.Outputs(Upstream{URN: resourceURN})
+		if err != nil {
+			return plan, err
+		}
+		storedAs := urn
+		if !snapshot.Has(urn) {
+			if storedAs, err = l.formerURN(snapshot, urn.Type(), plan.Planned); storedAs == "" {
+				return plan, err
+			}
+		}
+		plan.InStack = true
+		plan.Stored, err = snapshot.Outputs(storedAs)
+		return plan, err
+	})
 }
 
 // formerURN returns the URN under which the stack has the same object, as it does before an alias moves it, or "".

@@ -11,7 +11,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
@@ -32,20 +31,18 @@ func New(urn resource.URN, state rule.State) Upstream {
 func label(name, token string) string { return fmt.Sprintf("%s (%s)", redact.Quote(name), token) }
 
 // Merge joins lists of upstreams, and orders them by URN. Of two with one URN, it keeps the
-// one in the worse state, or else the direct one, with the updates of both.
+// one in the worse state, with the updates and the groups of both. That is direct if either is.
 func Merge(lists ...[]Upstream) []Upstream {
 	all := slices.Concat(lists...)
 	slices.SortFunc(all, func(a, b Upstream) int {
-		rank := map[bool]int{true: 1}
-		return cmp.Or(cmp.Compare(a.URN, b.URN), cmp.Compare(b.State, a.State), cmp.Compare(rank[a.Indirect], rank[b.Indirect]))
+		return cmp.Or(cmp.Compare(a.URN, b.URN), cmp.Compare(b.State, a.State))
 	})
 	var merged []Upstream
 	for _, u := range all {
 		if last := len(merged) - 1; last >= 0 && merged[last].URN == u.URN {
 			merged[last].Updates = rule.MergeUpdates(merged[last].Updates, u.Updates)
-			if merged[last].Group != u.Group {
-				merged[last].Group = "" // It is followed for its own sake too.
-			}
+			merged[last].Indirect = merged[last].Indirect && u.Indirect
+			merged[last].Groups = slices.Compact(slices.Sorted(slices.Values(slices.Concat(merged[last].Groups, u.Groups))))
 			continue
 		}
 		merged = append(merged, u)
@@ -65,9 +62,7 @@ func asIndirect(upstreams []Upstream) []Upstream {
 func asMembers(component resource.URN, members []Upstream) []Upstream {
 	members = asIndirect(members)
 	for i := range members {
-		if dialect.IsGroup(string(component.Type())) {
-			members[i].Group = string(component)
-		}
+		members[i].Groups = []string{string(component)}
 	}
 	return members
 }

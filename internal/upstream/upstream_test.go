@@ -23,7 +23,7 @@ var some = map[string]any{"value": "v"}
 
 func ledgerOf(t *testing.T, monitor *mocks.Monitor, preview bool) *Ledger {
 	ctx := monitor.Context(t, preview)
-	return NewLedger(engine.New(ctx.Context(), sdk.MonitorOf(ctx)), &Reads{})
+	return NewLedger(dialect.NewSession(engine.New(ctx.Context(), sdk.MonitorOf(ctx))), &Reads{})
 }
 
 func stateOf(t *testing.T, l *Ledger, urn resource.URN) rule.State {

@@ -1,12 +1,15 @@
 package upstream
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/helm"
+	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/value"
 )
@@ -14,15 +17,18 @@ import (
 // Subject says what one request reads.
 type Subject struct {
 	// Token is the type of the object, or "" if there is none. IsList is true if any number of that type are read.
-	Token    string
-	IsList   bool
-	Dialect  dialect.Dialect
-	Provider engine.Provider
+	// Type is the one under which dialects know it.
+	Token, Type string
+	IsList      bool
+	Dialect     dialect.Dialect
+	Provider    engine.Provider
 	// Words are those of a selector, or of a lookup's arguments.
 	Words   []string
 	Watches []Watch
 	// Tracker may be nil.
 	Tracker *Tracker
+	// MayRender is true if the releases that are being updated may be rendered.
+	MayRender bool
 }
 
 // Watch is what a read.ChangesWith says of one upstream.
@@ -56,51 +62,15 @@ func (v *View) Foresee(upstreams []Upstream, id string) (_ []Upstream, err error
 	if !v.engine.IsPreview() {
 		return upstreams, nil
 	}
-	upstreams, err = v.withUpdates(upstreams, v.subject.Tracker)
+	upstreams, err = v.withUpdates(upstreams)
 	if err != nil {
 		return nil, err
 	}
-	upstreams, err = v.withHeldObjects(upstreams, id)
+	upstreams, err = v.withProxies(upstreams, id)
 	if err != nil {
 		return nil, err
 	}
 	return v.withBearings(upstreams, id)
-}
-
-// withHeldObjects notes in each upstream that is not settled whether it is, or is in, a group that holds the object.
-func (v *View) withHeldObjects(upstreams []Upstream, id string) (_ []Upstream, err error) {
-	all := slices.Clone(upstreams)
-	for i, u := range upstreams {
-		if u.State == rule.Settled || id == "" {
-			continue
-		}
-		all[i].Holds, err = v.heldByGroup(u, upstreams, id)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return all, nil
-}
-
-// heldByGroup returns the object, with its state, if u is a group that holds it or is another member of such a group.
-func (v *View) heldByGroup(u Upstream, all []Upstream, id string) (*Upstream, error) {
-	var members []Upstream
-	switch {
-	case u.Group != "":
-		members = slices.DeleteFunc(slices.Clone(all), func(other Upstream) bool { return other.Group != u.Group })
-	case u.Component && dialect.IsGroup(string(resource.URN(u.URN).Type())):
-		members = v.KnownChildren(u)
-	}
-	for _, member := range members {
-		is, err := v.isObject(member.URN, id)
-		if err == nil && is && u.Component {
-			member, err = v.foreseeChild(u, member, v.subject.Tracker)
-		}
-		if err != nil || is {
-			return &member, err
-		}
-	}
-	return nil, nil
 }
 
 // withBearings returns a copy of upstreams in which each update says how it bears on the subject.
@@ -109,9 +79,9 @@ func (v *View) withBearings(upstreams []Upstream, id string) (_ []Upstream, err 
 	for i := range upstreams {
 		u := &upstreams[i]
 		owners := []*Upstream{u}
-		if u.Holds != nil {
-			u.Holds = new(*u.Holds)
-			owners = append(owners, u.Holds)
+		if u.Proxy != nil {
+			u.Proxy = new(*u.Proxy)
+			owners = append(owners, u.Proxy)
 		}
 		for _, owner := range owners {
 			owner.Updates = slices.Clone(owner.Updates)
@@ -128,19 +98,31 @@ func (v *View) withBearings(upstreams []Upstream, id string) (_ []Upstream, err 
 
 // bearing says how an update, which is that of u or lies in or behind it, bears on the subject.
 func (v *View) bearing(u Upstream, update rule.Update, id string) (b rule.Bearing, err error) {
-	for _, watch := range v.subject.Watches {
-		if watch.URN == u.URN || watch.URN == update.URN {
-			b.Watch = max(b.Watch, watch.of(update))
-		}
+	b = v.subject.bearing(u, update)
+	if err := v.warnOfUnknownPaths(update); err != nil {
+		return b, err
 	}
-	b.MentionsLabel = dialect.MentionsLabel(update, v.subject.Words)
 	switch {
 	case v.subject.IsList:
 		b.IsObject = v.mayManage(update.URN)
 	case id != "":
 		b.IsObject, err = v.isObject(update.URN, id)
 	}
-	return b, err
+	if err != nil || b.IsObject || !isRelease(update.URN) {
+		return b, err
+	}
+	return v.withManifest(b, update, id)
+}
+
+// bearing is the part of a bearing that follows from the words of the request alone.
+func (s Subject) bearing(u Upstream, update rule.Update) (b rule.Bearing) {
+	for _, watch := range s.Watches {
+		if watch.URN == u.URN || watch.URN == update.URN {
+			b.Watch = max(b.Watch, watch.of(update))
+		}
+	}
+	b.MentionsLabel = dialect.MentionsLabel(update, s.Words)
+	return b
 }
 
 // of says whether an update touches what is watched.
@@ -149,11 +131,53 @@ func (w Watch) of(update rule.Update) rule.Watch {
 		return rule.NothingWatched
 	}
 	for _, changed := range slices.Concat(update.Paths, update.ComputedPaths) {
-		if slices.ContainsFunc(w.Paths, func(p value.Path) bool { return p.Overlaps(changed) }) {
+		if slices.ContainsFunc(w.Paths, func(p value.Path) bool { return p.Overlaps(changed) || w.plannedAs(p).Overlaps(changed) }) {
 			return rule.Touched
 		}
 	}
 	return rule.Untouched
+}
+
+// plannedAs returns the path under which a plan shows a change to one of the watched paths.
+func (w Watch) plannedAs(path value.Path) value.Path {
+	if isRelease(w.URN) {
+		return helm.PlannedAs(path)
+	}
+	return path
+}
+
+// warnOfUnknownPaths prints a line for each watched path that an updated resource has neither before nor after the update.
+// Such a path may be misspelt, and then spares the read every update.
+func (v *View) warnOfUnknownPaths(update rule.Update) error {
+	for _, watch := range v.subject.Watches {
+		if watch.URN != update.URN || len(watch.Paths) == 0 {
+			continue
+		}
+		plan, err := v.planOf(update.URN)
+		if err != nil {
+			return err
+		}
+		for _, path := range watch.Paths {
+			if plan.Has(watch.plannedAs(path)) {
+				continue
+			}
+			text := fmt.Sprintf("read.ChangesWith: %s has no %s, before or after its update: check the path",
+				redact.Quote(resource.URN(watch.URN).Name()), redact.Line(resource.PropertyPath(path).String()))
+			if _, again := v.warnings.LoadOrStore(text, true); !again {
+				v.engine.Warn(text)
+			}
+		}
+	}
+	return nil
+}
+
+// Edits returns what an update will do to the object that has the given ID, and that has the outputs live now.
+func (v *View) Edits(update rule.Update, id string, live resource.PropertyMap) ([]value.Edit, error) {
+	if !update.Bearing.IsObject {
+		return v.editsByRelease(update, id, live)
+	}
+	plan, err := v.planOf(update.URN)
+	return plan.Edits(update, live), err
 }
 
 // mayManage reports whether the resource at urn is of a type that can be, or patch, an object of the subject's type.

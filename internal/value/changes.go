@@ -29,12 +29,22 @@ func isBlank(v resource.PropertyValue) bool {
 }
 
 // Changes returns the paths at which after differs from before or is unknown, in order. Secrecy makes no difference.
-func Changes(before, after resource.PropertyMap) (changed []Path) {
+// It is for outputs, in which a provider may give an empty text, list or map for a field that is not set.
+func Changes(before, after resource.PropertyMap) []Path { return differing(before, after, isBlank) }
+
+// Differences is Changes for inputs. There an empty value is not the same as none: it overrides a default.
+func Differences(before, after resource.PropertyMap) []Path {
+	return differing(before, after, resource.PropertyValue.IsNull)
+}
+
+func differing(before, after resource.PropertyMap, isUnset func(resource.PropertyValue) bool) (changed []Path) {
 	var compare func(at Path, a, b resource.PropertyValue)
 	compare = func(at Path, a, b resource.PropertyValue) {
 		a, b, at = Bare(a), Bare(b), slices.Clip(at)
 		switch {
-		case isBlank(a) && isBlank(b):
+		case isUnset(a) && isUnset(b):
+		case isBlank(a) && isBlank(b) && a.TypeString() != b.TypeString():
+			changed = append(changed, at)
 		case (a.IsObject() || a.IsNull()) && (b.IsObject() || b.IsNull()):
 			keys := maps.Clone(Fields(a))
 			if keys == nil {
@@ -97,12 +107,43 @@ func PublicPart(fields resource.PropertyMap, path Path) Path {
 	return path
 }
 
-// WithUnknown returns a copy of fields in which what lies at path is unknown. What was secret stays so.
-func WithUnknown(fields resource.PropertyMap, path Path) resource.PropertyMap {
-	return Fields(withUnknown(resource.NewProperty(fields), path))
+// Unknown is a value that only the up will know.
+func Unknown() resource.PropertyValue { return resource.MakeComputed(resource.NewProperty("")) }
+
+// Part returns what lies at path in fields, or null. It is secret or unknown if anything on the way there is.
+func Part(fields resource.PropertyMap, path Path) resource.PropertyValue {
+	at, isSecret := resource.NewProperty(fields), false
+	for _, step := range path {
+		isSecret = isSecret || at.IsSecret()
+		if at = Bare(at); !at.IsComputed() {
+			at, _ = resource.PropertyPath{step}.Get(at)
+		}
+	}
+	if isSecret && !at.IsSecret() && !at.IsNull() {
+		return resource.MakeSecret(at)
+	}
+	return at
 }
 
-func withUnknown(v resource.PropertyValue, path Path) resource.PropertyValue {
+// Edit is one change that an up will make to an object.
+type Edit struct {
+	Path Path
+	// To is the new value, which may be unknown. Null removes a key.
+	To resource.PropertyValue
+	// IsDoubt is true if the field is not known to change, and is unknown only because nothing proves that it stays.
+	IsDoubt bool
+}
+
+// Doubt returns the edit for a field that may or may not change.
+func Doubt(path Path) Edit { return Edit{Path: path, To: Unknown(), IsDoubt: true} }
+
+// With returns a copy of fields that has the value to at path. What was secret stays so.
+// If fields has another shape than the path needs, the part at which the two diverge is unknown.
+func With(fields resource.PropertyMap, path Path, to resource.PropertyValue) resource.PropertyMap {
+	return Fields(with(resource.NewProperty(fields), path, to))
+}
+
+func with(v resource.PropertyValue, path Path, to resource.PropertyValue) resource.PropertyValue {
 	var step any
 	if len(path) > 0 {
 		step = path[0]
@@ -110,20 +151,26 @@ func withUnknown(v resource.PropertyValue, path Path) resource.PropertyValue {
 	key, isKey := step.(string)
 	index, isIndex := step.(int)
 	switch {
+	case len(path) == 0 && to.IsNull():
+		return to
 	case v.IsSecret():
-		return resource.MakeSecret(withUnknown(v.SecretValue().Element, path))
+		return resource.MakeSecret(Bare(with(v.SecretValue().Element, path, to)))
 	case isKey && (v.IsObject() || v.IsNull()):
-		fields := Fields(v).Copy()
-		fields[resource.PropertyKey(key)] = withUnknown(fields[resource.PropertyKey(key)], path[1:])
+		fields, name := Fields(v).Copy(), resource.PropertyKey(key)
+		if fields[name] = with(fields[name], path[1:], to); fields[name].IsNull() {
+			delete(fields, name)
+		}
 		return resource.NewProperty(fields)
 	case isIndex && v.IsArray() && index < len(v.ArrayValue()):
 		list := slices.Clone(v.ArrayValue())
-		list[index] = withUnknown(list[index], path[1:])
+		list[index] = with(list[index], path[1:], to)
 		return resource.NewProperty(list)
-	case v.ContainsSecrets():
-		return resource.MakeSecret(resource.MakeComputed(resource.NewProperty("")))
+	case len(path) > 0:
+		return with(v, nil, Unknown())
+	case v.ContainsSecrets() && !to.IsSecret():
+		return resource.MakeSecret(to)
 	}
-	return resource.MakeComputed(resource.NewProperty(""))
+	return to
 }
 
 // WithText returns a copy of fields in which the text at a path of names is replaced. It adds nothing, and what was secret stays so.

@@ -42,8 +42,8 @@ func TestAnEditLeavesTheOriginalAloneAndASecretSecret(t *testing.T) {
 		return fields(object{"data": secret(object{"a": "1", "b": "2"}), "ports": []any{80, 443}})
 	}
 	given := original()
-	assert.Equal(t, secret(object{"a": unknown, "b": "2"}), WithUnknown(given, Path{"data", "a"})["data"])
-	assert.Equal(t, resource.NewPropertyValue([]any{80, unknown}), WithUnknown(given, Path{"ports", 1})["ports"])
+	assert.Equal(t, secret(object{"a": unknown, "b": "2"}), With(given, Path{"data", "a"}, Unknown())["data"])
+	assert.Equal(t, resource.NewPropertyValue([]any{80, unknown}), With(given, Path{"ports", 1}, Unknown())["ports"])
 	assert.Equal(t, secret(object{"a": "new", "b": "2"}), WithText(given, []string{"data", "a"}, "new")["data"])
 	assert.Equal(t, original(), given)
 }

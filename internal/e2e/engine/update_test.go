@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -12,6 +14,7 @@ import (
 	"github.com/readafter/readafter/internal/e2e/inproc"
 	"github.com/readafter/readafter/internal/e2e/standin"
 	"github.com/readafter/readafter/internal/golden"
+	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/read"
 )
 
@@ -29,6 +32,19 @@ func (w *world) foreseen(b body, changes ...string) *inproc.Result {
 	require.ElementsMatch(w.t, changes, w.up(b, inproc.Plan(preview.Plan)).Changes())
 	w.clean(b)
 	return preview
+}
+
+// inEveryWay runs test for each way of planning, with and without Tracked.
+func inEveryWay(t *testing.T, test func(t *testing.T, w *world, wrap func(body) body)) {
+	for name, planning := range map[string]standin.Planning{"exact": standin.Exact, "native": standin.Native, "static bridge": standin.StaticBridge} {
+		t.Run(name, func(t *testing.T) {
+			withAndWithoutTracked(t, func(t *testing.T, wrap func(body) body) {
+				w := copyingWorld(t)
+				w.cloud.Planning = planning
+				test(t, w, wrap)
+			})
+		})
+	}
 }
 
 // api is a thing's inputs, in plain text.
@@ -60,30 +76,36 @@ func readsOfTheCopy(ctx *pulumi.Context, opts ...pulumi.ResourceOption) {
 }
 
 // Assumption: the reply to an unchanged resource is its stored outputs, and that to an updated one has the change.
-func TestAnUpdateOfTheObjectHidesOnlyWhatChanges(t *testing.T) {
-	withAndWithoutTracked(t, func(t *testing.T, wrap func(body) body) {
+func TestAReadOfTheUpdatedObjectHasItsPlannedValues(t *testing.T) {
+	inEveryWay(t, func(t *testing.T, w *world, wrap func(body) body) {
 		program := func(a api) body {
 			return wrap(func(ctx *pulumi.Context) {
 				live := get(ctx, "live", a.declare(ctx).Name)
 				thing(ctx, "of-value", live.Value)
 				thing(ctx, "of-team", live.Labels.MapIndex(str("team")))
 				thing(ctx, "of-a-read-behind", get(ctx, "behind", live.Name).Value)
+				ctx.Export("value", live.Value)
+				ctx.Export("token", live.Token)
+				ctx.Export("spec", live.Spec)
 			})
 		}
-		w := newWorld(t)
 		w.up(program(api{"v1", secret, "red"}))
-		w.foreseen(program(api{"v2", secret, "red"}), "update api", "update of-value", "update of-a-read-behind")
-		w.foreseen(program(api{"v2", secret, "blue"}), "update api", "update of-team")
-		assert.Empty(t, w.foreseen(program(api{"v2", "rotated", "blue"}), "update api").Messages())
+		r := w.foreseen(program(api{"v2", secret, "red"}), "update api", "update of-value", "update of-a-read-behind")
+		assert.Equal(t, "v2", text(t, r.Output("value")))
+		assert.Equal(t, w.cloud.Planning == standin.Native, r.Output("spec").IsComputed(), "only what the plan does not know is unknown")
+		r = w.foreseen(program(api{"v2", secret, "blue"}), "update api", "update of-team")
+		assert.False(t, r.Output("spec").IsComputed(), "a label leaves the rest alone")
+		r = w.foreseen(program(api{"v2", "rotated", "blue"}), "update api")
+		assert.Empty(t, r.Messages())
+		assert.True(t, r.Output("token").HasSecrets())
 	})
 }
 
 func TestReadsBehindAnUpdateOfSomethingElse(t *testing.T) {
-	withAndWithoutTracked(t, func(t *testing.T, wrap func(body) body) {
+	inEveryWay(t, func(t *testing.T, w *world, wrap func(body) body) {
 		program := func(a api) body {
 			return wrap(func(ctx *pulumi.Context) { readsOfTheCopy(ctx, deps.On(a.declare(ctx))) })
 		}
-		w := copyingWorld(t)
 		w.up(program(api{"v1", secret, "red"}))
 		assert.Empty(t, w.foreseen(program(api{"v1", secret, "blue"}), "update api").Messages())
 
@@ -95,7 +117,7 @@ func TestReadsBehindAnUpdateOfSomethingElse(t *testing.T) {
 }
 
 func TestChangesWith(t *testing.T) {
-	withAndWithoutTracked(t, func(t *testing.T, wrap func(body) body) {
+	inEveryWay(t, func(t *testing.T, w *world, wrap func(body) body) {
 		program := func(a api, paths ...string) body {
 			return wrap(func(ctx *pulumi.Context) {
 				watch := read.ChangesWith(a.declare(ctx), paths...)
@@ -103,10 +125,12 @@ func TestChangesWith(t *testing.T) {
 				ctx.Export("func", read.Func(ctx, func(_ context.Context, s string) (string, error) { return s, nil }, "func", str("known"), watch))
 			})
 		}
-		w := copyingWorld(t)
 		w.up(program(api{"v1", secret, "red"}, "value"))
 		assert.Equal(t, []string{"api"}, w.Edges("get"))
-		assert.Equal(t, "known", text(t, w.foreseen(program(api{"v1", "rotated", "blue"}, "value", "labels.gone"), "update api").Output("func")))
+		spared := w.foreseen(program(api{"v1", "rotated", "blue"}, "value", "labels.gone"), "update api")
+		assert.Equal(t, "known", text(t, spared.Output("func")))
+		require.Len(t, spared.Messages(), 1)
+		assert.Contains(t, spared.Log(), `read.ChangesWith: "api" has no labels.gone, before or after its update`)
 
 		for _, touched := range []body{program(api{"v2", "rotated", "blue"}, "value"), program(api{"v1", "rotated", "red"}, "labels.*")} {
 			r := w.preview(touched)
@@ -174,4 +198,117 @@ func TestAnUpdateIsSeenThroughAnAlias(t *testing.T) {
 		assert.NotContains(t, w.preview(program("v1", true)).Changes(), "update user")
 		assert.Contains(t, w.preview(program("v2", true)).Changes(), "update user")
 	})
+}
+
+func TestChangesWithDoesNotConcealThePlanOfTheObject(t *testing.T) {
+	program := func(value string) body {
+		return func(ctx *pulumi.Context) {
+			made := api{value: value}.declare(ctx)
+			thing(ctx, "user", get(ctx, "live", made.Name, read.ChangesWith(made, "labels")).Value)
+		}
+	}
+	w := newWorld(t)
+	w.up(program("v1"))
+	w.foreseen(program("v2"), "update api", "update user")
+}
+
+// A native plan has unknown outputs in any case. One that is a new input is not among them, and a hook is told so.
+func TestANewUnknownInputBesideATag(t *testing.T) {
+	program := func(team string, hasValue bool) body {
+		return tracked(func(ctx *pulumi.Context) {
+			given := &args{Labels: pulumi.StringMap{"team": str(team)}}
+			if hasValue {
+				given.Value = thing(ctx, "new", nil).Metadata.MapIndex(str("uid"))
+			}
+			thing(ctx, "user", get(ctx, "live", str("copy"), deps.On(must(standin.NewThing(ctx, "api", given)))).Value)
+		})
+	}
+	w := copyingWorld(t)
+	w.cloud.Planning = standin.Native
+	w.up(program("red", false))
+	w.foreseen(program("blue", true), "create new", "update api", "update user")
+}
+
+func TestAnEtagThatMovesInAStockReadIsNoUpdate(t *testing.T) {
+	program := func(ctx *pulumi.Context) {
+		thing(ctx, "user", get(ctx, "live", str("other"), deps.On(stockGet(ctx, "stock", str("outside")))).Value)
+	}
+	w := newWorld(t)
+	w.cloud.Planning = standin.Native
+	w.cloud.Put(standin.Object{Name: "outside"})
+	w.cloud.Put(standin.Object{Name: "other", Value: "v"})
+	w.up(program)
+	w.cloud.Put(standin.Object{Name: "outside", Revision: 2})
+	w.clean(program)
+}
+
+func TestAComponentGoesByTheMemberThatIsTheObject(t *testing.T) {
+	for name, guesses := range map[string]bool{"no guessed IDs": false, "guessed IDs": true} {
+		t.Run(name, func(t *testing.T) {
+			withAndWithoutTracked(t, func(t *testing.T, wrap func(body) body) {
+				program := func(own, epoch string, others ...string) body {
+					return wrap(func(ctx *pulumi.Context) {
+						group := must(standin.NewGroup(ctx, "group"))
+						members := []pulumi.Resource{must(standin.NewThing(ctx, "own", &args{Name: str("own"), Value: str(own), Epoch: str(epoch)}, pulumi.Parent(group)))}
+						for i, value := range others {
+							members = append(members, thing(ctx, fmt.Sprint("other", i), str(value), pulumi.Parent(group)))
+						}
+						id := str("own")
+						// The SDK adds a member to its component in the background.
+						for _, member := range members {
+							must(sdk.URN(ctx.Context(), member))
+						}
+						thing(ctx, "user", get(ctx, "live", id, deps.On(group)).Value)
+						thing(ctx, "finder", valueOr(read.Find(ctx, standin.GetThing, "found", id, deps.On(group)), "absent"))
+					})
+				}
+				w := newWorld(t)
+				w.cloud.GuessesIDs = guesses
+				w.up(program("v1", "1", "a"))
+				w.up(program("v1", "1", "a")) // From now on the user of the Find depends on it.
+				assert.Empty(t, w.foreseen(program("v1", "1", "b", "new"), "update other0", "create other1").Messages())
+				w.foreseen(program("v2", "1", "c", "new"), "update other0", "update own", "update user", "update finder")
+				assert.Subset(t, w.preview(program("v3", "2", "c", "new")).Changes(), []string{"replace own", "update user", "update finder"})
+			})
+		})
+	}
+}
+
+func TestChangesWithOfAComponent(t *testing.T) {
+	program := func(epoch, id string) body {
+		return tracked(func(ctx *pulumi.Context) {
+			group := must(standin.NewGroup(ctx, "group"))
+			must(standin.NewThing(ctx, "member", &args{Name: str("member"), Epoch: str(epoch), Value: str(epoch)}, pulumi.Parent(group)))
+			ctx.Export("value", get(ctx, "live", str(id), read.ChangesWith(group)).Value)
+		})
+	}
+	w := newWorld(t)
+	w.cloud.Put(standin.Object{Name: "made", Value: "v"})
+	w.up(program("1", "made"))
+	assert.Equal(t, "v", text(t, w.preview(program("2", "made")).Output("value")))
+	assert.True(t, w.preview(program("2", "missing")).Output("value").IsComputed(), "a miss still defers")
+	assert.True(t, w.preview(program("2", "member")).Output("value").IsComputed(), "the object itself is replaced")
+	w.foreseen(program("2", "made"), "replace member")
+}
+
+func TestTheLinesOfAPreviewThatAProtectedUserStops(t *testing.T) {
+	program := func(value string) body {
+		return func(ctx *pulumi.Context) {
+			on := deps.On(api{value: value}.declare(ctx), thing(ctx, strings.Repeat("long-", 30), str(value)))
+			for i := range 30 {
+				get(ctx, fmt.Sprint("one-of-many-", i), str("copy"), on)
+			}
+			must(standin.NewThing(ctx, "precious", &args{Epoch: get(ctx, "live", str("copy"), on).Name}, pulumi.Protect(true)))
+		}
+	}
+	w := copyingWorld(t)
+	w.up(program("v1"))
+	r := w.fails(w.Preview(program("v2").run), "protect")
+	assert.Equal(t, 1, strings.Count(r.Log(), "run pulumi up --skip-preview"))
+	for _, line := range r.Messages() {
+		if strings.Contains(line, "deferred") {
+			assert.Less(t, len(line), 200, line)
+		}
+	}
+	assert.Len(t, w.up(program("v2")).Changes(), 2, "the advice holds")
 }

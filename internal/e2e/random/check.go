@@ -309,7 +309,7 @@ func (t *trial) checkPreview(r record, promised, values map[string]string) {
 }
 
 var (
-	behindAnUpdate = regexp.MustCompile(`read "n\d+"[^\n]* is deferred: it follows "\w+" \(\S+\)[^,]*, which is being updated( in [^;]*)?;[^\n]*`)
+	behindAnUpdate = regexp.MustCompile(`(?m)read "n\d+"[^\n]* is deferred: it follows "\w+"[^,]*, which is being updated( in [^;\n]*)?(;[^\n]*)?$`)
 	// deferredRead matches the names of the reads that share such a line.
 	deferredRead = regexp.MustCompile(`(?:^read|goes for|",) "(n\d+)`)
 )

@@ -66,7 +66,7 @@ func (c *cloud) prepare(s Step, style Style) {
 	for _, name := range s.Loses {
 		c.Remove(standin.Object{Region: s.Program.region(s.Program.node(name)), Name: name})
 	}
-	c.Miss, c.GuessesIDs, c.HidesUIDs = s.Miss, s.GuessesIDs, s.HidesUIDs
+	c.Planning, c.Miss, c.GuessesIDs, c.HidesUIDs = s.Planning, s.Miss, s.GuessesIDs, s.HidesUIDs
 	owner := func(o standin.Object) string {
 		name, _, _ := strings.Cut(o.Name, "-")
 		return name

@@ -20,6 +20,10 @@ type generator struct {
 func Generate(seed uint64) Case {
 	g := generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 	g.ways = Step{Miss: oneOf(&g, standin.Nothing, standin.Nothing, standin.Empty, standin.Empty, standin.Zero), GuessesIDs: g.oneIn(4), HidesUIDs: seed%4 == 0}
+	// No provider that plans in another way guesses an ID.
+	if !g.ways.GuessesIDs {
+		g.ways.Planning = []standin.Planning{standin.Exact, standin.Native, standin.StaticBridge}[seed%3]
+	}
 	var p Program
 	for range 3 + g.IntN(6) {
 		p = g.add(p)

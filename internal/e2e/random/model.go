@@ -118,10 +118,11 @@ type Step struct {
 	Vanish bool `json:",omitempty"`
 	// Misleads is an error that sounds like a miss. The provider gives it for each read and lookup of an object that exists.
 	Misleads string `json:",omitempty"`
-	// Miss, GuessesIDs and HidesUIDs are the provider's ways.
-	Miss       standin.Miss `json:",omitempty"`
-	GuessesIDs bool         `json:",omitempty"`
-	HidesUIDs  bool         `json:",omitempty"`
+	// Planning, Miss, GuessesIDs and HidesUIDs are the provider's ways.
+	Planning   standin.Planning `json:",omitempty"`
+	Miss       standin.Miss     `json:",omitempty"`
+	GuessesIDs bool             `json:",omitempty"`
+	HidesUIDs  bool             `json:",omitempty"`
 }
 
 // plain reports whether the step is a preview and an up with no flags, which must succeed.

@@ -33,7 +33,7 @@ func simpler(c Case) iter.Seq[Case] {
 	}
 	usual := slices.Clone(c)
 	for i := range usual {
-		usual[i].Miss, usual[i].GuessesIDs = standin.Nothing, false
+		usual[i].Planning, usual[i].Miss, usual[i].GuessesIDs = standin.Exact, standin.Nothing, false
 	}
 	all = append(all, usual)
 	for _, simplify := range simplifications {

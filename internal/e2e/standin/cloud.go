@@ -19,6 +19,8 @@ type Object struct {
 	Labels       map[string]string
 	// UID is chosen by the cloud, so a preview of a creation does not know it.
 	UID string
+	// Revision goes into the etag of a native provider, and shows nowhere else.
+	Revision int
 }
 
 func (o Object) key() string { return o.Region + "/" + o.Name }
@@ -38,7 +40,8 @@ const (
 
 // Cloud is safe for concurrent use. Set its fields only between runs.
 type Cloud struct {
-	Miss Miss
+	Planning Planning
+	Miss     Miss
 	// GuessesIDs makes the preview of a creation give an ID.
 	GuessesIDs bool
 	// HidesUIDs makes the provider give an empty UID, so that nothing tells one life of a thing from the next.

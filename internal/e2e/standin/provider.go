@@ -17,8 +17,8 @@ func (c *Cloud) Loader() *deploytest.ProviderLoader {
 	return deploytest.NewProviderLoader("standin", semver.Version{Major: 1}, func() (plugin.Provider, error) {
 		p := &provider{cloud: c}
 		return &deploytest.Provider{
-			ConfigureF: p.configure, CheckF: check, DiffF: diff, CreateF: p.create, ReadF: p.read,
-			UpdateF: p.update, DeleteF: p.delete, InvokeF: p.lookup,
+			ConfigureF: p.configure, CheckF: check, DiffF: diff, CreateF: p.createAsPlanned, ReadF: p.readAsPlanned,
+			UpdateF: p.updateAsPlanned, DeleteF: p.delete, InvokeF: p.lookup,
 		}, nil
 	}, deploytest.WithGrpc)
 }
