@@ -55,13 +55,15 @@ var ways = map[string]way{
 	},
 }
 
-// side is a stack of its own, which reads n ConfigMaps in one way. It is deployed once, and a round is one command.
+// side is a stack of its own, which reads n ConfigMaps in one way. A round is one command.
+// The stack is deployed once before, unless the form ends in "New".
 func side(b *testing.B, form string, n int, round func(*world, cli.Program, ...string) *cli.Result, floors floors) bench.Side {
 	config := map[string]string{}
 	if floors == eased {
 		config["kubernetes:kubeClientSettings"] = `{"qps": 5000, "burst": 5000}`
 	}
-	name, isAmbient := strings.CutSuffix(form, "Ambient")
+	name, isNew := strings.CutSuffix(form, "New")
+	name, isAmbient := strings.CutSuffix(name, "Ambient")
 	if isAmbient {
 		config["kubernetes:kubeconfig"] = ""
 	}
@@ -92,7 +94,10 @@ func side(b *testing.B, form string, n int, round func(*world, cli.Program, ...s
 	}
 	own := w.Env
 	w.Env = append(slices.Clip(own), "PULUMI_SKIP_CHECKPOINTS=true")
-	if w.up(program); floors != eased {
+	if !isNew {
+		w.up(program)
+	}
+	if floors != eased {
 		w.Env = own
 	}
 	return bench.Of(fmt.Sprint(form, n), func() {
@@ -117,6 +122,9 @@ func BenchmarkPreviewOf100(b *testing.B) {
 			bench.Compare(b, side(b, form, 100, (*world).preview, usual), side(b, "stock", 100, (*world).preview, usual))
 		})
 	}
+	b.Run("WaitAmbientNew", func(b *testing.B) {
+		bench.Compare(b, side(b, "WaitAmbientNew", 100, (*world).preview, usual), side(b, "stockNew", 100, (*world).preview, usual))
+	})
 }
 
 func BenchmarkUpOf100(b *testing.B) {
