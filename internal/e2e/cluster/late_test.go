@@ -141,8 +141,8 @@ func TestAWebhookThatStartsLate(t *testing.T) {
 	w.clean(program)
 }
 
-// annotated declares the Widget "db" with one annotation.
-func annotated(ctx *pulumi.Context, key, value string) pulumi.Resource {
+// annotatedWidget declares the Widget "db" with one annotation.
+func annotatedWidget(ctx *pulumi.Context, key, value string) pulumi.Resource {
 	return must(apiextensions.NewCustomResource(ctx, "db", &apiextensions.CustomResourceArgs{
 		ApiVersion: str(widgets.apiVersion), Kind: str(widgets.name), OtherFields: k8s.UntypedArgs{"spec": object{"size": "small"}},
 		Metadata: metav1.ObjectMetaArgs{Name: str("db"), Annotations: pulumi.StringMap{key: str(value)}},
@@ -160,7 +160,7 @@ func TestARotationThatAnAnnotationAsksFor(t *testing.T) {
 		reports bool
 	}{
 		"by an update": {func(ctx *pulumi.Context, request string) pulumi.Resource {
-			return annotated(ctx, "force-sync", request)
+			return annotatedWidget(ctx, "force-sync", request)
 		}, true},
 		"by a patch, in unknown words": {func(ctx *pulumi.Context, request string) pulumi.Resource {
 			return must(apiextensions.NewCustomResourcePatch(ctx, "poke", &apiextensions.CustomResourcePatchArgs{
@@ -201,7 +201,7 @@ func TestAControllerThatEchoesARequest(t *testing.T) {
 	w.serve(widgets)
 	program := func(request string) cli.Program {
 		return cli.Inline(func(ctx *pulumi.Context) error {
-			return manual.Echoed(ctx, annotated(ctx, "reconcile.fluxcd.io/requestedAt", request), read.WithState(apiextensions.GetCustomResource, widgets.state()))
+			return manual.Echoed(ctx, annotatedWidget(ctx, "reconcile.fluxcd.io/requestedAt", request), read.WithState(apiextensions.GetCustomResource, widgets.state()))
 		})
 	}
 	report := func(echo, message string) {
