@@ -35,9 +35,9 @@ func CertificateTags(names []string) pulumi.StringMap {
 }
 
 // IssuedCertificate waits until a certificate that has such tags is issued.
-func IssuedCertificate(ctx *pulumi.Context, certificate *aws.Resource) aws.Output[aws.LookupAcmCertificateResult] {
+func IssuedCertificate(ctx *pulumi.Context, certificate *aws.Resource, tags pulumi.StringMap) aws.Output[aws.LookupAcmCertificateResult] {
 	issued := read.Lookup(ctx, aws.LookupAcmCertificateOutput, named(ctx, "issued"), aws.LookupAcmCertificateOutputArgs{
-		Domain: certificate.DomainName, Tags: certificate.Tags,
+		Domain: certificate.DomainName, Tags: tags,
 		Statuses: pulumi.ToStringArray([]string{"PENDING_VALIDATION", "ISSUED", "FAILED"}),
 	}, read.When(func(c aws.LookupAcmCertificateResult) error {
 		switch c.Status {

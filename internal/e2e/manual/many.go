@@ -61,7 +61,7 @@ func SecondProvider(ctx *pulumi.Context, request pulumi.Resource, server string)
 
 // OperatorsManifests applies manifests of a kind whose CRD, of the given name, an operator installs when it starts.
 func OperatorsManifests(ctx *pulumi.Context, operator pulumi.Resource, name, manifests string, settings *kubernetes.ProviderArgs) error {
-	crd, err := read.Get(ctx, apiextensionsv1.GetCustomResourceDefinition, named(ctx, "crd"), pulumi.String(name), deps.On(operator), kube.Ready(), placed(ctx))
+	crd, err := read.Get(ctx, apiextensionsv1.GetCustomResourceDefinition, named(ctx, "crd"), pulumi.String(name), read.ChangesWith(operator), kube.Ready(), placed(ctx))
 	if err != nil {
 		return err
 	}
