@@ -19,7 +19,8 @@ TESTFLAGS ?=
 PROGRAMS ?= 10000
 SEED ?= 60001
 
-.PHONY: demo test test-cluster test-old-cli test-plugin test-newest try-latest bench random health fuzz lint tools
+.PHONY: demo test test-cluster test-all test-old-cli test-plugin build-newest test-newest try-latest bench random health fuzz lint
+.PHONY: tools fetched-tools built-tools linter
 
 demo:
 	@echo "The first compile of Pulumi's engine takes a few minutes."
@@ -27,11 +28,14 @@ demo:
 
 test:
 	go test $(TESTFLAGS) ./...
-	$(E2E) test -timeout 30m $(TESTFLAGS) ./engine ./random
+	$(E2E) test -timeout 30m $(TESTFLAGS) ./engine ./random ./life
 
 test-cluster: tools
 	go -C examples test $(TESTFLAGS) ./helm
 	$(E2E) test -count 1 -timeout 45m -parallel 4 $(TESTFLAGS) ./manual ./cluster
+
+test-all: test test-cluster
+	$(E2E) test -count 1 -timeout 0 -parallel 4 -run 'TestLife$$' $(TESTFLAGS) ./cluster -life.all
 
 test-old-cli: tools
 	@$(INSTALL) old-cli
@@ -40,10 +44,15 @@ test-old-cli: tools
 test-plugin: tools
 	$(E2E) test -count 1 -timeout 45m -tags plugin -run TestThePlugin $(TESTFLAGS) ./cluster
 
-test-newest: tools
+# This compiles what test-newest needs, and links and runs nothing.
+build-newest:
 	internal/e2e/tools/modfile.sh . $(TOOLS)/newest/library.mod $(NEWEST_SDK) $(NEWEST_CLIENT_GO)
-	GOFLAGS="$$GOFLAGS -modfile=$(TOOLS)/newest/library.mod" go test $(TESTFLAGS) $$(go list ./... | grep -v readvet)
+	go list -modfile=$(TOOLS)/newest/library.mod -export -test $$(go list ./... | grep -v readvet) >/dev/null
 	internal/e2e/tools/modfile.sh examples $(TOOLS)/newest/examples.mod $(NEWEST_SDK) $(NEWEST_CLIENT_GO)
+	go -C examples list -modfile=$(TOOLS)/newest/examples.mod -export ./... >/dev/null
+
+test-newest: tools build-newest
+	GOFLAGS="$$GOFLAGS -modfile=$(TOOLS)/newest/library.mod" go test $(TESTFLAGS) $$(go list ./... | grep -v readvet)
 	$(E2E) test -count 1 -timeout 30m -parallel 4 -run TestCore $(TESTFLAGS) ./cluster -examples-modfile $(TOOLS)/newest/examples.mod
 
 try-latest:
@@ -71,13 +80,19 @@ fuzz:
 	go test -run '^$$' -fuzz FuzzExpand -fuzztime 1m -fuzzminimizetime 20x ./output/ref
 	go test -run '^$$' -fuzz FuzzExpr -fuzztime 1m -fuzzminimizetime 20x ./internal/k8s/expr
 
-# golangci-lint has the checks of go vet too, and a second pass over all that the tools import would cost minutes.
-lint:
-	@$(INSTALL) golangci-lint
-	set -e; for module in $(MODULES); do go -C $$module vet ./...; done
+# golangci-lint has the checks of go vet too, and a second pass over all that the modules import would cost minutes.
+lint: linter
 	set -e; for module in $(MODULES) $(TOOL_MODULES); do (cd $$module && golangci-lint run); done
 
-tools:
-	@$(INSTALL) etcd kube-apiserver kube-controller-manager kubectl pulumi pulumi-resource-kubernetes \
-		initdb postgres psql terraform-provider-postgresql pulumi-resource-terraform-provider pulumi-resource-notes \
-		cert-manager sealed-secrets kubeseal terraform-provider-aws moto_server
+linter:
+	@$(INSTALL) golangci-lint
+
+tools: fetched-tools built-tools
+
+fetched-tools:
+	@$(INSTALL) etcd kube-apiserver kube-controller-manager kubectl initdb postgres psql \
+		terraform-provider-postgresql terraform-provider-aws moto_server
+
+built-tools:
+	@$(INSTALL) pulumi pulumi-resource-kubernetes pulumi-resource-terraform-provider pulumi-resource-notes \
+		cert-manager sealed-secrets kubeseal
