@@ -36,6 +36,9 @@ func readEvents(path string) []apitype.EngineEvent {
 	}
 }
 
+// Events returns all that the engine reported.
+func (r *Result) Events() []apitype.EngineEvent { return r.events }
+
 // Changes lists the steps that change the cluster, such as "create api", sorted.
 func (r *Result) Changes() []string {
 	var changes []string

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -19,7 +20,7 @@ import (
 	"google.golang.org/grpc"
 )
 
-// patience is how long a command may take before it is killed.
+// patience is how long a command may take before it is killed, unless its stack says otherwise.
 const patience = 3 * time.Minute
 
 // Leftovers is a file in a stack's folder, and LeftoversVariable has its path in each command's environment. A plugin that
@@ -34,6 +35,8 @@ type Stack struct {
 	Dir string
 	// Env is added to this process's environment.
 	Env []string
+	// Patience, if it is set, is how long a command may take before it is killed.
+	Patience time.Duration
 }
 
 // New makes a project and a stack in dir.
@@ -68,9 +71,9 @@ type Command struct {
 // Run runs the CLI to its end.
 func (s *Stack) Run(program Program, args ...string) *Result { return s.Start(program, args...).Wait() }
 
-// Start starts the CLI. The program is nil for a command that runs none.
+// Start starts the CLI. The program is nil for a command that runs none, and for one that a language plugin runs.
 func (s *Stack) Start(program Program, args ...string) Command {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(s.Patience, patience))
 	failed := func(err error) Command {
 		cancel()
 		return Command{Wait: func() *Result { return &Result{Err: err} }}
@@ -78,6 +81,10 @@ func (s *Stack) Start(program Program, args ...string) Command {
 	env := slices.Concat(os.Environ(), s.Env)
 	screen, events := filepath.Join(s.Dir, "screen.txt"), filepath.Join(s.Dir, "events.json")
 	args = append(slices.Clip(args), "--non-interactive", "--color=never")
+	hasEvents := slices.Contains([]string{"preview", "up", "refresh", "destroy"}, args[0])
+	if hasEvents {
+		args = append(args, "--event-log="+events)
+	}
 	if program != nil {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 		if err != nil {
@@ -88,7 +95,7 @@ func (s *Stack) Start(program Program, args ...string) Command {
 		go func() { _ = server.Serve(listener) }()
 		// A program that outlives its CLI blocks here, and so hangs the test.
 		cancel = after(cancel, server.Stop)
-		args = append(args, "--client="+listener.Addr().String(), "--event-log="+events)
+		args = append(args, "--client="+listener.Addr().String())
 	}
 	out, err := os.Create(screen)
 	if err != nil {
@@ -104,7 +111,7 @@ func (s *Stack) Start(program Program, args ...string) Command {
 		defer s.KillLeftovers()
 		defer cancel()
 		r := &Result{Err: cmd.Wait(), Text: s.Screen(), Hung: ctx.Err() != nil}
-		if program != nil {
+		if hasEvents {
 			r.events = readEvents(events)
 		}
 		return r
@@ -144,15 +151,22 @@ func (s *Stack) State() string {
 	return string(text)
 }
 
-// Resources returns the records in the state file, by name.
-func (s *Stack) Resources() map[string]apitype.ResourceV3 {
+// Deployment returns what the state file holds.
+func (s *Stack) Deployment() apitype.DeploymentV3 {
 	var file struct {
 		Checkpoint struct{ Latest apitype.DeploymentV3 }
 	}
 	_ = json.Unmarshal([]byte(s.State()), &file) // A stack with no file has none.
+	return file.Checkpoint.Latest
+}
+
+// Resources returns the records in the state file, by name, but for those that have been replaced and await their deletion.
+func (s *Stack) Resources() map[string]apitype.ResourceV3 {
 	all := map[string]apitype.ResourceV3{}
-	for _, r := range file.Checkpoint.Latest.Resources {
-		all[r.URN.Name()] = r
+	for _, r := range s.Deployment().Resources {
+		if !r.Delete {
+			all[r.URN.Name()] = r
+		}
 	}
 	return all
 }

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -55,7 +56,7 @@ func (w *awsWorld) name(name string) string { return w.ns + "-" + name }
 
 // request calls a service behind Pulumi's back, and returns the reply.
 func (w *awsWorld) request(service string, header http.Header, body []byte) string {
-	request := must(http.NewRequestWithContext(w.t.Context(), http.MethodPost, w.endpoint, bytes.NewReader(body)))
+	request := must(http.NewRequestWithContext(context.WithoutCancel(w.t.Context()), http.MethodPost, w.endpoint, bytes.NewReader(body)))
 	request.Header = header
 	header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=test/20000101/"+aws.Region+"/"+service+"/aws4_request, SignedHeaders=host, Signature=0")
 	reply, err := http.DefaultClient.Do(request)

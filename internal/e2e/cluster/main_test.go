@@ -31,7 +31,11 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if err := withCluster(m); err != nil {
+	run := func() error { return withCluster(m) }
+	if os.Getenv(lifeScriptVariable) != "" {
+		run = runLifeProgram
+	}
+	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, err) // Pulumi's SDK silences package log.
 		os.Exit(1)
 	}

@@ -42,7 +42,11 @@ var (
 )
 
 func (k kind) resource() schema.GroupVersionResource {
-	return must(schema.ParseGroupVersion(k.apiVersion)).WithResource(strings.ToLower(k.name) + "s")
+	plural := strings.ToLower(k.name) + "s"
+	if strings.HasSuffix(k.name, "s") {
+		plural = strings.ToLower(k.name) + "es"
+	}
+	return must(schema.ParseGroupVersion(k.apiVersion)).WithResource(plural)
 }
 
 func (k kind) in(namespace string) dynamic.ResourceInterface {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/readafter/readafter/internal/e2e/process"
 )
@@ -47,16 +48,17 @@ func (s *Server) StartCertManager() (*process.Process, error) {
 // asPod makes a Pod's credentials appear where client-go looks for them, in a mount namespace of the command's own.
 const asPod = `mount -t tmpfs tmpfs /var/run && to=/var/run/secrets/kubernetes.io/serviceaccount && mkdir -p $to && cp token ca.crt $to && exec "$@"`
 
-// StartSealedSecrets starts the Sealed Secrets controller for one namespace, where it also keeps its key.
+// StartSealedSecrets starts the Sealed Secrets controller for a namespace, where it also keeps its key, and for any more.
 // It logs to dir. The caller must stop it.
-func (s *Server) StartSealedSecrets(dir, namespace string) (*process.Process, error) {
+func (s *Server) StartSealedSecrets(dir, namespace string, more ...string) (*process.Process, error) {
 	err := errors.Join(s.installCRDs("sealed-secrets"),
 		os.WriteFile(filepath.Join(dir, "token"), []byte(s.Token(Admin)), 0o600), os.WriteFile(filepath.Join(dir, "ca.crt"), s.ca, 0o600))
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.CommandContext(context.Background(), "unshare", "--map-root-user", "--mount", "sh", "-c", asPod, "sh",
-		"sealed-secrets", "--all-namespaces=false", "--key-size=2048", "--listen-addr=127.0.0.1:0", "--listen-metrics-addr=127.0.0.1:0")
+		"sealed-secrets", "--all-namespaces=false", "--key-size=2048", "--listen-addr=127.0.0.1:0", "--listen-metrics-addr=127.0.0.1:0",
+		"--additional-namespaces="+strings.Join(more, ","))
 	cmd.Env = append(os.Environ(), "KUBERNETES_SERVICE_HOST=127.0.0.1", "KUBERNETES_SERVICE_PORT="+s.port, "POD_NAMESPACE="+namespace)
 	return process.Start(dir, cmd)
 }
