@@ -59,3 +59,14 @@ func TestAShortNameIsOnlyForItsOwnType(t *testing.T) {
 	assert.Equal(t, own, found[0].owner())
 	assert.Empty(t, x.recordsOf(name(mocks.URN("other:core/v1:Secret", "eu,us"))))
 }
+
+func TestFormat2HadTheWrongNamespaceForASelector(t *testing.T) {
+	at := func(cluster, namespace string) rule.Provenance {
+		return rule.Provenance{Places: []rule.Place{{Identity: map[string]string{"cluster": cluster, "namespace of that name": namespace}}}}
+	}
+	then := at("1", "that of default")
+	forgetNamespaces(then.Places)
+	assert.NotEmpty(t, rule.Changes(then, at("2", "its own")))
+	assert.Empty(t, rule.Changes(then, at("1", "its own")))
+	assert.NotEmpty(t, rule.Changes(rule.Carried(then, at("1", "its own")), at("1", "made anew")))
+}

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	k8s "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
@@ -203,7 +205,7 @@ func TestKeepUnderTheCLIsOwnCommands(t *testing.T) {
 	w := parallel(t).withHelm()
 	program := func(name string) cli.Program {
 		return inline(func(ctx *pulumi.Context) {
-			argo := must(helmv3.NewRelease(ctx, name, &helmv3.ReleaseArgs{Name: str("argo"), Chart: str(chart), Namespace: str(w.ns)}))
+			argo := must(helmv3.NewRelease(ctx, name, &helmv3.ReleaseArgs{Name: str("argo"), Chart: str(chart), Namespace: str(w.ns)}, pulumi.DeleteBeforeReplace(true)))
 			password := w.keepPassword(ctx, deps.On(argo))
 			ctx.Export("password", password)
 			must(corev1.NewSecret(ctx, "consumer", &corev1.SecretArgs{
@@ -214,34 +216,88 @@ func TestKeepUnderTheCLIsOwnCommands(t *testing.T) {
 	w.apply(secrets, object{"name": firstPassword}, object{"stringData": object{"password": "first"}})
 	w.up(program("argo"))
 	w.apply(secrets, object{"name": firstPassword}, object{"stringData": object{"password": secret}})
-	w.up(program("argo"), "--target", "**::consumer")
+	// Neither the up that stores a new value nor the next preview shows anything of the Keep's own.
+	assert.NotContains(t, w.up(program("argo"), "--target", "**::consumer").Text, "-kept-")
+	assert.NotContains(t, w.preview(program("argo"), "--diff").Text, "-kept-")
 	require.NoError(t, w.remove(secrets, firstPassword))
+	w.up(program("argo"), "--target", "**::argo")
 	w.stillHasPassword(program("argo"))
 
 	w.ok(w.Run(nil, "state", "rename", string(w.Resources()["argo"].URN), "renamed", "--yes"))
+	w.ok(w.Run(nil, "stack", "rename", "other"))
 	w.stillHasPassword(program("renamed"))
 	w.clean(program("renamed"))
+	w.ok(w.Run(nil, "stack", "rename", "dev"))
+	w.fails(w.tryUp(program("renamed"), "--replace", "**::renamed"), "has been replaced, or made again")
 }
 
-func TestKeepOnAWSGoesByRegionAndKey(t *testing.T) {
-	w := onAWS(t, nil)
+func TestKeepBySelectorGoesByItsOwnNamespace(t *testing.T) {
+	w := parallel(t)
+	ns := w.ns + "-other"
+	program := inline(func(ctx *pulumi.Context) {
+		ctx.Export("value", read.Keep(ctx, corev1.GetConfigMap, "first", kube.Matching(str(ns), str("app=db")), valueOf))
+	})
+	w.apply(namespaces, object{"name": ns}, nil)
+	w.applyIn(ns, configMaps, object{"name": "first", "labels": object{"app": "db"}}, object{"data": object{"value": "kept"}})
+	w.up(program)
+
+	require.NoError(t, w.remove(namespaces, ns))
+	w.eventually("the namespace has gone", func() bool { return !slices.Contains(w.names(namespaces), ns) })
+	w.apply(namespaces, object{"name": ns}, nil)
+	w.fails(w.tryUp(program), "the provider now leads to another namespace of that name")
+}
+
+func TestKeepBehindAReleaseInAPreview(t *testing.T) {
+	w := parallel(t).withHelm()
+	program := func(team string, opts ...pulumi.ResourceOption) cli.Program {
+		return inline(func(ctx *pulumi.Context) {
+			argo := must(helmv3.NewRelease(ctx, "argo", &helmv3.ReleaseArgs{
+				Name: str("argo"), Chart: str(chart), Namespace: str(w.ns), Values: pulumi.Map{"team": str(team)},
+			}))
+			must(corev1.NewSecret(ctx, "consumer", &corev1.SecretArgs{
+				StringData: pulumi.StringMap{"password": w.keepPassword(ctx, append(opts, read.ChangesWith(argo, "values.password"))...)},
+			}, pulumi.Protect(true)))
+		})
+	}
+	w.loseFirstPassword(program("a"))
+	assert.Equal(t, []string{"update argo"}, w.preview(program("b")).Changes())
+
+	// Only the library lists a release's revisions in a preview that changes nothing.
+	w.proxy(w.as(kubernetes.Admin), func(rw http.ResponseWriter, r *http.Request) bool {
+		isFault := r.UserAgent() == "readafter" && r.URL.Query().Has("labelSelector")
+		if isFault {
+			rw.WriteHeader(http.StatusBadGateway)
+		}
+		return isFault
+	})
+	r := w.tryPreview(program("a", read.RetryIf(func(error) bool { return true })))
+	assert.NotContains(t, r.Text, "panic")
+	assert.Contains(t, r.Text, "the cluster is unreachable")
+}
+
+// Assumption: the AWS provider says which account and region it leads to.
+func TestKeepOnAWSGoesByAccountAndRegion(t *testing.T) {
+	w := onAWS(t, func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.Contains(r.Header.Get("Authorization"), "Credential=stranger/") {
+			r.Header.Set("X-Moto-Account-Id", "210987654321")
+		}
+		return false
+	})
 	w.putParameter("brief", "kept")
-	program := func(more map[string]string) cli.Program {
+	program := func(key string) cli.Program {
 		return inline(func(ctx *pulumi.Context) {
 			settings := aws.Settings()
-			maps.Copy(settings, more)
+			maps.Copy(settings, map[string]string{"accessKey": key, "secretKey": key, "token": key})
 			explicit := pulumi.Provider(must(aws.NewProvider(ctx, "explicit", settings)))
 			ctx.Export("explicit", read.Keep(ctx, parameter.Get, "explicit", str(w.name("brief")), plainValue, explicit))
 			ctx.Export("default", read.Keep(ctx, parameter.Get, "default", str(w.name("brief")), plainValue))
 		})
 	}
-	w.up(program(nil))
+	w.up(program("first"))
 	w.removeParameter("brief")
-	want := object{"explicit": "kept", "default": "kept"}
-	assert.Equal(t, want, w.up(program(map[string]string{"defaultTags": `[{"tags":{"team":"a"}}]`})).Outputs())
+	assert.Equal(t, object{"explicit": "kept", "default": "kept"}, w.up(program("second")).Outputs())
 
-	rotated := program(map[string]string{"accessKey": "other", "secretKey": "other"})
-	w.fails(w.tryUp(rotated), `read "explicit"`, `the provider's setting "accessKey" has changed`)
+	w.fails(w.tryUp(program("stranger")), `read "explicit"`, "the provider now leads to another account")
 	w.ok(w.Run(nil, "config", "set", "aws:region", "eu-west-1"))
-	w.fails(w.tryUp(program(nil)), `read "default"`, `the provider's setting "region" has changed`)
+	w.fails(w.tryUp(program("second")), `read "default"`, "the provider now leads to another region")
 }
