@@ -86,7 +86,7 @@ func (v *voidValues) explain(own []objection) string {
 	}
 	codes := slices.Concat(found, givenCodes())
 	slices.Sort(codes)
-	lines = append(lines, fmt.Sprintf("it is still kept; if that has left it right, and every other value that it has voided, run one up with %s=%s",
+	lines = append(lines, fmt.Sprintf("it is still kept; if the change was harmless, confirm that for every Keep: run one up with %s=%s",
 		ConfirmVariable, strings.Join(slices.Compact(codes), ",")))
 	return "  " + strings.Join(lines, "\n  ")
 }

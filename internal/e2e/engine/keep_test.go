@@ -336,7 +336,7 @@ func TestKeepInACallbackIsRefused(t *testing.T) {
 	w.stillGives(inAfter)
 }
 
-func TestKeepIsNotLostWhenItsInputIsLeftOutOrFails(t *testing.T) {
+func TestKeepIsNotLostWhenItOrItsInputFails(t *testing.T) {
 	inProvider := inproc.Components("remote", func(ctx *pulumi.Context, token, name string, inputs provider.ConstructInputs, opt pulumi.ResourceOption,
 	) (*provider.ConstructResult, error) {
 		var in struct {
@@ -376,6 +376,9 @@ func TestKeepIsNotLostWhenItsInputIsLeftOutOrFails(t *testing.T) {
 			w.fails(w.Up(program("2", false).run, inproc.ContinueOnError()), "quota exceeded")
 			w.fails(w.Up(program("1", true).run, inproc.ContinueOnError()), "quota exceeded")
 			w.cloud.BeforeWrite = nil
+			w.cloud.BeforeRead = func(string) error { return errors.New("access denied") }
+			w.fails(w.Up(program("1", false).run, inproc.ContinueOnError()), "access denied")
+			w.cloud.BeforeRead = nil
 			// The engine stores an edge from any remote component to what is excluded, and so breaks the state by itself.
 			if name != "a provider" {
 				w.fails(w.Up(program("1", true).run, inproc.Exclude("more")), "left")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
@@ -15,6 +16,7 @@ import (
 	"github.com/readafter/readafter/deps"
 	"github.com/readafter/readafter/internal/e2e/inproc"
 	"github.com/readafter/readafter/internal/e2e/standin"
+	"github.com/readafter/readafter/internal/golden"
 	"github.com/readafter/readafter/output"
 	"github.com/readafter/readafter/read"
 )
@@ -340,4 +342,15 @@ func TestKeepWithStateOnAProviderThatGivesNoID(t *testing.T) {
 		must(standin.NewThing(ctx, "consumer", &args{Name: str("consumer"), Token: token}))
 	}
 	newWorld(t).deployAndLose(program).stillGives(program)
+}
+
+func TestWhatKeepSays(t *testing.T) {
+	w := keptWorld(t, standin.Nothing)
+	said := []string{
+		ours(w.fails(w.Up(body(func(ctx *pulumi.Context) { keepFirst(ctx, "renamed") }).run))),
+		ours(w.fails(w.Up(installed("2", "-first").run))),
+	}
+	w.cloud.HidesUIDs = true
+	said = append(said, ours(w.fails(w.Up(installed("3", "-first").run))))
+	golden.Message(t, "keep", regexp.MustCompile(`=[0-9a-f]{12}`).ReplaceAllString(strings.Join(said, "\n\n"), "=CODE"))
 }
