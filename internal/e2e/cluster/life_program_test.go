@@ -217,11 +217,11 @@ func (s *lifeSite) widget() pulumi.Resource {
 	return s.custom(widgets, s.metadata(), object{"version": version(s.Use)})
 }
 
-// release declares an upstream that is a Helm release. Its Label and its Spec are two more values. With no name, Pulumi names it.
+// release declares an upstream that is a Helm release. Its Label is its timeout, and its Spec one more value. With no name, Pulumi names it.
 func (s *lifeSite) release(chart string, name pulumi.StringPtrInput, values pulumi.Map) *helmv3.Release {
-	values["team"], values["version"] = s.team(), str(version(s.Use))
+	values["version"] = str(version(s.Use))
 	return must(helmv3.NewRelease(s.ctx, s.Upstream(), &helmv3.ReleaseArgs{
-		Chart: str(chart), Name: name, Namespace: str(s.Namespace), Values: values,
+		Chart: str(chart), Name: name, Namespace: str(s.Namespace), Values: values, Timeout: pulumi.Int(300 + s.Label),
 		SkipAwait: pulumi.Bool(true), DisableOpenapiValidation: pulumi.Bool(true),
 	}, s.with(pulumi.DeleteBeforeReplace(name != nil))...))
 }

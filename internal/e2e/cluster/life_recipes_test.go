@@ -119,7 +119,7 @@ var kubernetesRecipes = []lifeRecipe{
 	{
 		name: "helm", heading: "A Helm release's Secret",
 		declare: func(s *lifeSite) (pulumi.Resource, pulumi.Input) {
-			release := s.release(chart, nil, pulumi.Map{"password": s.password()})
+			release := s.release(chart, nil, pulumi.Map{"password": s.password(), "team": s.team()})
 			return release, s.exported("password", manual.HelmSecret(s.ctx, release))
 		},
 		stage: func(*lifeStage) life.Subject { return life.Subject{Secret: true, Want: life.Use.Password} },
@@ -138,7 +138,7 @@ var kubernetesRecipes = []lifeRecipe{
 	{
 		name: "readme", // The address of a Service in a Helm release.
 		declare: func(s *lifeSite) (pulumi.Resource, pulumi.Input) {
-			release := s.release(ingressChart(), nil, pulumi.Map{})
+			release := s.release(ingressChart(), nil, pulumi.Map{"team": s.team()})
 			return release, s.exported("address", manual.ReleaseAddress(s.ctx, release))
 		},
 		stage: func(s *lifeStage) life.Subject {
@@ -149,6 +149,7 @@ var kubernetesRecipes = []lifeRecipe{
 	{
 		name: "argo", heading: "Argo CD's first password",
 		declare: func(s *lifeSite) (pulumi.Resource, pulumi.Input) {
+			// No chart has this Secret, so a change to any object of the chart may reach it. The Label here changes none.
 			argo := s.release(chart, str(s.Upstream()), pulumi.Map{"open": pulumi.Bool(true)})
 			manual.AdminPassword(s.ctx, argo)
 			return argo, s.exported("password", nil)
