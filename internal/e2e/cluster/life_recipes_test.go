@@ -3,13 +3,16 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	k8s "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/apiextensions"
 	appsv1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/apps/v1"
 	batchv1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/batch/v1"
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
@@ -21,8 +24,10 @@ import (
 	apimeta "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/cert"
 
+	"github.com/readafter/readafter/deps"
 	"github.com/readafter/readafter/internal/e2e/kubernetes"
 	"github.com/readafter/readafter/internal/e2e/life"
 	"github.com/readafter/readafter/internal/e2e/manual"
@@ -403,6 +408,71 @@ var kubernetesRecipes = []lifeRecipe{
 		},
 	},
 	{
+		name: "echo", heading: "A controller that echoes a request",
+		declare: func(s *lifeSite) (pulumi.Resource, pulumi.Input) {
+			db := s.custom(widgets, s.metadata("reconcile.fluxcd.io/requestedAt", version(s.Use)), object{"version": version(s.Use)})
+			return db, s.exported("password", manual.Echoed(s.ctx, db, read.WithState(apiextensions.GetCustomResource, widgets.state())))
+		},
+		stage: func(s *lifeStage) life.Subject {
+			s.control(widgets, func(db *unstructured.Unstructured) error {
+				request := stringAt(db, "spec", "version")
+				if err := s.write(secrets, ownedBy(db, db.GetName()+"-app"), object{"stringData": object{"password": passwordOf(db) + request}}); err != nil {
+					return err
+				}
+				status := condition("Ready", "True", "", int(db.GetGeneration()))
+				status["lastHandledReconcileAt"] = request
+				return s.writeStatus(widgets, db.GetName(), status)
+			})
+			return life.Subject{Secret: true, Want: func(u life.Use) string { return passwordOf(s.fetch(widgets, s.upstreamName())) + version(u) }}
+		},
+	},
+	{
+		name: "young", heading: "A new cluster",
+		declare: func(s *lifeSite) (pulumi.Resource, pulumi.Input) {
+			made := s.widget()
+			kubeconfig := kube.Name(made).ApplyT(func(string) string { return s.Given }).(pulumi.StringOutput)
+			cluster := must(manual.NewCluster(s.ctx, kubeconfig))
+			live := getCustom(s.ctx, widgets, s.Name("live"), kube.ID(made), s.with(pulumi.Provider(cluster))...)
+			return made, output.Field[string](live, "spec.version")
+		},
+		stage: func(s *lifeStage) life.Subject {
+			// Each life of a cluster has an address of its own.
+			return life.Subject{Unforeseen: "cluster", Want: version, Prepare: func(u life.Use) string {
+				path, config := filepath.Join(s.Dir, fmt.Sprint(u.Name("kubeconfig"), u.Life)), s.as(kubernetes.Admin)
+				if _, missing := os.Stat(path); missing != nil {
+					s.t.Cleanup(must(server.Proxy(config, nil)).Close)
+					require.NoError(s.t, clientcmd.WriteToFile(*config, path))
+				}
+				return path
+			}}
+		},
+	},
+	{
+		name: "webhook", heading: "A webhook that starts late",
+		declare: func(s *lifeSite) (pulumi.Resource, pulumi.Input) {
+			operator := s.widget()
+			admits := manual.Webhook(s.ctx, operator, str(s.Namespace), limitRanges.resource(), trialOf(limitRanges))
+			must(corev1.NewLimitRange(s.ctx, s.Name("guarded"), &corev1.LimitRangeArgs{
+				Metadata: metav1.ObjectMetaArgs{Name: str("guarded"), Namespace: str(s.Namespace)},
+			}, s.with(deps.On(admits))...))
+			return operator, nil
+		},
+		stage: func(s *lifeStage) life.Subject {
+			var isUp atomic.Bool
+			// The webhook comes with the operator, so until then it refuses nothing.
+			s.guardWith(s.use.Namespace, limitRanges, func() bool { return isUp.Load() || len(s.own(widgets)) == 0 })
+			s.controlNew(widgets, func(*unstructured.Unstructured) error {
+				isUp.Store(true)
+				return nil
+			})
+			return life.Subject{
+				Steady: true,
+				Want:   func(life.Use) string { return "guarded" },
+				Got:    func(life.Use, string) string { return s.fetch(limitRanges, "guarded").GetName() },
+			}
+		},
+	},
+	{
 		name: "find", // A password that read.Find reuses. It has no upstream.
 		declare: func(s *lifeSite) (pulumi.Resource, pulumi.Input) {
 			return nil, must(manual.KeepPassword(s.ctx, str(s.Given+"/"+s.Name("db")), s.password()))
@@ -416,6 +486,9 @@ var kubernetesRecipes = []lifeRecipe{
 		},
 	},
 }
+
+// limitRanges is a kind that no other recipe makes, so a webhook before it holds up none of them.
+var limitRanges = kind{"v1", "LimitRange", false}
 
 // hostOf is a name that changes with the Spec.
 func hostOf(u life.Use) string { return version(u) + ".example.com" }
