@@ -94,5 +94,5 @@ fetched-tools:
 		terraform-provider-postgresql terraform-provider-aws moto_server
 
 built-tools:
-	@$(INSTALL) pulumi pulumi-resource-kubernetes pulumi-resource-terraform-provider pulumi-resource-notes \
+	@$(INSTALL) pulumi pulumi-resource-kubernetes pulumi-resource-terraform-provider pulumi-resource-notes pulumi-resource-files \
 		cert-manager sealed-secrets kubeseal

@@ -23,8 +23,8 @@
 //	missing                                  error            error; Find gives nil, and Keep what it stored
 //
 // A deferred read is registered, its outputs are unknown, and one line says why.
-// An update of the object itself hides only the fields that change, and one of labels
-// or tags alone hides nothing. [ChangesWith] names the updates that matter.
+// Behind an update of the object itself, or of the Helm release that has it, the read has the planned
+// values. An update of labels or tags alone defers nothing. [ChangesWith] names the updates that matter.
 //
 // Every failure in this package fails the run, even if nothing uses the result,
 // and ends the run's other waits. A failed run deletes nothing. This package's

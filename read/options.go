@@ -122,7 +122,9 @@ func AbsentIf(absent func(error) bool) pulumi.ResourceOption {
 // object. With no paths, no update of upstream can. A preview then reads behind any other update, where it would defer.
 //
 // upstream becomes an upstream of the read. The first step of each path must be one of its properties, and * fits any
-// later step. A component has none, so it takes no paths. A creation or a replacement still defers the read, and so does a miss.
+// later step. A component has none, so it takes no paths, and then nothing that becomes of its members defers the read.
+//
+// A miss still defers, and so does the creation or replacement of upstream itself. A change that the plan or the rendered chart shows in the object still counts.
 func ChangesWith(upstream pulumi.Resource, paths ...string) pulumi.ResourceOption {
 	return option.New("read.ChangesWith", func(s *option.Settings) error { return s.Watch(upstream, paths) })
 }

@@ -46,8 +46,8 @@ func Foresee(x *dialect.Session, urn resource.URN, plan dialect.Plan) (*Upgrade,
 
 	ctx, cancel := context.WithTimeout(e.Context(), recordTime)
 	defer cancel()
-	number, _ := stored.part("status")["revision"].(float64)
-	installed, err := x.HelmRevision(ctx, provider, planned.text("namespace"), planned.text("name"), int(number))
+	namespace, name, number := RevisionOf(plan.Stored)
+	installed, err := x.HelmRevision(ctx, provider, namespace, name, number)
 	switch {
 	case errors.Is(err, dialect.ErrNoConnection):
 		return &Upgrade{Unrendered: "import read/kube to see into it"}, nil
@@ -73,6 +73,13 @@ func Foresee(x *dialect.Session, urn resource.URN, plan dialect.Plan) (*Upgrade,
 		}
 		return nil, errors.Join(failures...)
 	}), nil
+}
+
+// RevisionOf returns the revision that the outputs of a release are of.
+func RevisionOf(outputs resource.PropertyMap) (namespace, name string, number int) {
+	status := settings(value.Reveal(outputs)).part("status")
+	revision, _ := status["revision"].(float64)
+	return status.text("namespace"), status.text("name"), int(revision)
 }
 
 func isSameValues(a, b map[string]any) bool {

@@ -107,5 +107,5 @@ func (o *objectCall) newKeeper(s settled, at dialect.Address, query fmt.Stringer
 		}
 		request.Aliases = append(request.Aliases, alias)
 	}
-	return o.world.keeper(request, o.subject(s)), nil
+	return o.world.keeper(o.name, request, o.subject(s)), nil
 }

@@ -21,6 +21,10 @@ type Script interface {
 	Begin(name string) source.Script
 	// Defer is told of a read that is deferred.
 	Defer(name string)
+	// Updated returns what a preview does to the resource with a name, or nil.
+	Updated(name string) *upstream.MockUpdate
+	// Stored returns the value, as JSON, that the stack has for the Keep with a name, or "".
+	Stored(name string) string
 }
 
 type scriptKey struct{}
@@ -65,18 +69,25 @@ func (w world) dialect(token string) dialect.Dialect {
 
 // inspector says whether the resources that a call follows exist.
 func (w world) inspector() upstream.Inspector {
-	if !w.isReal {
-		return upstream.Mocked{Ctx: w.program.ctx.Context()}
+	switch {
+	case w.isReal:
+		return w.program.run.Ledger
+	case w.test != nil && w.program.ctx.DryRun():
+		return upstream.Mocked{Ctx: w.program.ctx.Context(), Reads: &w.program.run.Reads}
 	}
-	return w.program.run.Ledger
+	return upstream.Mocked{Ctx: w.program.ctx.Context()}
 }
 
 // stack says what the run does to those resources, and how that bears on the subject.
 func (w world) stack(subject upstream.Subject) reader.Stack {
-	if !w.isReal {
-		return upstream.Mocked{Ctx: w.program.ctx.Context()}
+	if w.isReal {
+		return w.program.run.Ledger.View(subject)
 	}
-	return w.program.run.Ledger.View(subject)
+	mocked := upstream.Mocked{Ctx: w.program.ctx.Context(), Subject: subject}
+	if w.test != nil {
+		mocked.Updated = w.test.Updated
+	}
+	return mocked
 }
 
 // providerOf waits for the provider of a use.
@@ -112,8 +123,11 @@ func (w world) provider(o *objectCall, s settled, at dialect.Address, askedSecre
 	}
 }
 
-// keeper returns the place where a Keep has its value, or nil.
-func (w world) keeper(request kept.Request, subject upstream.Subject) keeper {
+// keeper returns the place where the named Keep has its value, or nil.
+func (w world) keeper(name string, request kept.Request, subject upstream.Subject) keeper {
+	if w.test != nil && w.test.Stored(name) != "" {
+		return kept.Mocked{Value: kept.Value{JSON: w.test.Stored(name)}}
+	}
 	if !w.isReal {
 		return nil
 	}

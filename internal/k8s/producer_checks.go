@@ -64,6 +64,8 @@ func (ps *producers) producerCheck() *option.Check {
 			var (
 				first  *producer
 				notYet error
+				// asksAgain is true if a question about a producer is open, which no watch of it would answer.
+				asksAgain bool
 			)
 			states := make([]*unstructured.Unstructured, len(all))
 			for i, p := range all {
@@ -71,6 +73,13 @@ func (ps *producers) producerCheck() *option.Check {
 					states[i] = obj
 					return p.judge(obj)
 				})
+				if wait.Saw(err) == rule.Unready {
+					isExcused, failure := p.excuse(ctx, states[i])
+					if isExcused {
+						err = p.judge(states[i])
+					}
+					err, asksAgain = cmp.Or(failure, err), asksAgain || failure != nil
+				}
 				if saw := wait.Saw(err); saw == rule.Unseen || saw == rule.GivenUp {
 					return err
 				}
@@ -81,11 +90,11 @@ func (ps *producers) producerCheck() *option.Check {
 			if first == nil {
 				return checkAnswered(ctx, t, states)
 			}
-			if !block || !first.from.canWatch() {
+			if !block || asksAgain || !first.from.canWatch() {
 				return notYet
 			}
 			// While this watches one producer, the guard watches them all for a failure.
-			if err := first.from.observe(ctx, first.at, true, first.judge); err != nil {
+			if err := first.awaitChange(ctx); err != nil {
 				return notMissing(err)
 			}
 		}

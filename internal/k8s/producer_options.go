@@ -30,8 +30,8 @@ func ProducedBy(r pulumi.Resource) pulumi.ResourceOption {
 }
 
 func producerOption(name string, r pulumi.Resource, d demand, err error) pulumi.ResourceOption {
-	if !isObject(r) && !isGroup(r) {
-		err = cmp.Or(err, errors.New("the producer is nil, or is neither a Kubernetes API object nor a ConfigFile, ConfigGroup or Chart: "+
+	if !isObject(r) && !isGroup(r) && !isRelease(r) {
+		err = cmp.Or(err, errors.New("the producer is nil, or is neither a Kubernetes API object nor a ConfigFile, ConfigGroup, Chart or Release: "+
 			"pass the resource that the controller reports on"))
 	}
 	return option.New(name, func(s *option.Settings) error {

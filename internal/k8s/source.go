@@ -23,12 +23,14 @@ type source interface {
 	observe(ctx context.Context, at dialect.Object, block bool, judge judgement) error
 	// observeAll is observe for all the objects that a query stands for, sorted by name.
 	observeAll(ctx context.Context, q query, block bool, judge func([]*unstructured.Unstructured) error) error
-	// objectsOf returns the object that a resource manages, or those of a group. Each may have a source of its own.
+	// objectsOf returns the object that a resource manages, or those of a group or a release. Each may have a source of its own.
 	objectsOf(r pulumi.Resource) ([]managed, error)
 	// upstreamObjects returns what the read's upstreams are in the cluster.
 	upstreamObjects() ([]upstreamObject, error)
 	// hasStatus reports whether an object's kind has a status that only its controller writes.
 	hasStatus(ctx context.Context, at dialect.Object) (bool, error)
+	// canHaveStatus reports whether the objects of a custom kind can have any status.
+	canHaveStatus(ctx context.Context, at dialect.Object) (bool, error)
 	// explain says why an object is not ready, by what other objects show.
 	explain(ctx context.Context, obj *unstructured.Unstructured) []string
 	// canWatch reports whether observe ever blocks.
@@ -39,6 +41,10 @@ type source interface {
 type managed struct {
 	at   dialect.Object
 	from source
+	// isMember is true if it came with a group or a release, and the program did not name it.
+	isMember bool
+	// expires is for a Job, and reports whether that has a time to live. It may be nil.
+	expires func(context.Context) (bool, error)
 }
 
 // sourceOf returns the source of the read's own object. It is the only code that asks whether there are scripts.
@@ -68,7 +74,10 @@ func objectsOfEach(from source, list any) (all []managed, err error) {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, found...)
+		for _, object := range found {
+			object.isMember = true
+			all = append(all, object)
+		}
 	}
 	return all, nil
 }

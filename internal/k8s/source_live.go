@@ -112,9 +112,16 @@ func (l live) ownerUID(ctx context.Context, r pulumi.Resource) (uid types.UID, e
 }
 
 func (l live) objectsOf(r pulumi.Resource) ([]managed, error) {
+	// A preview gets this far behind what is being created only if that cannot change the object. It has nothing to look at yet.
+	ctx, isPreview := l.target.Pulumi.Context(), l.target.Pulumi.DryRun()
 	switch {
+	case isRelease(r):
+		return l.objectsOfRelease(ctx, r)
 	case isObject(r):
-		found, err := l.objectOf(l.target.Pulumi.Context(), r)
+		if _, described, err := describe(ctx, l.target, r); err != nil || isPreview && described.ID == "" {
+			return nil, err
+		}
+		found, err := l.objectOf(ctx, r)
 		return []managed{found}, err
 	case !isGroup(r):
 		return nil, nil // A group may hold something that is no object, such as a provider.
@@ -123,6 +130,8 @@ func (l live) objectsOf(r pulumi.Resource) ([]managed, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case !list.Known && isPreview:
+		return nil, nil
 	case !list.Known:
 		return nil, errors.New("its objects are not known: check that nothing in it failed, or was left out")
 	}
@@ -145,7 +154,8 @@ func (l live) objectOf(ctx context.Context, r pulumi.Resource) (managed, error) 
 	if kind, version := described.Outputs["kind"], described.Outputs["apiVersion"]; kind.IsString() && version.IsString() {
 		at.Kind, at.APIVersion = kind.StringValue(), version.StringValue()
 	}
-	return managed{at, live{l.target, use}}, err
+	expires := func(context.Context) (bool, error) { return hasTimeToLive(described.Outputs), nil }
+	return managed{at: at, from: live{l.target, use}, expires: expires}, err
 }
 
 func (l live) upstreamObjects() (all []upstreamObject, err error) {
@@ -172,6 +182,14 @@ func (l live) hasStatus(ctx context.Context, at dialect.Object) (bool, error) {
 		return false, err
 	}
 	return c.HasStatus(at)
+}
+
+func (l live) canHaveStatus(ctx context.Context, at dialect.Object) (bool, error) {
+	c, err := l.provenConnection(ctx, at.Namespace, false)
+	if err != nil {
+		return false, err
+	}
+	return c.CanHaveStatus(ctx, at)
 }
 
 // explain gives nothing if there is no connection. The wait has failed already, and its own error says more.

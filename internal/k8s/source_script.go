@@ -46,7 +46,7 @@ func (s script) observeAll(_ context.Context, q query, _ bool, judge func([]*uns
 	return judge(q.search(s.target).Pick(all))
 }
 
-// objectsOf returns only those that have a script. The script of a group stands for one custom resource.
+// objectsOf returns only those that have a script. The script of a group or a release stands for one custom resource.
 func (s script) objectsOf(r pulumi.Resource) ([]managed, error) {
 	name, token := nameOf(r), "kubernetes:example.com/v1:Object"
 	if isObject(r) {
@@ -61,7 +61,7 @@ func (s script) objectsOf(r pulumi.Resource) ([]managed, error) {
 			// A script may leave out the kind, as that of a read may.
 			return []map[string]any{dialect.Of(token).Stage(token, name, fields)}, nil
 		}
-		return []managed{{dialect.Object{Name: name}, s}}, nil
+		return []managed{{at: dialect.Object{Name: name}, from: s}}, nil
 	}
 	if !isGroup(r) {
 		return nil, nil
@@ -76,6 +76,8 @@ func (s script) objectsOf(r pulumi.Resource) ([]managed, error) {
 func (script) upstreamObjects() ([]upstreamObject, error) { return nil, nil }
 
 func (script) hasStatus(context.Context, dialect.Object) (bool, error) { return false, nil }
+
+func (script) canHaveStatus(context.Context, dialect.Object) (bool, error) { return true, nil }
 
 func (script) explain(context.Context, *unstructured.Unstructured) []string { return nil }
 

@@ -88,3 +88,13 @@ func (v *View) editsByRelease(update rule.Update, id string, live resource.Prope
 	}
 	return upgrade.Edits(o, live), nil
 }
+
+// InstalledRelease returns the outputs that a release has in the cluster as it is now. A preview has not made its update.
+func (l *Ledger) InstalledRelease(urn resource.URN) (resource.PropertyMap, error) {
+	outputs, err := l.Outputs(Upstream{URN: string(urn)})
+	if err != nil || !l.engine.IsPreview() || !outputs.ContainsUnknowns() {
+		return outputs, err
+	}
+	plan, err := l.planOf(string(urn))
+	return plan.Stored, err
+}

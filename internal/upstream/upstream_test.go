@@ -80,7 +80,7 @@ func TestAnEdgeToAComponentNeedsASignThatItWasCreated(t *testing.T) {
 func TestOfAnEarlierComponentASurveyFollowsTheEarlierMembers(t *testing.T) {
 	require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
 		s := Survey{
-			Ctx: ctx, Inspector: Mocked{t.Context()}, Reads: &Reads{}, Declared: &Declarations{},
+			Ctx: ctx, Inspector: Mocked{Ctx: t.Context()}, Reads: &Reads{}, Declared: &Declarations{},
 			AwaitMembers: func(_ string, _ bool, wait func(context.Context) error) error { return wait(t.Context()) },
 		}
 		require.NoError(t, ctx.RegisterStackTransformation(func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {

@@ -34,8 +34,8 @@ func When(ready func(*unstructured.Unstructured) error) pulumi.ResourceOption { 
 // After an annotation that may ask the controller to act, as force-sync does, the read also waits
 // until the producer's status, or the object that is read, has changed since.
 //
-// producer becomes an upstream. A ConfigFile, ConfigGroup or Chart stands for its objects, which
-// must all be healthy. Without read.Wait, the timeout is ten minutes.
+// producer becomes an upstream. A ConfigFile, ConfigGroup, Chart or Helm release stands for its objects, which must all be
+// healthy, unless their kind has no status. A Job that its time to live has removed counts as healthy. Without read.Wait, the timeout is ten minutes.
 func ProducedBy(producer pulumi.Resource) pulumi.ResourceOption { return k8s.ProducedBy(producer) }
 
 // FailIf is for a producer whose failure [ProducedBy] would not recognise. While expr holds on producer at its
@@ -43,7 +43,7 @@ func ProducedBy(producer pulumi.Resource) pulumi.ResourceOption { return k8s.Pro
 // defers. expr has a form of [Until], or is "delete". Of the values that a path finds, any one is enough.
 //
 // The read also waits until the controller has looked at that spec. producer becomes an upstream. A ConfigFile,
-// ConfigGroup or Chart stands for its objects, of which any can fail. Without read.Wait, the timeout is ten minutes.
+// ConfigGroup, Chart or Helm release stands for its objects, of which any can fail. Without read.Wait, the timeout is ten minutes.
 func FailIf(producer pulumi.Resource, expr string) pulumi.ResourceOption {
 	return k8s.FailIf(producer, expr)
 }

@@ -118,3 +118,35 @@ func ExampleGoneOnTry() {
 	fmt.Println(err, world.Deferred("old"))
 	// Output: <nil> true
 }
+
+// database reads a password that only one value of a release can change, and keeps the first one, whose Secret does not last.
+func database(ctx *pulumi.Context) error {
+	db := mocks.NewOfType(ctx, "kubernetes:helm.sh/v3:Release", "db", pulumi.Map{"values": pulumi.Map{"logLevel": pulumi.String("info")}})
+	_, err := read.Get(ctx, getSecret, "auth", pulumi.String("db-auth"), read.ChangesWith(db, "values.password"))
+	first := read.Keep(ctx, getSecret, "first", pulumi.String("db-first"), func(s *mocks.Resource) pulumi.StringOutput { return s.Value })
+	first.ApplyT(func(password string) string {
+		if password != "" {
+			fmt.Println("the first password is", password)
+		}
+		return password
+	})
+	return err
+}
+
+func ExampleWorld_Update() {
+	world := readtest.New(nil).Update("db", "values.logLevel")
+	fmt.Println(world.Preview(database), world.Deferred("auth"))
+	world.Update("db", "values.password")
+	fmt.Println(world.Preview(database), world.Deferred("auth"))
+	// Output:
+	// <nil> false
+	// <nil> true
+}
+
+func ExampleWorld_Kept() {
+	world := readtest.New(nil).Kept("first", "opensesame").Script("first", readtest.Never())
+	fmt.Println(world.Up(database))
+	// Output:
+	// the first password is opensesame
+	// <nil>
+}

@@ -48,6 +48,14 @@ func (m monitor) Defer(name string) {
 }
 
 func (m monitor) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
+	id, outputs, err := m.answer(args)
+	if args.ReadRPC == nil {
+		m.noteIDs(args.Name, id, outputs)
+	}
+	return id, outputs, err
+}
+
+func (m monitor) answer(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
 	stage := func(id string, fields map[string]any) resource.PropertyMap {
 		return resource.NewPropertyMapFromMap(dialect.Of(args.TypeToken).Stage(args.TypeToken, id, fields))
 	}

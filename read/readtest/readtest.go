@@ -26,6 +26,9 @@ type World struct {
 	scripts map[string]Script
 	unused  map[string]Script
 	reads   map[string]*record
+	updates map[string][]string
+	kept    map[string]any
+	stack   stack
 }
 
 type record struct {
@@ -47,7 +50,7 @@ func (w *World) record(name string) *record {
 // New returns a world around mocks. If they are nil, every resource's outputs are its
 // inputs, and one that has no name gets its Pulumi name and "-auto".
 func New(mocks pulumi.MockResourceMonitor) *World {
-	return &World{mocks: mocks, scripts: map[string]Script{}}
+	return &World{mocks: mocks, scripts: map[string]Script{}, updates: map[string][]string{}, kept: map[string]any{}}
 }
 
 // Script sets what the read with the given name finds. A read with no script finds its object at once.
@@ -75,7 +78,7 @@ func (w *World) Up(body pulumi.RunFunc, opts ...pulumi.RunOption) error {
 }
 
 // Preview runs body as a preview, in which a read that would wait is deferred.
-// Mocked resources count as existing.
+// Mocked resources count as existing, and as unchanged unless [World.Update] names them.
 func (w *World) Preview(body pulumi.RunFunc, opts ...pulumi.RunOption) error {
 	return w.run(body, true, opts)
 }
@@ -83,12 +86,17 @@ func (w *World) Preview(body pulumi.RunFunc, opts ...pulumi.RunOption) error {
 func (w *World) run(body pulumi.RunFunc, preview bool, opts []pulumi.RunOption) error {
 	w.mu.Lock()
 	w.unused, w.reads = maps.Clone(w.scripts), map[string]*record{}
+	var err error
+	w.stack, err = w.newStack(preview)
 	w.mu.Unlock()
+	if err != nil {
+		return err
+	}
 	base := []pulumi.RunOption{
 		pulumi.WithMocks("project", "stack", monitor{w}),
 		func(info *pulumi.RunInfo) { info.DryRun = preview },
 	}
-	return pulumi.RunErr(func(ctx *pulumi.Context) error {
+	err = pulumi.RunErr(func(ctx *pulumi.Context) error {
 		if preview {
 			if err := ctx.RegisterStackTransformation(revealUnknowns); err != nil {
 				return err
@@ -96,6 +104,12 @@ func (w *World) run(body pulumi.RunFunc, preview bool, opts []pulumi.RunOption) 
 		}
 		return read.Program(body)(hold.WithScript(ctx, monitor{w}))
 	}, append(base, opts...)...)
+	if err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.stack.checkUsed(preview)
 }
 
 // about returns the record of a read. Any answer for a misspelt name would let a test pass.

@@ -3,6 +3,7 @@ package readtest_test
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -80,4 +81,37 @@ func TestFindAndFuncFollowScripts(t *testing.T) {
 		return nil
 	}))
 	assert.Equal(t, 4, world.Tries("index"))
+}
+
+func TestAnUpdateGoesByTheRulesOfARealPreview(t *testing.T) {
+	const configMap = "kubernetes:core/v1:ConfigMap"
+	var isKnown atomic.Bool
+	program := func(ctx *pulumi.Context) error {
+		made := mocks.NewOfType(ctx, configMap, "made", pulumi.Map{"metadata": pulumi.Map{"name": pulumi.String("settings")}})
+		itself, _ := read.Get(ctx, mocks.Getter(configMap), "itself", kube.ID(made))
+		itself.Value.ApplyT(func(v string) string {
+			isKnown.Store(true)
+			return v
+		})
+		other, _ := read.Get(ctx, getSecret, "other", kube.Sibling(made, "%s-copy"))
+		_, err := read.Get(ctx, getSecret, "behind", pulumi.String("third"), pulumi.DependsOn([]pulumi.Resource{other}))
+		return err
+	}
+	for path, defers := range map[string]bool{"value": true, "metadata.labels.team": false} {
+		isKnown.Store(false)
+		world := readtest.New(nil).Update("made", path).Script("itself", readtest.Objects(map[string]any{"value": "old"}))
+		require.NoError(t, world.Preview(program))
+		assert.Equal(t, []bool{false, defers, defers}, []bool{world.Deferred("itself"), world.Deferred("other"), world.Deferred("behind")}, path)
+		assert.Equal(t, !defers, isKnown.Load(), path)
+		require.NoError(t, world.Up(program))
+		assert.False(t, world.Deferred("other"))
+	}
+}
+
+func TestWhatAWorldIsGivenMustFitTheProgram(t *testing.T) {
+	assert.ErrorContains(t, readtest.New(nil).Update("bd", "values").Preview(database), `no read follows a resource named "bd"`)
+	assert.ErrorContains(t, readtest.New(nil).Update("db", "values[").Preview(database), `the update of "db": "values[": bad path`)
+	assert.ErrorContains(t, readtest.New(nil).Kept("auth", "x").Up(database), `no read.Keep is named "auth"`)
+	assert.ErrorContains(t, readtest.New(nil).Kept("first", 7).Script("first", readtest.Never()).Up(database), "its stored value is no string")
+	assert.ErrorContains(t, readtest.New(nil).Script("first", readtest.Never()).Up(database), "not found")
 }

@@ -144,23 +144,29 @@ func TestLookupWaitsOnABridgedDataSource(t *testing.T) {
 	w.clean(program)
 }
 
-const noteType = "notes:index:Note"
-
+// note is the one resource of the providers notes and files.
 type note struct {
 	pulumi.CustomResourceState
 	Name  pulumi.StringOutput `pulumi:"name"`
 	Value pulumi.StringOutput `pulumi:"value"`
 }
 
-func getNote(ctx *pulumi.Context, name string, id pulumi.IDInput, state pulumi.Map, opts ...pulumi.ResourceOption) (*note, error) {
-	var n note
-	return &n, ctx.ReadResource(noteType, name, id, state, &n, opts...)
+// Assumption: the bridge answers a miss with an ID and no outputs, and infer with a zero state.
+func TestInferProvider(t *testing.T) { testProviderOfFiles(t, "notes", "notes:index:Note", true) }
+
+// Assumption: a statically bridged provider has its raw state in a plan too.
+func TestStaticallyBridgedProvider(t *testing.T) {
+	testProviderOfFiles(t, "files", "files:index:File", false)
 }
 
-// Assumption: the bridge answers a miss with an ID and no outputs, and infer with a zero state.
-func TestInferProvider(t *testing.T) {
-	need(t, "pulumi-resource-notes")
+// testProviderOfFiles runs the table on a provider whose objects are the files of a folder.
+func testProviderOfFiles(t *testing.T, pkg, noteType string, missesBlindly bool) {
+	need(t, "pulumi-resource-"+pkg)
 	t.Parallel()
+	getNote := func(ctx *pulumi.Context, name string, id pulumi.IDInput, state pulumi.Map, opts ...pulumi.ResourceOption) (*note, error) {
+		var n note
+		return &n, ctx.ReadResource(noteType, name, id, state, &n, opts...)
+	}
 	providers.Run(t, func(t *testing.T, explicit bool, fault providers.Fault) providers.Subject {
 		folder := t.TempDir()
 		switch fault {
@@ -169,12 +175,12 @@ func TestInferProvider(t *testing.T) {
 		case providers.Unreachable:
 			folder = filepath.Join(folder, "unmounted")
 		}
-		w := parallel(t, defaults(explicit, "notes", map[string]string{"folder": folder}))
+		w := parallel(t, defaults(explicit, pkg, map[string]string{"folder": folder}))
 		s := w.subject(explicit, func(ctx *pulumi.Context) pulumi.ResourceOption {
 			var p pulumi.ProviderResourceState
-			return pulumi.Provider(must(&p, ctx.RegisterResource("pulumi:providers:notes", "notes", pulumi.Map{"folder": str(folder)}, &p)))
+			return pulumi.Provider(must(&p, ctx.RegisterResource("pulumi:providers:"+pkg, pkg, pulumi.Map{"folder": str(folder)}, &p)))
 		})
-		s.MissesBlindly, s.ID = true, func(name string) string { return name }
+		s.MissesBlindly, s.ID = missesBlindly, func(name string) string { return name }
 		s.New = func(ctx *pulumi.Context, name, value string, on pulumi.ResourceOption) pulumi.StringOutput {
 			var n note
 			return must(&n, ctx.RegisterResource(noteType, name, pulumi.Map{"name": str(name), "value": str(value)}, &n, on)).Name

@@ -8,7 +8,6 @@ import (
 	k8s "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/apiextensions"
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
-	helmv3 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
 	helmv4 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v4"
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	yamlv2 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/yaml/v2"
@@ -143,30 +142,58 @@ func TestAValueOfAChart(t *testing.T) {
 	}
 	w.up(inline(program("red", "first")))
 	r := w.foreseen(program("blue", "first"), "update app:"+w.ns+"/app-bare")
-	assert.Equal(t, object{"team": cli.Unknown, "value": "bare"}, r.Outputs())
+	assert.Equal(t, object{"team": "blue", "value": "bare"}, r.Outputs())
 	assert.Contains(t, w.preview(inline(program("blue", "second"))).Changes(), "replace user")
 }
 
-func TestAValueOfAHelmRelease(t *testing.T) {
+// The chart makes "app-bare" anew, and a controller has made "made" from it.
+func TestChangesWithOfAChartWhoseMemberIsReplaced(t *testing.T) {
 	w := parallel(t).withHelm()
-	program := func(level, password string, watched ...string) func(*pulumi.Context) {
+	w.put("made", "v")
+	program := func(bare string) func(*pulumi.Context) {
 		return func(ctx *pulumi.Context) {
-			values := pulumi.Map{"logLevel": str(level), "password": pulumi.ToSecret(str(password))}
-			release := must(helmv3.NewRelease(ctx, "db", &helmv3.ReleaseArgs{Chart: str(chart), Namespace: str(w.ns), Values: values}))
-			var opts []pulumi.ResourceOption
-			if watched != nil {
-				opts = append(opts, read.ChangesWith(release, watched...))
-			}
-			passwordUser(ctx, kube.Sibling(release, "%s-auth"), opts...)
+			app := must(helmv4.NewChart(ctx, "app", &helmv4.ChartArgs{Chart: str(chart), Namespace: str(w.ns), Values: pulumi.Map{"bare": str(bare)}}))
+			newConfigMap(ctx, "watcher", valueOf(getConfigMap(ctx, "watched", w.id("made"), read.ChangesWith(app))))
+			newConfigMap(ctx, "consumer", valueOf(getConfigMap(ctx, "produced", w.id("made"), read.ChangesWith(app), kube.ProducedBy(app))))
+			passwordUser(ctx, w.id("app-auth"), kube.ProducedBy(app))
 		}
 	}
-	w.up(inline(program("info", "first")))
-	r := w.foreseen(program("info", secret), "update db", "replace user")
-	assert.Contains(t, r.Text, `it follows "db" (kubernetes:helm.sh/v3:Release), which is being updated in values`)
-	assert.Contains(t, r.Text, "read.ChangesWith")
-	assert.NotContains(t, r.Text, secret)
-	w.foreseen(program("debug", secret, "values.password"), "update db")
-	w.foreseen(program("debug", "third", "values.password"), "update db", "replace user")
+	w.up(inline(program("one")))
+	w.foreseen(program("two"), "replace app:"+w.ns+"/app-bare")
+}
+
+func TestAnUpdateOfAServiceThatIsRead(t *testing.T) {
+	w := parallel(t)
+	program := func(team string, isTeamKnown bool, numbers ...int) func(*pulumi.Context) {
+		return func(ctx *pulumi.Context) {
+			var ports corev1.ServicePortArray
+			for _, port := range numbers {
+				ports = append(ports, corev1.ServicePortArgs{Name: pulumi.Sprintf("p%d", port), Port: pulumi.Int(port)})
+			}
+			metadata := withTeam("api", team)
+			if !isTeamKnown {
+				metadata.Annotations = pulumi.StringMap{"from": newConfigMap(ctx, "new", str("v")).ID().ToStringOutput()}
+			}
+			api := must(corev1.NewService(ctx, "api", &corev1.ServiceArgs{Metadata: metadata, Spec: corev1.ServiceSpecArgs{Ports: ports}}))
+			live := must(read.Get(ctx, corev1.GetService, "live", w.id("api"), deps.On(api)))
+			newConfigMap(ctx, "of-address", live.Spec.ClusterIP().Elem())
+			ctx.Export("ports", live.Spec.Ports().ApplyT(func(ports []corev1.ServicePort) int { return len(ports) }))
+			if isTeamKnown {
+				newConfigMap(ctx, "of-name", live.Metadata.Name().Elem())
+				ctx.Export("team", live.Metadata.Labels().MapIndex(str("team")))
+			} else {
+				read.Find(ctx, corev1.GetConfigMap, "other", w.id("other"), deps.On(api))
+			}
+		}
+	}
+	w.up(inline(program("red", true, 80)))
+	assert.Equal(t, object{"team": "blue", "ports": 1.0}, w.foreseen(program("blue", true, 80), "update api").Outputs())
+	assert.Equal(t, object{"team": "blue", "ports": 2.0}, w.foreseen(program("blue", true, 80, 81), "update api").Outputs())
+
+	// Assumption: with an unknown input there is no dry run, and the plan is the inputs.
+	r := w.preview(inline(program("blue", false, 80, 81)))
+	assert.ElementsMatch(t, []string{"create new", "update api", "delete of-name"}, r.Changes(), r.Text)
+	assert.Contains(t, r.Text, "which is being updated in metadata.annotations.from\n")
 }
 
 // Assumption: drift leaves the Kubernetes provider's record of the inputs alone.
@@ -200,7 +227,7 @@ func TestHintsSurviveARefresh(t *testing.T) {
 	assert.NotRegexp(t, `(?m)^\s*[-+~] `, text)
 }
 
-// Assumption: the bridge has its raw state in what it has read or written, and not in what it has only planned.
+// Assumption: the dynamic bridge has its raw state in what it has read or written, and not in what it has only planned.
 func TestATagOnAWS(t *testing.T) {
 	w := onAWS(t, nil)
 	const vpc, role = aws.Type("Vpc"), aws.Type("IamRole")
@@ -224,7 +251,7 @@ func TestATagOnAWS(t *testing.T) {
 	w.up(inline(program("red")))
 	r := w.foreseen(program("blue"), "update vpc", "update role")
 	assert.Equal(t, object{"team": "blue"}, r.Outputs()["tags"])
-	assert.Equal(t, cli.Unknown, r.Outputs()["got"])
+	assert.Equal(t, object{"team": "blue"}, r.Outputs()["got"])
 
 	w.ssm("LabelParameterVersion", object{"Name": w.name("source"), "Labels": []string{"drift"}})
 	w.putParameter("source", "v")

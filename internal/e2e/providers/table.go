@@ -86,7 +86,7 @@ type object = map[string]any
 func Run(t *testing.T, newSubject func(t *testing.T, explicit bool, fault Fault) Subject) {
 	for kind, explicit := range map[string]bool{"explicit": true, "default": false} {
 		for name, test := range map[string]func(*testing.T, Subject){
-			"reads what the program made": made, "waits for what appears later": later, "finds": finds, "misses": misses, "keeps": keeps,
+			"reads what the program made": made, "waits for what appears later": later, "finds": finds, "misses": misses, "keeps": keeps, "sees an update": updated,
 		} {
 			t.Run(kind+" "+name, func(t *testing.T) { test(t, newSubject(t, explicit, None)) })
 		}
@@ -138,6 +138,23 @@ func made(t *testing.T, s Subject) {
 	gives(t, s.Preview(program), object{})
 	gives(t, s.Up(program, nil), object{"got": "7", "found": "7"})
 	clean(t, s.Preview(program), object{"got": "7", "found": "7"})
+}
+
+// updated holds for a provider that replaces the object too.
+func updated(t *testing.T, s Subject) {
+	program := func(value string) func(*pulumi.Context) {
+		return func(ctx *pulumi.Context) {
+			on := s.Provider(ctx)
+			id := s.New(ctx, "made", value, on)
+			ctx.Export("got", s.Get(ctx, id, on))
+			ctx.Export("found", s.Find(ctx, id.ApplyT(func(string) string { return s.ID("other") }), on))
+		}
+	}
+	s.Put("other", "5")
+	gives(t, s.Up(program("7"), nil), object{"got": "7", "found": "5"})
+	r := s.Preview(program("8"))
+	require.False(t, r.Failed, r.Text)
+	require.Contains(t, []object{{}, {"got": "8"}}, r.Outputs, r.Text)
 }
 
 // blind is what the library says where it can tell a miss only after the read.

@@ -95,7 +95,7 @@ for program; do
 	pulumi) cli "$here/.." "$dir/bin/pulumi" ;;
 	pulumi-resource-kubernetes) provider "$dir/bin/$program" ;;
 	pulumi-resource-terraform-provider) bridge "$dir/bin/$program" ;;
-	pulumi-resource-notes) go -C "$here/bridge" build -ldflags '-s -w' -o "$dir/bin/$program" ./notes ;;
+	pulumi-resource-notes | pulumi-resource-files) go -C "$here/bridge" build -ldflags '-s -w' -o "$dir/bin/$program" "./${program##*-}" ;;
 	old-cli) [ -x "$dir/old/bin/pulumi" ] || cli "$here/provider" "$dir/old/bin/pulumi" ;;
 	*)
 		echo "install.sh does not know how to get $program" >&2

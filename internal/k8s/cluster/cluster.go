@@ -69,6 +69,8 @@ type Connection struct {
 	groups atomic.Pointer[groupList]
 	feeds  feeds
 	lists  memo.Map[Selection, *lister]
+	// declaresStatus has a bool for each schema.GroupVersionKind whose schema has been seen.
+	declaresStatus sync.Map
 	// unwatchable has the collections that the user may get and not watch.
 	unwatchable sync.Map
 	// astray is set when a cluster that may not be the provider's could not be reached.

@@ -1,13 +1,8 @@
 package cluster
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
-	"encoding/base64"
-	"encoding/json"
-	"errors"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -64,24 +59,9 @@ func (c *Connection) HelmInstallation(ctx context.Context, namespace, name strin
 	case err != nil:
 		return "", c.classify(err, "list", dialect.Object{APIVersion: "v1", Kind: "Secret"}, where)
 	}
-	first, err := firstDeployed(health.Fields(revisions.Items[0].Object).Part("data").Text("release"))
+	record, err := decodeHelmRecord(health.Fields(revisions.Items[0].Object).Part("data").Text("release"))
 	if err != nil {
 		return "", fmt.Errorf("the Secret %s is no record of a Helm release: %w", redact.Quote(revisions.Items[0].GetName()), err)
 	}
-	return first, nil
-}
-
-// firstDeployed takes JSON that Helm has compressed and put in base64, and that the Secret has put in base64 again.
-func firstDeployed(data string) (string, error) {
-	zipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, base64.NewDecoder(base64.StdEncoding, bytes.NewBufferString(data))))
-	if err != nil {
-		return "", err
-	}
-	var release struct {
-		Info struct {
-			FirstDeployed string `json:"first_deployed"`
-		}
-	}
-	err = errors.Join(json.NewDecoder(zipped).Decode(&release), zipped.Close())
-	return release.Info.FirstDeployed, err
+	return record.Info.FirstDeployed, nil
 }

@@ -16,7 +16,7 @@ metadata:
     team: {{ . }}
   {{- end }}
 data:
-  value: bare
+  value: {{ .Values.bare | default "bare" }}
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -1,0 +1,3 @@
+password: from-the-chart
+level: info
+flags: [from-the-chart]
