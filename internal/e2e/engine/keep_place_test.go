@@ -18,6 +18,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 
+	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/e2e/standin"
 	"github.com/readafter/readafter/read"
 )
@@ -179,6 +180,11 @@ func TestKeepWaitsOutAFaultWhileItAsksForThePlace(t *testing.T) {
 }
 
 func TestKeepOnKubernetesIsRefusedWithoutTheImport(t *testing.T) {
+	// Other tests here import read/kube, which sets this.
+	connect := dialect.Connect
+	dialect.Connect = nil
+	t.Cleanup(func() { dialect.Connect = connect })
+
 	w := newPlaceWorld(t, "kubernetes")
 	w.bothFail(w.program(), `add import _ "github.com/readafter/readafter/read/kube"`)
 }
