@@ -14,6 +14,7 @@ import (
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/readafter/readafter/deps"
 	"github.com/readafter/readafter/output"
 	"github.com/readafter/readafter/read"
 	"github.com/readafter/readafter/read/kube"
@@ -132,7 +133,7 @@ func Patch(ctx *pulumi.Context, namespace pulumi.Resource) error {
 	_, err = corev1.NewServiceAccountPatch(ctx, named(ctx, "pull"), &corev1.ServiceAccountPatchArgs{
 		Metadata:         metav1.ObjectMetaPatchArgs{Name: kube.Name(account), Namespace: kube.Namespace(account)},
 		ImagePullSecrets: corev1.LocalObjectReferencePatchArray{corev1.LocalObjectReferencePatchArgs{Name: pulumi.String("registry")}},
-	}, placed(ctx))
+	}, deps.On(namespace), placed(ctx))
 	return err
 }
 
