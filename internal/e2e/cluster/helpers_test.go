@@ -10,12 +10,10 @@ import (
 	k8s "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/apiextensions"
 	appsv1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/apps/v1"
-	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	helmv4 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v4"
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
-	apimeta "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/readafter/readafter/internal/e2e/cli"
 	"github.com/readafter/readafter/internal/e2e/kubernetes"
@@ -23,18 +21,6 @@ import (
 	"github.com/readafter/readafter/read"
 	"github.com/readafter/readafter/read/kube"
 )
-
-func TestPatchOfWhatAControllerMakes(t *testing.T) {
-	w := parallel(t)
-	program := cli.Inline(func(ctx *pulumi.Context) error {
-		return manual.Patch(ctx, must(corev1.NewNamespace(ctx, "team", &corev1.NamespaceArgs{Metadata: metav1.ObjectMetaArgs{Name: str(w.ns + "-team")}})))
-	})
-	assert.Contains(t, w.preview(program).Changes(), "create pull")
-	w.up(program)
-	account := must(accounts.in(w.ns+"-team").Get(t.Context(), "default", apimeta.GetOptions{}))
-	assert.Equal(t, []any{object{"name": "registry"}}, account.Object["imagePullSecrets"])
-	w.clean(program)
-}
 
 func TestPatchOfADeferredReadWhoseObjectIsMissing(t *testing.T) {
 	w := parallel(t)

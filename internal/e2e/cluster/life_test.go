@@ -49,7 +49,7 @@ type lifeRow struct {
 var lifeFamilies = []lifeFamily{
 	{name: "kubernetes", recipes: kubernetesRecipes, providers: life.Providers, usual: []lifeRow{
 		{Setup: life.Setup{Provider: life.Default}},
-		{Setup: life.Setup{Provider: life.Path, Automation: true, Tracked: true, Inside: true}},
+		{life.Setup{Provider: life.Path, Automation: true, Tracked: true, Inside: true}, []string{"label", "move"}},
 		{life.Setup{Provider: life.Contents, Tracked: true}, []string{"replace"}},
 		{life.Setup{Provider: life.Ambient, Automation: true, Inside: true, Two: true}, []string{"replace"}},
 	}},

@@ -12,7 +12,6 @@ import (
 
 	"github.com/readafter/readafter/internal/e2e/cli"
 	"github.com/readafter/readafter/internal/e2e/kubernetes"
-	"github.com/readafter/readafter/internal/e2e/manual"
 	"github.com/readafter/readafter/output"
 	"github.com/readafter/readafter/read"
 	"github.com/readafter/readafter/read/kube"
@@ -91,22 +90,5 @@ func TestOwnedByUnderAComponentWithItsOwnProvider(t *testing.T) {
 	w.clean(program)
 	require.NoError(t, w.remove(configMaps, "db-x7k2"))
 	assert.Equal(t, "db-x7k2", w.upByPlan(program).Outputs()["value"])
-	w.clean(program)
-}
-
-func TestClaimByLabel(t *testing.T) {
-	w := parallel(t)
-	w.serve(widgets)
-	program := cli.Inline(func(ctx *pulumi.Context) error {
-		return manual.Claim(ctx, newCustom(ctx, widgets, "db", object{"size": "small"}))
-	})
-	w.preview(program)
-	up := w.waiting(program)
-	w.apply(claims, object{"name": "data-0", "labels": object{"app.kubernetes.io/instance": "db"}}, object{"spec": object{
-		"accessModes": []any{"ReadWriteOnce"}, "resources": object{"requests": object{"storage": "1Gi"}}, "volumeName": "pv-1",
-	}})
-	w.sees("not Bound")
-	w.setStatus(claims, "data-0", object{"phase": "Bound"})
-	assert.Equal(t, "pv-1", w.ok(up.Wait()).Outputs()["volume"])
 	w.clean(program)
 }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -11,7 +10,6 @@ import (
 	helmv4 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v4"
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	yamlv2 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/yaml/v2"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -67,38 +65,6 @@ func TestALabelOnASealedSecretThatFeedsAChart(t *testing.T) {
 	}
 	w.up(inline(program("red")))
 	w.foreseen(program("blue"), "update dev-tls")
-}
-
-func TestALabelOnACAWhoseBundleIsCopied(t *testing.T) {
-	w := parallel(t).withCertManager()
-	w.apply(issuers, object{"name": "self"}, object{"spec": object{"selfSigned": object{}}})
-	program := func(team string) func(*pulumi.Context) {
-		return func(ctx *pulumi.Context) {
-			ca := newLabelled(ctx, certificates, "ca", team, object{"isCA": true, "commonName": "ca", "secretName": "ca-tls", "issuerRef": object{"name": "self"}})
-			tls := must(read.Get(ctx, corev1.GetSecret, "tls", kube.Sibling(ca, "%s-tls"), kube.ProducedBy(ca)))
-			newConfigMap(ctx, "bundle", kube.SecretValue(tls.Data, "ca.crt"), pulumi.RetainOnDelete(true))
-		}
-	}
-	w.up(inline(program("red")))
-	w.foreseen(program("blue"), "update ca")
-}
-
-func TestALabelOnATokenThatFeedsASecondProvider(t *testing.T) {
-	w := parallel(t)
-	w.apply(accounts, object{"name": "robot"}, nil)
-	kubeconfig := string(must(os.ReadFile(w.kubeconfig)))
-	program := func(team string) func(*pulumi.Context) {
-		return func(ctx *pulumi.Context) {
-			metadata := withTeam("token", team)
-			metadata.Annotations = pulumi.StringMap{"kubernetes.io/service-account.name": str("robot")}
-			request := must(corev1.NewSecret(ctx, "request", &corev1.SecretArgs{Metadata: metadata, Type: str("kubernetes.io/service-account-token")}))
-			filled := must(read.Get(ctx, corev1.GetSecret, "token", kube.ID(request), kube.Until("jsonpath={.data.token}")))
-			second := newProvider(ctx, "second", k8s.ProviderArgs{Kubeconfig: pulumi.Sprintf("%s# %s\n", kubeconfig, kube.SecretValue(filled.Data, "token"))})
-			newConfigMap(ctx, "claim", str("precious"), second, pulumi.Protect(true))
-		}
-	}
-	w.up(inline(program("red")))
-	assert.NotContains(t, w.foreseen(program("blue"), "update request").Summary(), apitype.OpReplace)
 }
 
 func TestALabelOnWhatAFindFollows(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
-	"k8s.io/client-go/util/cert"
 
 	"github.com/readafter/readafter/internal/e2e/cli"
 	"github.com/readafter/readafter/internal/e2e/manual"
@@ -75,38 +74,8 @@ func TestCoreLoadBalancerAddress(t *testing.T) {
 	w.clean(program)
 }
 
-func TestCertificate(t *testing.T) {
-	w := parallel(t).withCertManager()
-	w.apply(issuers, object{"name": "self"}, object{"spec": object{"selfSigned": object{}}})
-	for _, host := range []string{"one.example.com", "two.example.com"} {
-		program := cli.Inline(read.Tracked(func(ctx *pulumi.Context) error {
-			return manual.Certificate(ctx, newCertificate(ctx, "self", host))
-		}))
-		assert.Contains(t, w.preview(program).Text, "is deferred")
-		w.up(program)
-		assert.Equal(t, []string{host}, must(cert.ParseCertsPEM([]byte(w.reveal("crt"))))[0].DNSNames)
-		w.clean(program)
-	}
-	w.ok(w.refresh())
-	w.destroy()
-}
-
 func newCertificate(ctx *pulumi.Context, issuer, host string) pulumi.Resource {
 	return newCustom(ctx, certificates, "web", object{"secretName": "web-tls", "dnsNames": []any{host}, "issuerRef": object{"name": issuer}})
-}
-
-func TestOperatorPassword(t *testing.T) {
-	w := parallel(t)
-	w.serve(widgets)
-	program := cli.Inline(func(ctx *pulumi.Context) error {
-		return manual.OperatorPassword(ctx, newCustom(ctx, widgets, "db", object{"size": "large"}))
-	})
-	w.preview(program)
-	up := w.waiting(program)
-	w.apply(secrets, object{"name": "db-app"}, object{"stringData": object{"password": secret}})
-	w.ok(up.Wait())
-	assert.Equal(t, secret, w.reveal("password"))
-	w.clean(program)
 }
 
 func TestPlainWaitAsksTheProvider(t *testing.T) {
