@@ -6,6 +6,7 @@ TOOLS := $(CURDIR)/.tools
 export PATH := $(if $(KUBEBUILDER_ASSETS),$(KUBEBUILDER_ASSETS):)$(PATH):$(TOOLS)/bin:$(TOOLS)/conda/bin
 
 INSTALL := internal/e2e/tools/install.sh $(TOOLS)
+INSTALL_FOR_LANGUAGES := internal/e2e/languages/install.sh $(TOOLS)
 E2E := go -C internal/e2e
 MODULES := . internal/e2e examples
 TOOL_MODULES := internal/e2e/tools/provider internal/e2e/tools/bridge internal/e2e/tools/controllers
@@ -14,13 +15,17 @@ TOOL_MODULES := internal/e2e/tools/provider internal/e2e/tools/bridge internal/e
 NEWEST_SDK ?= v3.283.0
 NEWEST_CLIENT_GO ?= v0.37.4
 
+# make dist builds the plugin as this version, for these platforms.
+VERSION ?= $(shell git describe --tags --exact-match 2>/dev/null)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
 # TESTFLAGS go to go test. PROGRAMS is the size of make random, and SEED is its first seed.
 TESTFLAGS ?=
 PROGRAMS ?= 10000
 SEED ?= 60001
 
 .PHONY: demo test test-cluster test-all test-old-cli test-plugin build-newest test-newest try-latest bench random health fuzz lint
-.PHONY: tools fetched-tools built-tools linter
+.PHONY: dist test-languages tools fetched-tools built-tools linter
 
 demo:
 	@echo "The first compile of Pulumi's engine takes a few minutes."
@@ -36,6 +41,15 @@ test-cluster: tools
 
 test-all: test test-cluster
 	$(E2E) test -count 1 -timeout 0 -parallel 4 -run 'TestLife$$' $(TESTFLAGS) ./cluster -life.all
+
+test-languages: tools
+	readafter-python -m ruff check --no-cache examples/python internal/e2e/languages/python
+	NODE_PATH=$(TOOLS)/node/node_modules $(TOOLS)/node/node_modules/.bin/eslint -c internal/e2e/languages/typescript/eslint.config.cjs \
+		examples/typescript/*.ts internal/e2e/languages/typescript/*.ts
+	$(E2E) test -count 1 -timeout 0 -parallel 4 -run 'Language|Node|Inline|InPython|InstallingThePlugin|CSharp' $(TESTFLAGS) ./cluster -languages.all
+
+dist:
+	GOFLAGS=-trimpath cmd/pulumi-resource-readafter/dist.sh dist "$(VERSION)" $(PLATFORMS)
 
 test-old-cli: tools
 	@$(INSTALL) old-cli
@@ -65,7 +79,7 @@ bench: tools
 	go test -run '^$$' -bench Refusal -benchtime 3x ./output/ref
 	go test -run '^$$' -fuzz FuzzOnly -fuzztime 1m -fuzzminimizetime 20x ./internal/absence
 	$(E2E) test -run '^$$' -bench . -benchtime 15x ./engine
-	$(E2E) test -run '^$$' -timeout 0 -bench 'PreviewOf|UpOf|Ready|Analyzer' -benchtime 7x ./cluster
+	$(E2E) test -run '^$$' -timeout 0 -bench 'Node|PreviewOf|UpOf|Ready|Analyzer' -benchtime 7x ./cluster
 	$(E2E) test -run '^$$' -timeout 0 -bench TenTimes -benchtime 3x ./cluster
 	$(E2E) test -run '^$$' -timeout 0 -bench 'LargeStack|Crowd|Memory' -benchtime 1x ./cluster
 
@@ -92,7 +106,9 @@ tools: fetched-tools built-tools
 fetched-tools:
 	@$(INSTALL) etcd kube-apiserver kube-controller-manager kubectl initdb postgres psql \
 		terraform-provider-postgresql terraform-provider-aws moto_server
+	@$(INSTALL_FOR_LANGUAGES) readafter-tsc readafter-python
 
 built-tools:
 	@$(INSTALL) pulumi pulumi-resource-kubernetes pulumi-resource-terraform-provider pulumi-resource-notes pulumi-resource-files \
 		cert-manager sealed-secrets kubeseal
+	@$(INSTALL_FOR_LANGUAGES) pulumi-language-yaml

@@ -199,7 +199,7 @@ func (c *call) respond(got result) (*pulumirpc.ConstructResponse, error) {
 // Any read stands beside it. As its child, the read would corrupt the state whenever --target left a new component uncreated.
 // It has the edges of its outputs, so that --target-dependents includes it, and a dependsOn on it orders deletions.
 func (c *call) register(edges []string) (resource.URN, error) {
-	options := []pulumi.ResourceOption{pulumi.Aliases(c.given.Aliases)}
+	options := []pulumi.ResourceOption{pulumi.Aliases(c.aliasesAs(c.request.GetType()))}
 	if c.request.Protect != nil {
 		options = append(options, pulumi.Protect(c.request.GetProtect()))
 	}
@@ -219,15 +219,13 @@ func (c *call) register(edges []string) (resource.URN, error) {
 	return sdk.URN(c.session.ctx, &empty)
 }
 
-// aliasesOfRead returns the user's aliases, which are those of the component, with the type of the read in place of that.
-func (c *call) aliasesOfRead() (aliases []pulumi.Alias) {
+// aliasesAs returns the user's aliases for what has the given type: the component, or the read beside it. The two move together.
+func (c *call) aliasesAs(token string) (aliases []pulumi.Alias) {
 	for _, alias := range c.given.Aliases {
 		if old, ok := alias.URN.(pulumi.URN); ok && resource.URN(old).IsValid() {
-			alias.URN = pulumi.URN(withType(resource.URN(old), c.token))
+			alias.URN = pulumi.URN(withType(resource.URN(old), token))
 		}
-		if sdk.PlainText(alias.Type) == c.request.GetType() {
-			alias.Type = nil
-		}
+		alias.Type = nil
 		aliases = append(aliases, alias)
 	}
 	return aliases

@@ -166,6 +166,9 @@ func components() []component {
 		inputs: slices.Concat(objectInputs, []field{
 			{name: "path", shape: text, required: true, example: "spec.clusterIP",
 				about: "The property path of the value, as in the `fields` of a Get. To keep another, give the Keep a new name."},
+			{name: "keepers", shape: mapOf(anything), late: true, example: entries{{"installation", 1}},
+				about: "The stored value is void once any of these changes. They also vouch for an upstream that shows no UID or time of creation: " +
+					"change one whenever that is made again."},
 		}, conditionInputs),
 		outputs: []field{{name: "value", shape: text, required: true, about: "What the path leads to, or last led to. A value that is not a string is given as JSON."}},
 	}, {

@@ -106,7 +106,13 @@ func (c *call) keep() (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	c.add(pulumi.Aliases(c.aliasesOfRead()))
+	if keepers := c.inputs.get("keepers"); keepers.isGiven() {
+		if !keepers.unknown && len(keepers.fields()) == 0 {
+			return result{}, keepers.errorf("is empty: give it a value that you will change, or drop it")
+		}
+		c.add(read.Keepers(keepers.data()))
+	}
+	c.add(pulumi.Aliases(c.aliasesAs(c.token)))
 	c.add(pulumi.Protect(c.given.Protect))
 	pick := func(r *object) pulumi.StringOutput {
 		values, err := c.valuesOf(r)

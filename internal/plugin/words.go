@@ -75,6 +75,9 @@ var phrases = [][2]string{
 	{"the result of kube.Reachable", "the `kubeconfig` of a Reachable"},
 	{"pass kube.AllNamespaces", `give "*"`},
 	{"pulumi.AdditionalSecretOutputs", "`secretOutputs`"},
+	{`add read.Keepers(pulumi.String("1")) to`, "add `keepers` to"},
+	{"add pulumi.Aliases([]pulumi.Alias{{URN: pulumi.URN(", "give it the option `aliases`, with "},
+	{")}})", ""},
 	{"pulumi.Unsecret", "`unsecret`"},
 	{"deps.On", "`dependsOn`"},
 	{"read.WithState", "`state`"},
@@ -82,6 +85,7 @@ var phrases = [][2]string{
 	{"read.TryLookup", "`optional`"},
 	{"read.Wait", "`wait`"},
 	{"read.ChangesWith", "`changesWith`"},
+	{"read.Keepers", "`keepers`"},
 	{"read.Keep", "Keep"},
 	{"read.Gone", "Gone"},
 	{"kube.List", "List"},
@@ -141,5 +145,5 @@ func isInput(path string) bool {
 			}
 		}
 	}
-	return name == "dependsOn" || name == "provider" || name == "unsecret" || name == "found"
+	return name == "dependsOn" || name == "provider" || name == "aliases" || name == "unsecret" || name == "found"
 }

@@ -41,7 +41,7 @@ var (
 	// onlyInGo matches the texts that no input of the plugin can lead to.
 	onlyInGo = regexp.MustCompile(`^(read\.(After|Settled|Program|Tracked|TrackUpdates|Until|When|Every|RetryIf|OnlyOnUp)|kube\.(When|Child|In|Sibling|ID|Name|Namespace|Address|Func|SecretValue(Or)?|Kubeconfig))\b` +
 		`|read\.(Tracked|TrackUpdates|OnlyOnUp)|its (read\.Until|kube\.When) |such as read\.Get|stock getter whose ID is unknown|pass a generated getter` +
-		`|pulumi\.ID|read\.TryLookup\[|chart or a group, which has no name|for an object, use read\.Until`)
+		`|pulumi\.ID|read\.TryLookup\[|chart or a group, which has no name|for an object, use read\.Until|in place of ApplyT|it has no value, or a nil one`)
 )
 
 // If this fails, add a phrase to words.go, or add the text to onlyInGo if the plugin cannot reach it.

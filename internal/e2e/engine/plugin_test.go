@@ -429,6 +429,22 @@ func TestPluginKeepsAValueThroughARename(t *testing.T) {
 	}
 }
 
+func TestPluginsKeepers(t *testing.T) {
+	program := func(keepers pulumi.Input) body {
+		return func(ctx *pulumi.Context) {
+			ctx.Export("value", viaPlugin(ctx, "Keep", "kept", str("first"), pulumi.Map{"keepers": keepers}, after(thing(ctx, "app", nil))).Kept)
+		}
+	}
+	w := pluginWorld(t)
+	w.cloud.HidesUIDs = true
+	first := w.cloud.Put(standin.Object{Name: "first", Value: "v"})
+	w.fails(w.Up(program(nil).run), "add `keepers` to the Keep")
+	w.up(program(pulumi.Map{"life": pulumi.Int(1)}))
+	w.cloud.Remove(first)
+	assert.Equal(t, "v", text(t, w.up(program(pulumi.Map{"life": pulumi.Int(1)})).Output("value")))
+	w.fails(w.Up(program(pulumi.Map{"life": pulumi.Int(2)}).run), "does not count")
+}
+
 func TestPluginKeepsAnUpstreamsSecretOutOfTheState(t *testing.T) {
 	program := func(suffix string, inputs pulumi.Map) body {
 		return func(ctx *pulumi.Context) {

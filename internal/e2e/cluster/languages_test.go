@@ -1,0 +1,256 @@
+package cluster
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/readafter/readafter/internal/bench"
+	"github.com/readafter/readafter/internal/e2e/cli"
+	"github.com/readafter/readafter/internal/e2e/kubernetes"
+	"github.com/readafter/readafter/internal/golden"
+)
+
+// theManualsProgram has that of docs/languages.md, by runtime.
+var theManualsProgram = map[string]func(*world) cli.Program{
+	"nodejs": func(w *world) cli.Program { return w.inNode("index") },
+	"python": func(w *world) cli.Program { return w.inPython(inRepository("examples", "python", "__main__.py")) },
+	"yaml":   (*world).inTheManualsYAML,
+}
+
+func (w *world) inTheManualsYAML() cli.Program {
+	need(w.t, "pulumi-language-yaml")
+	writeFile(w.t, filepath.Join(w.Dir, "Pulumi.yaml"), must(os.ReadFile(inRepository("examples", "yaml", "Pulumi.yaml"))))
+	return nil
+}
+
+// hasDeployedTheManualsProgram checks the state and the address that a command has given.
+func (w *world) hasDeployedTheManualsProgram(address any) {
+	w.t.Helper()
+	assert.Equal(w.t, w.list(services)[0].Object["spec"].(object)["clusterIP"], address)
+	assert.Equal(w.t, []string{"api"}, w.Edges("live"))
+	assert.Equal(w.t, w.Resources()["api"].Provider, w.Resources()["live"].Provider)
+	assert.Len(w.t, regexp.MustCompile(`"type": ?"pulumi:providers:kubernetes"`).FindAllString(w.State(), -1), 1)
+}
+
+func TestTheManualsProgramInEachLanguage(t *testing.T) {
+	t.Parallel()
+	for language, programIn := range theManualsProgram {
+		t.Run(language, func(t *testing.T) {
+			w := parallel(t).withReadafter(language)
+			program := programIn(w)
+			preview := w.preview(program)
+			assert.Contains(t, preview.Text, `is deferred: it follows "api"`)
+			assert.Equal(t, cli.Unknown, preview.Outputs()["address"])
+			w.hasDeployedTheManualsProgram(w.up(program).Outputs()["address"])
+			w.clean(program)
+		})
+	}
+}
+
+func TestInlineProgramsOfTheAutomationAPI(t *testing.T) {
+	onlyWithAllLanguages(t)
+	t.Parallel()
+	for language, line := range map[string]func(*testing.T) []string{
+		"nodejs": func(t *testing.T) []string { return []string{"node", filepath.Join(nodeDir(t), "app", "inline.js")} },
+		"python": func(*testing.T) []string {
+			return []string{"readafter-python", languageFile("python", "inline.py"), inRepository("examples", "python", "__main__.py")}
+		},
+	} {
+		t.Run(language, func(t *testing.T) {
+			w := parallel(t).withReadafter(language)
+			words := line(t)
+			printed := strings.Fields(command(t, w.Dir, append(w.Env, "PYTHONPATH="+pythonDir(t)), words[0], words[1:]...))
+			w.hasDeployedTheManualsProgram(printed[len(printed)-1])
+		})
+	}
+}
+
+// putMaps makes the ConfigMaps that the cases "stock", "get" and "wait" read.
+func (w *world) putMaps(count int) *world {
+	for i := range count {
+		w.put(fmt.Sprint("map", i), fmt.Sprint("value", i))
+	}
+	w.Env = append(w.Env, fmt.Sprint("COUNT=", count))
+	return w
+}
+
+func TestMovingFromNodesStockGetterChangesNothing(t *testing.T) {
+	t.Parallel()
+	for _, isInline := range []bool{false, true} {
+		t.Run(fmt.Sprint("inline=", isInline), func(t *testing.T) {
+			if isInline {
+				onlyWithAllLanguages(t)
+			}
+			w := parallel(t).withReadafter("nodejs").putMaps(2)
+			if isInline {
+				w.asInline()
+			}
+			w.up(w.nodeCase("stock"))
+			before := w.Resources()["map1"]
+			assert.Equal(t, "value1", w.clean(w.nodeCase("get")).Outputs()["map1"])
+			w.up(w.nodeCase("get"))
+			assert.Equal(t, before.URN, w.Resources()["map1"].URN)
+			assert.Equal(t, before.Provider, w.Resources()["map1"].Provider)
+		})
+	}
+}
+
+// The default provider has a kubeconfig that leads nowhere, so any request that goes to it fails the run.
+func TestNodeReadsThroughTheProviderOfACustomParent(t *testing.T) {
+	w := parallel(t, ambient).withReadafter("nodejs")
+	w.apply(configMaps, object{"name": "there", "labels": object{"app": "there"}}, object{"data": object{"value": "v"}})
+	assert.Equal(t, object{"get": "v", "find": "v", "list": "v", "gone": true}, w.up(w.nodeCase("parent")).Outputs())
+}
+
+func TestNodeFailsWithTheMessageOfAControllerInAConfigFile(t *testing.T) {
+	need(t, "sealed-secrets", "kubectl", "unshare")
+	w := parallel(t).withReadafter("nodejs")
+	controller := must(server.StartSealedSecrets(w.Dir, w.ns))
+	t.Cleanup(func() { controller.Stop(os.Kill) })
+	writeFile(t, filepath.Join(w.Dir, "sealed.yaml"), []byte(`{apiVersion: bitnami.com/v1alpha1, kind: SealedSecret,
+  metadata: {name: login, annotations: {pulumi.com/skipAwait: "true"}}, spec: {encryptedData: {key: AAFhYmM=}}}`))
+	r := w.fails(w.tryUp(w.nodeCase("unsealable")), `SealedSecret "`+w.ns+`/login" has failed`, "no key could decrypt secret")
+	assert.NotContains(t, r.Text, "'bystander' has a problem")
+	assert.NotRegexp(t, `\b(read|kube)\.[A-Z]`, r.Text)
+}
+
+func TestNodeShowsNoSecret(t *testing.T) {
+	w := parallel(t).withReadafter("nodejs")
+	w.Env = append(w.Env, "SECRET="+secret)
+	applied := `{"stringData": {"password": "` + secret + `"}}`
+	w.apply(secrets, object{"name": "login", "annotations": object{"kubectl.kubernetes.io/last-applied-configuration": applied}},
+		object{"stringData": object{"password": secret}, "data": object{"binary": "/w=="}})
+	program := w.nodeCase("secret")
+	up := w.up(program, "--diff")
+	shown := up.Text + w.preview(program, "--diff").Text + w.State()
+	assert.NotContains(t, shown, secret)
+	assert.NotContains(t, shown, base64.StdEncoding.EncodeToString([]byte(secret)))
+	assert.Equal(t, "login", up.Outputs()["name"].(string))
+	assert.JSONEq(t, `{"password": "`+secret+`"}`, w.reveal("decoded"))
+	assert.JSONEq(t, `{"value": "`+secret+`"}`, w.reveal("back"))
+}
+
+func TestNodeWithAKindThatDoesNotExist(t *testing.T) {
+	onlyWithAllLanguages(t)
+	w := parallel(t).withReadafter("nodejs")
+	t.Log(w.fails(w.tryPreview(w.nodeCase("wrongKind")), "`type`").Text)
+}
+
+// isRunning reports whether the process whose ID is in a file of the stack's folder is.
+func (w *world) isRunning(file string) bool {
+	pid := must(strconv.Atoi(strings.TrimSpace(string(must(os.ReadFile(filepath.Join(w.Dir, file)))))))
+	// A process that has ended keeps its ID until someone reaps it, but has no command line.
+	line, err := os.ReadFile(fmt.Sprint("/proc/", pid, "/cmdline"))
+	return must(os.FindProcess(pid)).Signal(syscall.Signal(0)) == nil && (err != nil || len(line) > 0)
+}
+
+func TestNodesWaitsEndWithTheCLI(t *testing.T) {
+	t.Parallel()
+	for _, signal := range []os.Signal{os.Interrupt, os.Kill} {
+		t.Run(signal.String(), func(t *testing.T) {
+			if signal == os.Kill {
+				onlyWithAllLanguages(t)
+			}
+			w := parallel(t).withReadafter("nodejs")
+			w.Env = append(w.Env, "COUNT=20")
+			var watches atomic.Int32
+			proxy := w.proxy(w.as(kubernetes.Admin), func(_ http.ResponseWriter, r *http.Request) bool {
+				if kubernetes.IsOurs(r) && kubernetes.IsWatch(r) {
+					watches.Add(1)
+				}
+				return false
+			})
+			up := w.waiting(w.nodeCase("wait"))
+			for i := range 20 {
+				w.sees(fmt.Sprintf(`map%d"): waiting`, i))
+			}
+			w.eventually("the waits shared one watch", func() bool { return watches.Load() > 0 && proxy.Watches.Load() == 1 })
+			require.True(t, w.isRunning("plugin.pid"))
+
+			require.NoError(t, up.Process.Signal(signal))
+			w.fails(up.Wait())
+			w.eventually("the plugin had ended", func() bool { return !w.isRunning("plugin.pid") })
+			// A CLI that is killed leaves the Kubernetes provider too.
+			if pid := filepath.Join(w.Dir, "provider.pid"); signal == os.Kill && w.isRunning("provider.pid") {
+				writeFile(t, filepath.Join(w.Dir, cli.Leftovers), must(os.ReadFile(pid)))
+			}
+		})
+	}
+}
+
+func TestInstallingThePlugin(t *testing.T) {
+	t.Parallel()
+	for way, install := range map[string]func(*testing.T, *world){
+		"from an archive": func(t *testing.T, w *world) {
+			// With the tests' own setting for cgo, nothing is compiled anew.
+			dist, platform := t.TempDir(), runtime.GOOS+"/"+runtime.GOARCH
+			command(t, golden.Root(), []string{"CGO_ENABLED=" + goEnv(t, "CGO_ENABLED")}, "cmd/"+pluginName+"/dist.sh", dist, "v"+pluginVersion, platform)
+			archive := filepath.Join(dist, fmt.Sprintf("%s-v%s-%s-%s.tar.gz", pluginName, pluginVersion, runtime.GOOS, runtime.GOARCH))
+			command(t, w.Dir, w.Env, "pulumi", "plugin", "install", "resource", "readafter", pluginVersion, "--file", archive)
+			// This is the first step of pulumi package add. The YAML plugin that the tests can build is too old for its last.
+			assert.Contains(t, command(t, w.Dir, w.Env, "pulumi", "package", "get-schema", "readafter@"+pluginVersion), `"version": "`+pluginVersion+`"`)
+			w.inTheManualsYAML()
+		},
+		"with go install": func(t *testing.T, w *world) {
+			onlyWithAllLanguages(t)
+			repo, version := release(t)
+			gobin := t.TempDir()
+			command(t, gobin, append(fromZip(t, repo, version), "GOBIN="+gobin), "go", "install", "-ldflags=-s -w", library+"/cmd/"+pluginName+"@"+version)
+			assert.Equal(t, version, "v"+strings.TrimSpace(command(t, gobin, nil, filepath.Join(gobin, pluginName), "--version")))
+			w.Env = append(w.Env, "PATH="+gobin+string(os.PathListSeparator)+os.Getenv("PATH"))
+			w.inTheManualsYAML()
+		},
+	} {
+		t.Run(way, func(t *testing.T) {
+			w := parallel(t)
+			w.Env = append(w.Env, "PULUMI_DISABLE_REGISTRY_RESOLVE=true")
+			install(t, w)
+			w.hasDeployedTheManualsProgram(w.up(nil).Outputs()["address"])
+		})
+	}
+}
+
+func TestTheSDKForCSharpGenerates(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	generate(t, inRepository("internal", "e2e", "tools", "bridge"), "./csharp", dir)
+	assert.Contains(t, string(must(os.ReadFile(filepath.Join(dir, "Get.cs")))), "public Input<string>? ResourceId")
+	for _, name := range []string{"Find", "Keep", "Gone", "List", "Lookup", "Reachable"} {
+		assert.FileExists(t, filepath.Join(dir, name+".cs"))
+	}
+}
+
+func TestTheManualsProgramInPythonPassesItsTypeCheck(t *testing.T) {
+	onlyWithAllLanguages(t)
+	t.Parallel()
+	command(t, t.TempDir(), []string{"PYTHONPATH=" + pythonDir(t)}, "readafter-python", "-m", "mypy", "--strict", inRepository("examples", "python", "__main__.py"))
+}
+
+// BenchmarkNode previews 100 reads of ConfigMaps from TypeScript, through the plugin and with the stock getter.
+func BenchmarkNode(b *testing.B) {
+	const count = 100
+	side := func(name string) bench.Side {
+		w := newWorld(b).withReadafter("nodejs").putMaps(count)
+		program := w.nodeCase(name)
+		w.up(program)
+		return bench.Of(name, func() {
+			outputs := w.preview(program).Outputs()
+			require.Len(b, outputs, count)
+			require.Equal(b, "value0", outputs["map0"])
+		})
+	}
+	bench.Compare(b, side("get"), side("stock"))
+}
