@@ -222,3 +222,18 @@ func (p Plan) MayBe(id string) bool {
 	name := value.Bare(value.Part(p.Planned, value.Path{"metadata", "name"}))
 	return !name.IsString() || strings.HasSuffix("/"+id, "/"+name.StringValue())
 }
+
+// passiveGroups are built-in API groups whose controllers write only to their own objects, and to those that they make.
+var passiveGroups = []string{
+	"", "apps", "autoscaling", "policy", "rbac.authorization.k8s.io", "networking.k8s.io", "storage.k8s.io", "scheduling.k8s.io",
+	"apiextensions.k8s.io", "admissionregistration.k8s.io",
+}
+
+// MayProduce reports whether token is the type of a Job or a custom resource, which may have something write to any other object.
+func MayProduce(token string) bool {
+	if !IsObject(token) {
+		return false
+	}
+	o, _ := ParseObject(token, "any")
+	return !slices.Contains(passiveGroups, o.group())
+}

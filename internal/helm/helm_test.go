@@ -103,6 +103,17 @@ func TestWhichObjectsAManifestHas(t *testing.T) {
 	assert.Equal(t, []dialect.Object{settingsMap, {APIVersion: "batch/v1", Kind: "Job", Namespace: "other", Name: "j"}}, Objects(outputs))
 }
 
+func TestWhichChangesMayHaveAControllerWrite(t *testing.T) {
+	widget := func(label, size string) string {
+		return `{"apiVersion": "a.io/v1", "kind": "Widget", "metadata": {"name": "w", "labels": {"v": "` + label + `"}}, "spec": {"size": "` + size + `"}}`
+	}
+	for rendered, want := range map[string]bool{widget("2", "small"): false, widget("1", "large"): true} {
+		u, _ := upgradeOf(t, "", widget("1", "small"), []string{rendered, configMap("{}")})
+		assert.Equal(t, want, u.ChangesAProducer(settingsMap), rendered)
+		assert.False(t, u.ChangesAProducer(dialect.Object{APIVersion: "a.io/v1", Kind: "Widget", Namespace: "ns", Name: "w"}), "it is the object itself")
+	}
+}
+
 func TestWhichTemplatesAreImpure(t *testing.T) {
 	const helpers = `{{- define "pure" -}}x{{- end }} {{- define "outer" -}}{{ include "inner" . }}{{- end }} {{ define "inner" }}{{ now }}{{ end }}`
 	for text, want := range map[string][2]bool{

@@ -89,6 +89,15 @@ func (u *Upgrade) KeepsCandidates(kind dialect.Object, words []string) bool {
 	})
 }
 
+// ChangesAProducer reports whether an object other than o comes, goes or changes in more than its labels, and has a controller that may write to others.
+func (u *Upgrade) ChangesAProducer(o dialect.Object) bool {
+	own := u.keyOf(o)
+	return !u.hasSame(func(other dialect.Object) bool { return other != own && dialect.MayProduce(other.Token()) }, func(was, now entry) bool {
+		changed := value.Differences(was.fields, now.fields)
+		return changed == nil || dialect.NewUpdate(changed, slices.Clip).OnlyLabels
+	})
+}
+
 // keyOf returns the key of an object that is read. An ID with no namespace is of a kind that has none, or else means "default".
 func (u *Upgrade) keyOf(o dialect.Object) dialect.Object {
 	inRelease := o

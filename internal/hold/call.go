@@ -146,7 +146,8 @@ func conditions(given []func(context.Context, option.Target) error, target optio
 func (c *call) subject(s settled) upstream.Subject {
 	return upstream.Subject{
 		Token: c.token, Type: c.objectType, Dialect: c.world.dialect(c.objectType), Provider: s.provider,
-		Words: s.inputs.words, Watches: s.watches, Tracker: c.settings.Tracker, MayRender: rule.MayRender(s.facts),
+		Words: s.inputs.words, Watches: s.watches, Tracker: c.settings.Tracker,
+		MayRender: rule.MayRender(s.facts), HasProducers: s.facts.HasProducers,
 	}
 }
 

@@ -18,7 +18,7 @@ type role int
 
 const (
 	stranger role = iota
-	// toucher patches the object, or may turn out to be it.
+	// toucher patches the object, may turn out to be it, or has a controller that may write to it.
 	toucher
 	manager
 )
@@ -125,8 +125,19 @@ func (v *View) partsThatTouch(u Upstream, id string) (parts []Upstream, most rol
 	return parts, most, nil
 }
 
-// roleOf says what a custom resource is to the object with the given ID. Nothing is known of that while the ID is "".
+// roleOf says what a custom resource is to the object with the given ID. A read that names a producer
+// expects a controller to write to the object, whoever manages that, unless a ChangesWith rules it out.
 func (v *View) roleOf(u Upstream, id string) (role, error) {
+	role, err := v.roleByIdentity(u, id)
+	isRuledOut := slices.ContainsFunc(v.subject.Watches, func(w Watch) bool { return len(w.Paths) == 0 })
+	if v.subject.HasProducers && !isRuledOut && u.URN != "" && dialect.MayProduce(string(resource.URN(u.URN).Type())) {
+		role = max(role, toucher)
+	}
+	return role, err
+}
+
+// roleByIdentity goes by which object a resource stands for. Nothing is known of that while the ID is "".
+func (v *View) roleByIdentity(u Upstream, id string) (role, error) {
 	switch {
 	case isRelease(u.URN) && id != "":
 		if has, err := v.releaseHas(u.URN, id); !has || err != nil {

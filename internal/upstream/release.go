@@ -66,6 +66,8 @@ func (v *View) withManifest(b rule.Bearing, update rule.Update, id string) (rule
 	b.Unrendered = upgrade.Unrendered
 	switch {
 	case upgrade.Unrendered != "":
+	// The manifest does not show what a producer's controller writes to the object.
+	case v.subject.HasProducers && !b.Watch.Spares() && upgrade.ChangesAProducer(o):
 	case isInCluster && upgrade.Has(o):
 		b.Manifest = upgrade.FateOf(o, b.Watch.Spares())
 	case upgrade.ChangesNothing():

@@ -29,6 +29,8 @@ type Subject struct {
 	Tracker *Tracker
 	// MayRender is true if the releases that are being updated may be rendered.
 	MayRender bool
+	// HasProducers is true if the request names what makes the object.
+	HasProducers bool
 }
 
 // Watch is what a read.ChangesWith says of one upstream.
