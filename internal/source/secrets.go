@@ -12,6 +12,7 @@ import (
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/redact"
+	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/secrecy"
 	"github.com/readafter/readafter/internal/value"
 )
@@ -42,7 +43,9 @@ func (p Provider) coverFor(at dialect.Address, order reader.Order) (c cover, err
 	}
 	c.isBlind = (len(c.secrets) > 0 || c.encrypt != nil) && (c.managers == nil || !p.Dialect.MarksSecrets())
 	if err == nil && c.isBlind {
-		c.encrypt, err = p.openOutputs(at, c.encrypt)
+		// Any other read does not reach the provider, and so has no outputs to show. By the up, its manager may exist.
+		mayShow := order.Action == rule.Read || order.Sending == rule.SendIDIfFound
+		c.encrypt, err = p.openOutputs(at, c.encrypt, mayShow)
 	}
 	slices.Sort(c.encrypt)
 	c.encrypt = slices.DeleteFunc(slices.Compact(c.encrypt), func(name string) bool { return slices.Contains(p.AskedSecret, name) })
@@ -56,14 +59,14 @@ var errUnnamedOutputs = errors.New("an upstream has a secret, and the outputs of
 	"  name those that may repeat the secret in pulumi.AdditionalSecretOutputs, or give that an empty list")
 
 // openOutputs names all the outputs that could hold a secret. Besides more, it goes by the type and by what the last up read.
-func (p Provider) openOutputs(at dialect.Address, more []string) ([]string, error) {
+func (p Provider) openOutputs(at dialect.Address, more []string, mayShow bool) ([]string, error) {
 	snapshot, err := p.Session.Engine().Snapshot()
 	if err != nil {
 		return nil, err
 	}
 	stored, err := snapshot.Outputs(at.URN)
 	// A dialect that leaves secrets to us knows where its objects can hold one.
-	if err == nil && p.IsUntyped && len(stored) == 0 && p.Dialect.MarksSecrets() {
+	if err == nil && mayShow && p.IsUntyped && len(stored) == 0 && p.Dialect.MarksSecrets() {
 		return nil, errUnnamedOutputs
 	}
 	seen := slices.Concat(p.Declared, more)

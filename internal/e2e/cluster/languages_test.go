@@ -146,7 +146,7 @@ func TestNodeShowsNoSecret(t *testing.T) {
 func TestNodeWithAKindThatDoesNotExist(t *testing.T) {
 	onlyWithAllLanguages(t)
 	w := parallel(t).withReadafter("nodejs")
-	t.Log(w.fails(w.tryPreview(w.nodeCase("wrongKind")), "`type`").Text)
+	w.fails(w.tryPreview(w.nodeCase("wrongKind")), "it does not exist", "check `type` and `resourceId`")
 }
 
 // isRunning reports whether the process whose ID is in a file of the stack's folder is.

@@ -126,7 +126,7 @@ func TestPluginTellsAMissFromAnObject(t *testing.T) {
 		assert.Equal(t, "false map[] false map[] true", text(t, w.up(program).Output("all")))
 		w.clean(program)
 		w.bothFail(func(ctx *pulumi.Context) { viaPlugin(ctx, "Get", "live", str("never"), nil) },
-			"it does not exist", "check `resourceId`; if it appears later, add `wait`; if this program makes it, name what does in `dependsOn`")
+			"it does not exist", "check `type` and `resourceId`; if it appears later, add `wait`; if this program makes it, name what does in `dependsOn`")
 	}
 	w.bothFail(func(ctx *pulumi.Context) {
 		viaPlugin(ctx, "Lookup", "lookup", str("never"), pulumi.Map{"optional": pulumi.Bool(true)})
@@ -455,7 +455,10 @@ func TestPluginKeepsAnUpstreamsSecretOutOfTheState(t *testing.T) {
 	}
 	w := pluginWorld(t)
 	w.copyThings()
-	w.bothFail(program("-copy", nil), "an upstream has a secret", "`secretOutputs`")
+	// The upstream is the object itself, though that shows only once it has an ID.
+	w.preview(program("", nil))
+	w.fails(w.Up(program("-copy", nil).run), "an upstream has a secret", "`secretOutputs`")
+	w.bothFail(program("-copy", nil), "an upstream has a secret")
 	for _, p := range []body{program("", nil), program("-copy", pulumi.Map{"secretOutputs": pulumi.StringArray{str("value")}})} {
 		up := w.up(p)
 		for name, got := range up.Outputs().All {
