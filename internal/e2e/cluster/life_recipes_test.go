@@ -347,7 +347,8 @@ var kubernetesRecipes = []lifeRecipe{
 		declare: func(s *lifeSite) (pulumi.Resource, pulumi.Input) {
 			app := must(helmv4.NewChart(s.ctx, s.Upstream(), &helmv4.ChartArgs{
 				Chart: str(must(filepath.Abs("testdata/app"))), Namespace: str(s.Namespace),
-				Values: pulumi.Map{"team": s.team(), "version": str(version(s.Use)), "settings": pulumi.Sprintf("life%d", s.Life)},
+				SkipAwait: pulumi.Bool(true), // The provider's own wait for a Service may store the object from before its update.
+				Values:    pulumi.Map{"team": s.team(), "version": str(version(s.Use)), "settings": pulumi.Sprintf("life%d", s.Life)},
 			}, s.opts...))
 			live := must(manual.ReadyChart(s.ctx, app, str(s.Namespace+"/"+s.Upstream())))
 			return app, pulumi.Sprintf("%s %s", kube.Address(live), live.Metadata.Annotations().MapIndex(str("serves")))

@@ -95,7 +95,8 @@ func (l *life) live(e event) {
 }
 
 // attempt makes the event's change, deploys it and checks the outcome.
-// If a command fails, it takes out the recipes that are to blame and returns false.
+// If a command fails, it takes out the recipes that are to blame and returns false. After a failed up the others go through the
+// event a second time, with no Afterwards in between, so trust a row's first failure most.
 func (l *life) attempt() bool {
 	l.change()
 	script := l.script()
