@@ -22,7 +22,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 # TESTFLAGS go to go test. PROGRAMS is the size of make random, and SEED is its first seed.
 TESTFLAGS ?=
 PROGRAMS ?= 10000
-SEED ?= 60001
+SEED ?= 70001
 
 .PHONY: demo test test-cluster test-all test-old-cli test-plugin build-newest test-newest try-latest bench random health fuzz lint
 .PHONY: dist test-languages tools fetched-tools built-tools linter
@@ -84,8 +84,8 @@ bench: tools
 	$(E2E) test -run '^$$' -timeout 0 -bench 'LargeStack|Crowd|Memory' -benchtime 1x ./cluster
 
 random:
-	$(E2E) test -v -timeout 0 -run TestRandom ./random -seed $(SEED) -programs $(PROGRAMS)
-	$(E2E) test -v -timeout 0 -run TestStock ./random -seed $(SEED) -programs $$(($(PROGRAMS) / 10))
+	$(E2E) test -v -count 1 -timeout 0 -run 'TestRandom|TestStock' ./random -seed $(SEED) -programs $(PROGRAMS) \
+		-results $(TOOLS)/random/$$(git rev-parse HEAD)-$$(git diff HEAD | git hash-object --stdin)
 
 health:
 	@$(E2E) run ./health $(abspath $(OBJECTS))

@@ -15,56 +15,6 @@ import (
 	"github.com/readafter/readafter/internal/e2e/inproc"
 )
 
-// Fault is a way to get a case wrong.
-type Fault string
-
-// The faults.
-const (
-	WrongValue   Fault = "an up gives a wrong value"
-	PreviewFails Fault = "a preview fails where the up succeeds"
-	PreviewLies  Fault = "a value known in a preview differs in the up"
-	NotClean     Fault = "a preview after an up has changes or unknowns"
-	UpFails      Fault = "an up with no flags fails"
-	Broken       Fault = "a snapshot is corrupt, or a run hangs"
-	EdgeMissing  Fault = "a read lacks an edge"
-	SecretShown  Fault = "a secret is in plain text"
-	KeptForeign  Fault = "a Keep gives a value from another life of its upstream"
-	KeptOld      Fault = "a Keep gives a value that it has since read anew"
-	KeptLost     Fault = "a Keep has lost its value, or takes it for void for no reason"
-	KeptNoisy    Fault = "a Keep has more than two resources, a needless step, or a read that stops a targeted up"
-	Worse        Fault = "a command fails where it succeeds with stock getters and DependsOn"
-)
-
-// These are counted apart. They are not the library's doing, or are its choice.
-const (
-	Overstated Fault = "a preview shows a change that the up does not make"
-	// Held is no fault. It is what Needless is a share of.
-	Held     Fault = "a preview defers a read because an upstream is updated"
-	Needless Fault = "the up gives such a read the value that it had before"
-	Refused  Fault = "an up is refused because an upstream is excluded, or a read that is left out uses or is used by a target"
-	// The engine refuses these by the edges and the deferrals, which a stock getter may lack.
-	Unclaimed  Fault = "an up is refused because --target leaves out a removed resource that depends on a target"
-	Unplanned  Fault = "a saved plan is refused because a deferral made the preview skip a callback"
-	Untargeted Fault = "a targeted preview is refused because a deferral made it skip a callback"
-	EnginesOwn Fault = "a snapshot is corrupt or a command fails, with stock getters and DependsOn too"
-)
-
-// Faults and Apart list them all.
-var (
-	Faults = []Fault{WrongValue, PreviewFails, PreviewLies, NotClean, UpFails, Broken, EdgeMissing, SecretShown, KeptForeign, KeptOld, KeptLost, KeptNoisy, Worse}
-	Apart  = []Fault{Overstated, Held, Needless, Refused, Unclaimed, Unplanned, Untargeted, EnginesOwn}
-)
-
-// Findings has the first evidence of each fault.
-type Findings map[Fault]string
-
-// Wrong returns the findings that are not counted apart.
-func (f Findings) Wrong() Findings {
-	wrong := maps.Clone(f)
-	maps.DeleteFunc(wrong, func(fault Fault, _ string) bool { return slices.Contains(Apart, fault) })
-	return wrong
-}
-
 // record is what one step did.
 type record struct {
 	// preview is nil for a step with a command of its own.
@@ -104,6 +54,7 @@ func play(c Case, style Style) *trial {
 		// A Keep may rightly fail while its object is gone, so the step is judged with the objects back.
 		if s.Vanish && style.ours() && s.Program.has(Keep) && r.broken() == nil && r.failed() {
 			t.checkLosses(s, r.run)
+			t.notice(Vanished, "%s", r.run.Log())
 			t.cloud.setFirsts(true)
 			r = t.step(s)
 		}
@@ -139,14 +90,14 @@ func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bo
 	stock, comparable := control()
 	switch {
 	case r.broken() != nil && comparable && (stock.broken() != nil || t.stockBreaksToo(i)):
-		t.note(i, EnginesOwn, "%v", r.broken())
+		t.note(i, EngineBreaks, "%v", r.broken())
 	case r.broken() != nil:
 		t.note(i, Broken, "%v\n%s", r.broken(), r.run.Log())
 	// A race, which TestDroppedEdgeUnderTargetFailsWithNoGetterAtAll shows.
 	case (s.Targets != nil || s.Excludes != nil) && strings.Contains(r.preview.Log()+r.run.Log(), "Duplicate resource URN"):
-		t.note(i, EnginesOwn, "%s", r.preview.Log()+r.run.Log())
+		t.note(i, EngineRefuses, "%s", r.preview.Log()+r.run.Log())
 	case r.run.Err == nil && comparable && stock.preview.Err != nil:
-		t.note(i, EnginesOwn, "%s", r.preview.Log())
+		t.note(i, PreviewIsOwn, "%s", r.preview.Log())
 	case r.run.Err == nil && s.Targets != nil && slices.ContainsFunc(s.Program, func(n Node) bool {
 		return n.Kind == After && strings.Contains(r.preview.Log(), "::"+n.Name+"' will be destroyed but was not specified")
 	}):
@@ -155,7 +106,12 @@ func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bo
 		t.note(i, PreviewFails, "%s", r.preview.Log())
 	case s.plain():
 		t.note(i, UpFails, "%s", r.run.Log())
-	case !comparable || stock.run.Err != nil || stock.broken() != nil:
+	case s.Fails != nil && strings.Contains(r.run.Log(), writeRefused) && (!comparable || stock.run.Err != nil):
+		t.note(i, Provoked, "%s", r.run.Log())
+	case !comparable:
+		t.note(i, Uncompared, "%s", r.run.Log())
+	case stock.run.Err != nil || stock.broken() != nil:
+		t.note(i, EngineRefuses, "%s", r.run.Log())
 	case s.Excludes != nil && strings.Contains(r.run.Log(), "which this run did not create"),
 		strings.Contains(r.run.Log(), "is left out") && strings.Contains(r.run.Log(), "BAIL: untargeted create"),
 		slices.ContainsFunc(leftOut.FindAllStringSubmatch(r.run.Log(), -1), func(read []string) bool {

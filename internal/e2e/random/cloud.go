@@ -19,6 +19,8 @@ const (
 	region     = "eu"
 	copySuffix = "-copy"
 	password   = "hunter2"
+	// writeRefused is the error of a write that a step makes fail.
+	writeRefused = "quota exceeded"
 )
 
 // cloud has a controller that copies each object.
@@ -73,7 +75,7 @@ func (c *cloud) prepare(s Step, style Style) {
 	}
 	c.BeforeWrite = func(o standin.Object) error {
 		if slices.Contains(s.Fails, owner(o)) {
-			return errors.New("quota exceeded")
+			return errors.New(writeRefused)
 		}
 		return nil
 	}

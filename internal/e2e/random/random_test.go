@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"testing"
@@ -20,8 +21,13 @@ func TestRandomProgramsTracked(t *testing.T)   { noFaults(t, Tracked) }
 func TestRandomProgramsUntracked(t *testing.T) { noFaults(t, Untracked) }
 
 func noFaults(t *testing.T, style Style) {
-	left := *shrink
-	for seed, found := range survey(t, style) {
+	left, all := *shrink, survey(t, style)
+	for fault, share := range Ceilings {
+		// A small sample may exceed a share by chance, so it gets three standard deviations and one program more.
+		expected := share * float64(len(all))
+		assert.LessOrEqual(t, float64(count(all, fault)), expected+3*math.Sqrt(expected)+1, fault)
+	}
+	for seed, found := range all {
 		for fault, evidence := range found.Wrong() {
 			t.Errorf("seed %d: %s: %s", seed, fault, evidence)
 			if left--; left >= 0 {
