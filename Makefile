@@ -25,7 +25,7 @@ PROGRAMS ?= 10000
 SEED ?= 70001
 
 .PHONY: demo test test-cluster test-all test-old-cli test-plugin build-newest test-newest try-latest bench random health fuzz lint
-.PHONY: dist test-languages tools fetched-tools built-tools linter
+.PHONY: dist test-languages lint-languages tools fetched-tools built-tools linter
 
 demo:
 	@echo "The first compile of Pulumi's engine takes a few minutes."
@@ -42,10 +42,12 @@ test-cluster: tools
 test-all: test test-cluster
 	$(E2E) test -count 1 -timeout 0 -parallel 4 -run 'TestLife$$' $(TESTFLAGS) ./cluster -life.all
 
-test-languages: tools
+lint-languages: fetched-tools
 	readafter-python -m ruff check --no-cache examples/python internal/e2e/languages/python
 	NODE_PATH=$(TOOLS)/node/node_modules $(TOOLS)/node/node_modules/.bin/eslint -c internal/e2e/languages/typescript/eslint.config.cjs \
 		examples/typescript/*.ts internal/e2e/languages/typescript/*.ts
+
+test-languages: tools lint-languages
 	$(E2E) test -count 1 -timeout 0 -parallel 4 -run 'Language|Node|Inline|InPython|InstallingThePlugin|CSharp' $(TESTFLAGS) ./cluster -languages.all
 
 dist:
@@ -77,7 +79,6 @@ bench: tools
 	go test -run '^$$' -bench Pulumix -benchtime 1x ./output
 	go test -run '^$$' -bench 'Expand|Child' -benchtime 101x ./output/ref ./read/kube
 	go test -run '^$$' -bench Refusal -benchtime 3x ./output/ref
-	go test -run '^$$' -fuzz FuzzOnly -fuzztime 1m -fuzzminimizetime 20x ./internal/absence
 	$(E2E) test -run '^$$' -bench . -benchtime 15x ./engine
 	$(E2E) test -run '^$$' -timeout 0 -bench 'Node|PreviewOf|UpOf|Ready|Analyzer' -benchtime 7x ./cluster
 	$(E2E) test -run '^$$' -timeout 0 -bench TenTimes -benchtime 3x ./cluster
@@ -93,9 +94,10 @@ health:
 fuzz:
 	go test -run '^$$' -fuzz FuzzExpand -fuzztime 1m -fuzzminimizetime 20x ./output/ref
 	go test -run '^$$' -fuzz FuzzExpr -fuzztime 1m -fuzzminimizetime 20x ./internal/k8s/expr
+	go test -run '^$$' -fuzz FuzzOnly -fuzztime 1m -fuzzminimizetime 20x ./internal/absence
 
-# golangci-lint has the checks of go vet too, and a second pass over all that the modules import would cost minutes.
 lint: linter
+	set -e; for module in $(MODULES); do go -C $$module vet ./...; done
 	set -e; for module in $(MODULES) $(TOOL_MODULES); do (cd $$module && golangci-lint run); done
 
 linter:

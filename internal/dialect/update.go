@@ -94,7 +94,8 @@ func (p Plan) isEcho() bool {
 // mayGuessIDs is false where the provider is known to give no ID to what it has yet to create, as the bridge and the native providers do not.
 func (p Plan) mayGuessIDs() bool {
 	isNative := p.Stored.HasValue(inputsKey) || strings.HasSuffix(sdk.Package(p.Token), "-native")
-	return Of(p.Token).MayGuessIDs() && !(p.InStack && isNative) && !p.Stored.HasValue(bridgeStateKey)
+	isKnownToPlan := p.InStack && isNative
+	return Of(p.Token).MayGuessIDs() && !isKnownToPlan && !p.Stored.HasValue(bridgeStateKey)
 }
 
 // outputChanges is for a plan that has no record of its inputs. It tells the outputs that the program changes from those that change with them.

@@ -48,7 +48,7 @@ func (s script) observeAll(_ context.Context, q query, _ bool, judge func([]*uns
 
 // objectsOf returns only those that have a script. The script of a group or a release stands for one custom resource.
 func (s script) objectsOf(r pulumi.Resource) ([]managed, error) {
-	name, token := nameOf(r), "kubernetes:example.com/v1:Object"
+	name, token := nameOf(r), "kubernetes:example.com/v1:Object" //nolint:gosec // It is a type token, and no credential.
 	if isObject(r) {
 		token = cmp.Or(sdk.TypeOf(r), token)
 	}

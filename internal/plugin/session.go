@@ -46,7 +46,7 @@ func (all *sessions) of(request *pulumirpc.ConstructRequest, engine *grpc.Client
 
 	// A run is found by a context of the SDK, and only a Construct call makes one that prints through our connection.
 	s := &session{}
-	s.ctx, s.end = context.WithCancel(context.Background()) //nolint:gosec // The end of the run calls it.
+	s.ctx, s.end = context.WithCancel(context.Background())
 	err := withContext(s.ctx, runOf(request), engine, func(ctx *pulumi.Context, _ *pulumi.ResourceOptions) error {
 		s.run = run.Of(ctx)
 		return s.run.Engine.EnsureBuiltinProvider()

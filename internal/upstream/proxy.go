@@ -77,7 +77,7 @@ func (v *View) proxyOf(u Upstream, id string, isManagedIn func(group string) (bo
 		if err != nil {
 			return nil, err
 		}
-		updates := append(proxy.Updates, part.Updates...)
+		updates := slices.Concat(proxy.Updates, part.Updates)
 		if part.State > proxy.State {
 			proxy = part
 		}

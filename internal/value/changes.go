@@ -87,12 +87,8 @@ func isLabelMap(all ...resource.PropertyMap) bool {
 
 // Overlaps reports whether one of the paths leads into the other. A step "*" in p fits any.
 func (p Path) Overlaps(other Path) bool {
-	for i := range min(len(p), len(other)) {
-		if p[i] != other[i] && p[i] != "*" {
-			return false
-		}
-	}
-	return true
+	shared := min(len(p), len(other))
+	return slices.EqualFunc(p[:shared], other[:shared], func(step, otherStep any) bool { return step == otherStep || step == "*" })
 }
 
 // PublicPart returns as much of a path into fields as a message may show: the keys of a secret map are secret too.

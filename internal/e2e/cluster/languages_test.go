@@ -234,7 +234,6 @@ func TestTheSDKForCSharpGenerates(t *testing.T) {
 }
 
 func TestTheManualsProgramInPythonPassesItsTypeCheck(t *testing.T) {
-	onlyWithAllLanguages(t)
 	t.Parallel()
 	command(t, t.TempDir(), []string{"PYTHONPATH=" + pythonDir(t)}, "readafter-python", "-m", "mypy", "--strict", inRepository("examples", "python", "__main__.py"))
 }
