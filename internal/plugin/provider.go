@@ -57,11 +57,36 @@ func (c *call) providerOfParent(pkg string) (resource.URN, error) {
 	mayHide := slices.ContainsFunc(above, func(token string) bool {
 		return record.Provider != "" || sdk.Package(token) == pkg && !isKubernetesComponent(token)
 	})
+	if !mayHide && len(above) > 1 {
+		mayHide, err = c.session.hidden.Get(ancestry{parent, pkg}, func() (bool, error) { return c.session.mayHideProvider(above[1:], pkg) })
+		if err != nil {
+			return "", err
+		}
+	}
 	if mayHide {
 		return "", fmt.Errorf("its parent %s may pass on a provider for %s from its own ancestors, which the plugin cannot see\n"+
 			"  give the read a `provider`, or another parent", redact.Quote(parent.Name()), pkg)
 	}
 	return "", nil
+}
+
+// ancestry is the parent of a read, and the package whose provider the read needs.
+type ancestry struct {
+	parent resource.URN
+	pkg    string
+}
+
+// mayHideProvider reports whether an ancestor of one of these types may be a custom resource of another package, with a provider
+// for pkg above it. That needs two things in the stack: an explicit provider for pkg, and any provider for the ancestor's package.
+func (s *session) mayHideProvider(between []string, pkg string) (bool, error) {
+	snapshot, err := s.stackByNow()
+	if err != nil {
+		return false, err
+	}
+	providersOf := func(pkg string) []resource.URN { return snapshot.OfType(tokens.Type(providerType(pkg))) }
+	hasExplicit := slices.ContainsFunc(providersOf(pkg), func(provider resource.URN) bool { return !isDefault(provider) })
+	mayBeCustom := func(token string) bool { return sdk.Package(token) != pkg && len(providersOf(sdk.Package(token))) > 0 }
+	return hasExplicit && slices.ContainsFunc(between, mayBeCustom), nil
 }
 
 // defaultProvider returns the default provider for pkg that the stack's own resources use, or "" if the engine knows that itself.

@@ -26,6 +26,8 @@ type session struct {
 	// members has those of each group that a read follows, and proofs says whether they are sure to be all.
 	members memo.Map[resource.URN, []resource.URN]
 	proofs  memo.Map[resource.URN, proof]
+	// hidden says whether the ancestors of a read's parent may have a provider that the engine does not pass on.
+	hidden memo.Map[ancestry, bool]
 	// storedDefaults has, by package, the default provider that the last up used.
 	storedDefaults memo.Map[string, resource.URN]
 }

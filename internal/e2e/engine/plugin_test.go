@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/blang/semver"
+	"github.com/pulumi/pulumi/pkg/v3/resource/deploy/deploytest"
+	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
@@ -18,6 +21,7 @@ import (
 	"github.com/readafter/readafter/internal/e2e/inproc"
 	"github.com/readafter/readafter/internal/e2e/standin"
 	"github.com/readafter/readafter/internal/sdk"
+	"github.com/readafter/readafter/output"
 )
 
 // These programs use the plugin as one in another language does, through the engine.
@@ -134,10 +138,10 @@ func TestPluginTellsAMissFromAnObject(t *testing.T) {
 }
 
 func TestPluginGivesEachFieldItsOwnFlags(t *testing.T) {
-	program := func(value string) body {
+	program := func(value pulumi.StringInput) body {
 		return func(ctx *pulumi.Context) {
 			fields := pulumi.ToStringMap(map[string]string{"value": "value", "port": "spec.ports[0].port", "ports": "spec.ports", "id": "id"})
-			live := viaPlugin(ctx, "Get", "live", thing(ctx, "api", str(value)).Name, pulumi.Map{"fields": fields})
+			live := viaPlugin(ctx, "Get", "live", thing(ctx, "api", value).Name, pulumi.Map{"fields": fields})
 			// The Go SDK would make the whole map unknown, so this looks at what the engine sent.
 			raw := must(sdk.RawOutputs(ctx.Context(), live))
 			ctx.Export("values", str(fmt.Sprint(raw["values"].ObjectValue()["port"].V, raw["values"].ObjectValue()["value"].IsComputed(), raw["values"].ContainsSecrets())))
@@ -146,11 +150,12 @@ func TestPluginGivesEachFieldItsOwnFlags(t *testing.T) {
 		}
 	}
 	w := pluginWorld(t)
-	up := w.up(program("old"))
+	up := w.up(program(str("old")))
 	assert.Equal(t, `[{"port":443}]`, text(t, up.Output("ports")))
 	assert.True(t, up.Output("outputs").HasSecrets())
 	assert.Equal(t, "443false false", text(t, up.Output("values")))
-	assert.Equal(t, "443true false", text(t, w.preview(program("new")).Output("values")))
+	unknown := output.To[pulumi.StringOutput](output.Unknown[string]())
+	assert.Equal(t, "443true false", text(t, w.preview(program(unknown)).Output("values")))
 }
 
 func TestMovingFromAStockGetterToThePluginChangesNothing(t *testing.T) {
@@ -209,6 +214,35 @@ func TestPluginUsesTheProviderOfACustomParent(t *testing.T) {
 		parent := thing(ctx, "parent", nil, pulumi.Provider(must(standin.NewProvider(ctx, "eu", str("eu")))))
 		viaPlugin(ctx, "Get", "live", str("there"), nil, detached(ctx, must(standin.NewGroup(ctx, "between", detached(ctx, parent)))))
 	}, `its parent "between" may pass on a provider for standin`, "give the read a `provider`")
+}
+
+func TestPluginRefusesAProviderThatAResourceOfAnotherPackageHides(t *testing.T) {
+	t.Parallel()
+	other := deploytest.NewProviderLoader("other", semver.Version{Major: 1}, func() (plugin.Provider, error) { return &deploytest.Provider{}, nil })
+	program := func(isMiddleCustom, reads bool) body {
+		return func(ctx *pulumi.Context) {
+			local := func(name string, opt pulumi.ResourceOption) pulumi.Resource {
+				var c pulumi.ResourceState
+				return must(&c, ctx.RegisterComponentResource("my:index:Site", name, &c, opt))
+			}
+			top := local("top", pulumi.Providers(must(standin.NewProvider(ctx, "eu", str("eu")))))
+			middle := local("middle", detached(ctx, top))
+			if isMiddleCustom {
+				middle = &pulumi.CustomResourceState{}
+				must(middle, ctx.RegisterResource("other:index:Box", "box", nil, middle, detached(ctx, top)))
+			}
+			near := local("near", detached(ctx, middle))
+			if reads {
+				ctx.Export("value", viaPlugin(ctx, "Get", "live", str("there"), nil, detached(ctx, near)).value())
+			}
+		}
+	}
+	w := newWorld(t, inproc.Plugin(), other)
+	w.cloud.Put(standin.Object{Region: "eu", Name: "there", Value: "in eu"})
+	w.cloud.Put(standin.Object{Name: "there", Value: "decoy"})
+	assert.Equal(t, "in eu", text(t, w.up(program(false, true)).Output("value")))
+	w.up(program(true, false))
+	w.bothFail(program(true, true), `its parent "near" may pass on a provider for standin`)
 }
 
 func TestATargetMayLeaveOutAnyNewReadOfThePlugin(t *testing.T) {
