@@ -34,6 +34,8 @@ func newBackend(stack *Stack, base *deploy.Snapshot) *backend {
 func (b *backend) put(r *pkgresource.State) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	r.Lock.Lock() // A component may register its outputs before its step has ended.
+	defer r.Lock.Unlock()
 	if !r.Delete {
 		b.resources[string(r.URN)] = property.New(map[string]property.Value{
 			"type": property.New(string(r.Type)), "outputs": property.New(resource.FromResourcePropertyMap(r.Outputs)),
