@@ -1,5 +1,7 @@
 // Package read makes a read of a resource happen after the writes that its ID derives from.
 //
+// A program needs one line of set-up, pulumi.Run(read.Tracked(body)). See [Tracked].
+//
 // [Get] wraps a generated getter. A read's upstreams are the dependencies of its
 // ID and of its state, those of an enclosing [After], and its dependsOn. State
 // stores them as its edges. The first row that fits decides what happens:

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -408,4 +409,34 @@ func TestKeepOutlastsATargetedUpThatSkipsItsCallback(t *testing.T) {
 	}
 	assert.Equal(t, secret, text(t, w.up(program(true)).Output("token")))
 	assert.Len(t, w.own(), 1)
+}
+
+// These are the steps of "Taking the library out", in docs/migrating.md.
+func TestTakingTheLibraryOut(t *testing.T) {
+	program := func(isOut bool) body {
+		return func(ctx *pulumi.Context) {
+			api := thing(ctx, "api", secretly("a-password-of-the-api"))
+			var live *standin.Thing
+			var token pulumi.StringInput
+			if isOut {
+				live, token = stockGet(ctx, "live", str("there"), after(api)), secretly("kept")
+			} else {
+				live, token = get(ctx, "live", str("there"), after(api)), read.Keep(ctx, standin.GetThing, "first", str("first"), tokenOf)
+			}
+			must(standin.NewThing(ctx, "consumer", &args{Name: str("consumer"), Value: live.Value, Token: token}))
+		}
+	}
+	w := newWorld(t)
+	w.cloud.Put(standin.Object{Name: "there", Value: "v"})
+	w.cloud.Put(standin.Object{Name: "first", Token: "kept"})
+	w.ok(w.Up(read.Tracked(program(false).run)))
+	names := func() string { return strings.Join(slices.Sorted(maps.Keys(w.Resources())), " ") }
+	assert.Contains(t, names(), "readafter-twin-live")
+	urn, objects := w.Resources()["live"].URN, w.cloud.Names()
+
+	assert.NotContains(t, strings.Join(w.up(program(true)).Changes(), " "), "consumer")
+	assert.Equal(t, urn, w.Resources()["live"].URN)
+	assert.Equal(t, objects, w.cloud.Names())
+	assert.NotRegexp(t, "readafter|first", names())
+	w.clean(program(true))
 }

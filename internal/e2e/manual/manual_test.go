@@ -76,11 +76,27 @@ func TestEverySnippetIsCompiled(t *testing.T) {
 	assert.Positive(t, snippets)
 }
 
-func TestEveryLinkLeadsToAFile(t *testing.T) {
-	for path, text := range files(t, ".md") {
+// anchors returns the fragments that lead to the headings of a page.
+func anchors(page string) (all []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		all = append(all, "#"+strings.ReplaceAll(words, " ", "-"))
+	}
+	return all
+}
+
+func TestEveryLinkLeadsToAFileAndItsHeading(t *testing.T) {
+	pages := files(t, ".md")
+	for path, text := range pages {
+		for _, link := range regexp.MustCompile(`\]\((#[\w-]+)\)`).FindAllStringSubmatch(text, -1) {
+			assert.Contains(t, anchors(text), link[1], path)
+		}
 		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`).FindAllStringSubmatch(regexp.MustCompile("(?s)```.*?```|`.*?`").ReplaceAllString(text, ""), -1) {
 			_, err := os.Stat(filepath.Join(golden.Root(), filepath.Dir(path), link[1]))
 			assert.NoError(t, err, path)
+			if page := filepath.Join(filepath.Dir(path), link[1]); link[2] != "" && pages[page] != "" {
+				assert.Contains(t, anchors(pages[page]), link[2], "%s links to %s", path, page)
+			}
 		}
 	}
 }

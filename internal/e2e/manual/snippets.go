@@ -53,6 +53,17 @@ func _(ctx *pulumi.Context, chart pulumi.Resource) (*corev1.Service, error) {
 	return live, err
 }
 
+func _(ctx *pulumi.Context, chart pulumi.Resource) (*corev1.Service, error) {
+	live, err := read.Get(ctx, corev1.GetService, "live", pulumi.String("ingress/controller"), deps.On(chart), kube.Ready())
+	return live, err
+}
+
+func _(ctx *pulumi.Context, app pulumi.Resource, id pulumi.Input, pick func(*corev1.Secret) pulumi.StringOutput) pulumi.StringOutput {
+	password := read.Keep(ctx, corev1.GetSecret, "first-password", id, pick, pulumi.Parent(app),
+		pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String("admin"), NoParent: pulumi.Bool(true)}}))
+	return password
+}
+
 func _(ctx *pulumi.Context) (*kubernetes.Provider, error) {
 	cluster, err := kubernetes.NewProvider(ctx, "cluster", &kubernetes.ProviderArgs{
 		Kubeconfig: kube.Ambient(),
