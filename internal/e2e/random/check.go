@@ -102,6 +102,9 @@ func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bo
 		return n.Kind == After && strings.Contains(r.preview.Log(), "::"+n.Name+"' will be destroyed but was not specified")
 	}):
 		t.note(i, Untargeted, "%s", r.preview.Log())
+	// A preview registers such a read as deferred, so its users count as dependents of a target.
+	case r.run.Err == nil && s.Dependents && strings.Contains(r.run.Log(), "is left out") && strings.Contains(r.preview.Log(), "not specified in --target list"):
+		t.note(i, Dragged, "%s", r.preview.Log())
 	case r.run.Err == nil:
 		t.note(i, PreviewFails, "%s", r.preview.Log())
 	case s.plain():

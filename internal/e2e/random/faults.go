@@ -32,6 +32,7 @@ const (
 	Unclaimed  Fault = "an up is refused because --target leaves out a removed resource that depends on a target"
 	Unplanned  Fault = "a saved plan is refused because a deferral made the preview skip a callback"
 	Untargeted Fault = "a targeted preview is refused because a deferral made it skip a callback"
+	Dragged    Fault = "a targeted preview is refused because --target-dependents reaches a user of a read that the up leaves out"
 	// A control run shows these to happen with stock getters and DependsOn too.
 	EngineBreaks  Fault = "a snapshot is corrupt, with stock getters and DependsOn too"
 	PreviewIsOwn  Fault = "a preview with a flag fails, with stock getters and DependsOn too"
@@ -51,8 +52,8 @@ const (
 
 // Ceilings has the greatest share of programs in one of our styles that may show a finding. Whatever has none may not occur at all.
 var Ceilings = map[Fault]float64{
-	Refused: 0.004, Unclaimed: 0.006, Unplanned: 0.001, Untargeted: 0.001,
-	EngineBreaks: 0.015, PreviewIsOwn: 0.005, EngineRefuses: 0.1, Uncompared: 0.005,
+	Refused: 0.004, Unclaimed: 0.006, Unplanned: 0.001, Untargeted: 0.001, Dragged: 0.001,
+	EngineBreaks: 0.015, PreviewIsOwn: 0.002, EngineRefuses: 0.03, Uncompared: 0.002,
 	Overstated: 0.02, Held: 0.06, Needless: 0.02, Provoked: 0.06, Vanished: 0.3,
 }
 
@@ -68,7 +69,7 @@ var faultRows = []Row{
 	{"A preview after an up has changes or unknowns", []Fault{NotClean}},
 	{"A read lacks an edge", []Fault{EdgeMissing}},
 	{"A secret is in plain text", []Fault{SecretShown}},
-	{"A preview fails where the up succeeds", []Fault{PreviewFails, Untargeted, PreviewIsOwn}},
+	{"A preview fails where the up succeeds", []Fault{PreviewFails, Untargeted, Dragged, PreviewIsOwn}},
 	{"An up with no flags fails", []Fault{UpFails}},
 	{"A command with a flag fails", []Fault{Worse, Refused, Unclaimed, Unplanned, EngineRefuses, Uncompared}},
 	{"A snapshot is corrupt, a run hangs or the engine panics", []Fault{Broken, EngineBreaks}},
