@@ -23,9 +23,7 @@ type languageRow struct {
 	runtime string
 	setup   life.Setup
 	recipes []string
-	// events is empty for all.
-	events []string
-	// inCI is true of the row that runs without -languages.all.
+	// inCI is true of the row that runs without -languages.all. It then has only the first up and a change of spec.
 	inCI bool
 }
 
@@ -35,11 +33,11 @@ var (
 	yamlRecipes = []string{"readme", "file", "argo", "job", "young"}
 
 	languageRows = []languageRow{
-		{"nodejs", life.Setup{Provider: life.Default}, pluginRecipes, []string{"spec"}, true},
-		{"python", life.Setup{Provider: life.Path, Automation: true, Inside: true}, pluginRecipes, []string{"spec"}, false},
-		{"yaml", life.Setup{Provider: life.Default}, yamlRecipes, []string{"spec"}, false},
-		{"nodejs", life.Setup{Provider: life.Default, Automation: true}, []string{"ssm"}, []string{"spec"}, false},
-		{"python", life.Setup{Provider: life.Path}, []string{"ssm"}, []string{"spec"}, false},
+		{"nodejs", life.Setup{Provider: life.Default}, pluginRecipes, true},
+		{"python", life.Setup{Provider: life.Path, Automation: true, Inside: true}, pluginRecipes, false},
+		{"yaml", life.Setup{Provider: life.Default}, yamlRecipes, false},
+		{"nodejs", life.Setup{Provider: life.Default, Automation: true}, []string{"ssm"}, false},
+		{"python", life.Setup{Provider: life.Path}, []string{"ssm"}, false},
 	}
 )
 
@@ -53,8 +51,9 @@ func TestLanguagesLife(t *testing.T) {
 				onlyWithAllLanguages(t)
 			}
 			t.Parallel()
-			if *lifeEvents != "" {
-				row.events = words(*lifeEvents)
+			events := words(*lifeEvents)
+			if events == nil && !*allLanguages {
+				events = []string{"spec"}
 			}
 			var recipes []lifeRecipe
 			for _, name := range row.recipes {
@@ -63,7 +62,7 @@ func TestLanguagesLife(t *testing.T) {
 				}
 			}
 			w := newLifeWorld(t, row.setup, onAWS)
-			w.run(w.languageOf(row.runtime), recipes, row.events)
+			w.run(w.languageOf(row.runtime), recipes, events)
 		})
 	}
 }

@@ -11,11 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/readafter/readafter/internal/k8s/health"
-	"github.com/readafter/readafter/internal/rule"
-	"github.com/readafter/readafter/internal/wait"
+	"github.com/readafter/readafter/internal/k8s/k8stest"
 )
 
 func sample(t testing.TB, kind string) *unstructured.Unstructured {
@@ -31,7 +29,7 @@ func sample(t testing.TB, kind string) *unstructured.Unstructured {
 }
 
 func TestExpressions(t *testing.T) {
-	obj := decode(t, `{"metadata": {"generation": 2, "labels": {"a.b/c": ""}},
+	obj := k8stest.Decode(t, `{"metadata": {"generation": 2, "labels": {"a.b/c": ""}},
 		"data": {"tls.crt": "x", "empty": "", "null": null, "list": [], "map": {}, "zero": 0, "no": false, "a b": "c --d"},
 		"status": {"phase": "Running", "replicas": 3, "text": "in healthy state",
 			"all": [{"ready": true}, {"ready": true}], "some": [{"ready": true}, {"ready": false}], "gap": [{"ready": true}, {}],
@@ -51,7 +49,7 @@ func TestExpressions(t *testing.T) {
 		"jsonpath='{.status.phase}'='Running'", "jsonpath='{.status.phase}=Running'",
 		`jsonpath="{.status.conditions[?(@.type==\"Ready\")].status}"=True`,
 	} {
-		assert.Equal(t, "holds", judged(mustParse(t, text).Holds, obj), text)
+		assert.Equal(t, "holds", k8stest.Judged(mustParse(t, text).Holds, obj), text)
 	}
 	for text, reason := range map[string]string{
 		"condition=Synced":                      "Synced=False (Bad): no key",
@@ -70,7 +68,7 @@ func TestExpressions(t *testing.T) {
 		"jsonpath={.status.all[1].redy}":        `{.status.all[1].redy} is not set; .status.all[1] has "ready"`,
 		"jsonpath={.data.tls.crt}":              `{.data.tls.crt} is not set; a key with dots is written {.data["tls.crt"]}`,
 	} {
-		assert.Equal(t, reason, judged(mustParse(t, text).Holds, obj), text)
+		assert.Equal(t, reason, k8stest.Judged(mustParse(t, text).Holds, obj), text)
 	}
 }
 
@@ -89,18 +87,18 @@ func TestAgeOfAStatus(t *testing.T) {
 			obj           *unstructured.Unstructured
 			until, failIf string
 		}{
-			{decode(t, `{"metadata": {"generation": 2}, "status": {"observedGeneration": "2", "phase": "Failed"}}`), "holds", "error"},
-			{decode(t, `{"metadata": {"generation": 2}, "status": {"observedGeneration": "1", "phase": "Failed"}}`), "lags", "lags"},
-			{decode(t, `{"metadata": {"generation": 2}, "status": {"observedGeneration": "7bcd", "phase": "Failed"}}`), "holds", "error"},
-			{dated(t, time.Second, time.Hour), "lags", "lags"},
-			{dated(t, time.Hour, 2*time.Hour), "lags", "lags"},
-			{leftBehind(dated(t, time.Minute, time.Second)), "holds", "error"},
-			{leftBehind(dated(t, time.Minute, time.Minute)), "lags", "lags"},
-			{builtIn(dated(t, time.Second, time.Hour)), "holds", "lags"},
-			{dated(t, time.Second, time.Second), "holds", "error"},
+			{k8stest.Decode(t, `{"metadata": {"generation": 2}, "status": {"observedGeneration": "2", "phase": "Failed"}}`), "holds", "error"},
+			{k8stest.Decode(t, `{"metadata": {"generation": 2}, "status": {"observedGeneration": "1", "phase": "Failed"}}`), "lags", "lags"},
+			{k8stest.Decode(t, `{"metadata": {"generation": 2}, "status": {"observedGeneration": "7bcd", "phase": "Failed"}}`), "holds", "error"},
+			{k8stest.Dated(t, time.Second, time.Hour), "lags", "lags"},
+			{k8stest.Dated(t, time.Hour, 2*time.Hour), "lags", "lags"},
+			{leftBehind(k8stest.Dated(t, time.Minute, time.Second)), "holds", "error"},
+			{leftBehind(k8stest.Dated(t, time.Minute, time.Minute)), "lags", "lags"},
+			{builtIn(k8stest.Dated(t, time.Second, time.Hour)), "holds", "lags"},
+			{k8stest.Dated(t, time.Second, time.Second), "holds", "error"},
 		} {
-			assert.Equal(t, c.until, judged(e.Holds, c.obj), c.obj)
-			assert.Contains(t, judged(e.IsNoFailure, c.obj), c.failIf, c.obj)
+			assert.Equal(t, c.until, k8stest.Judged(e.Holds, c.obj), c.obj)
+			assert.Contains(t, k8stest.Judged(e.IsNoFailure, c.obj), c.failIf, c.obj)
 		}
 	})
 }
@@ -126,7 +124,7 @@ func TestExpressionsThatCannotHoldAreErrors(t *testing.T) {
 	} {
 		e, err := parse(text)
 		require.NoError(t, err)
-		assert.Regexp(t, "^error: .*"+want, judged(e.Holds, sample(t, "Widget")))
+		assert.Regexp(t, "^error: .*"+want, k8stest.Judged(e.Holds, sample(t, "Widget")))
 	}
 }
 
@@ -153,41 +151,10 @@ func TestAPathMustFindSomethingInEveryItem(t *testing.T) {
 	for second, want := range map[string]string{
 		programmed: "holds", `{"conditions": [{"type": "Accepted", "status": "True"}]}`: "not set in every item", `{}`: "not set in every item",
 	} {
-		assert.Contains(t, judged(judge, decode(t, `{"status": {"parents": [`+programmed+`,`+second+`]}}`)), want, second)
+		assert.Contains(t, k8stest.Judged(judge, k8stest.Decode(t, `{"status": {"parents": [`+programmed+`,`+second+`]}}`)), want, second)
 	}
 	nested := mustParse(t, "jsonpath={.a[*].b[*].c}=1").Holds
-	assert.Contains(t, judged(nested, decode(t, `{"a": [{"b": [{"c": 1}]}, {"b": []}]}`)), "not set in every item")
-}
-
-// judged is what a judgement says of an object, in words.
-func judged(judge func(*unstructured.Unstructured) error, obj *unstructured.Unstructured) string {
-	seen, err := wait.Observe(judge(obj))
-	if err != nil {
-		return "error: " + err.Error()
-	}
-	switch {
-	case seen.Sighting == rule.Ready:
-		return "holds"
-	case seen.Sighting == rule.GivenUp:
-		return "error: " + seen.Reason
-	case strings.HasPrefix(seen.Reason, "its controller has not looked"):
-		return "lags"
-	}
-	return seen.Reason
-}
-
-func decode(t testing.TB, text string) *unstructured.Unstructured {
-	obj := &unstructured.Unstructured{}
-	require.NoError(t, utiljson.Unmarshal([]byte(text), &obj.Object), text)
-	return obj
-}
-
-// dated is an object whose status names no generation, and whose spec and status were written so long ago.
-func dated(t *testing.T, spec, status time.Duration) *unstructured.Unstructured {
-	ago := func(d time.Duration) string { return time.Now().Add(-d).Format(time.RFC3339) }
-	return decode(t, fmt.Sprintf(`{"apiVersion": "example.com/v1", "metadata": {"generation": 2, "managedFields": [
-		{"time": %q, "fieldsV1": {"f:spec": {}}}, {"time": %q, "fieldsV1": {"f:status": {}}}, {"time": %q, "fieldsV1": {"f:metadata": {}}}]},
-		"status": {"phase": "Failed"}}`, ago(spec), ago(status), ago(0)))
+	assert.Contains(t, k8stest.Judged(nested, k8stest.Decode(t, `{"a": [{"b": [{"c": 1}]}, {"b": []}]}`)), "not set in every item")
 }
 
 func mustParse(t testing.TB, text string) Expr {

@@ -4,10 +4,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/readafter/readafter/internal/k8s/k8stest"
 )
 
 func TestAnyItemIsAFailure(t *testing.T) {
-	obj := decode(t, `{"metadata": {"generation": 2}, "status": {
+	obj := k8stest.Decode(t, `{"metadata": {"generation": 2}, "status": {
 		"parts": [{"phase": "Ready"}, {}, {"phase": "Failed", "error": "no disk"}, {"phase": "Ready", "error": ""}],
 		"conditions": [
 			{"type": "Ready", "status": "True", "observedGeneration": 2},
@@ -23,6 +25,6 @@ func TestAnyItemIsAFailure(t *testing.T) {
 		"jsonpath={.status.conditions[*].reason}=Old":                    "lags",
 		`jsonpath={.status.conditions[?(@.status=="False")].reason}=Old`: "lags",
 	} {
-		assert.Equal(t, want, judged(mustParse(t, text).IsNoFailure, obj), text)
+		assert.Equal(t, want, k8stest.Judged(mustParse(t, text).IsNoFailure, obj), text)
 	}
 }

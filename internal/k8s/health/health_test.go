@@ -6,9 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/readafter/readafter/internal/k8s/k8stest"
 )
 
 func TestHealthOfBuiltInKinds(t *testing.T) {
@@ -44,7 +43,7 @@ func TestHealthOfBuiltInKinds(t *testing.T) {
 		workload + `"replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1, "conditions": [{"type": "Available", "status": "True"}]}`: Healthy,
 		workload + `"conditions": [{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]}`:                                         Failed,
 	} {
-		got, reason := Of(decode(t, "{"+fields+"}"))
+		got, reason := Of(k8stest.Decode(t, "{"+fields+"}"))
 		assert.Equal(t, want, got, "%s: %s", fields, reason)
 	}
 }
@@ -91,7 +90,7 @@ func TestHealthOfCustomResources(t *testing.T) {
 		},
 	} {
 		for _, status := range statuses {
-			got, reason := Of(decode(t, `{"apiVersion": "example.com/v1", "kind": "Job", "metadata": {"generation": 2},
+			got, reason := Of(k8stest.Decode(t, `{"apiVersion": "example.com/v1", "kind": "Job", "metadata": {"generation": 2},
 				"spec": {"replicas": 2}, "status": {`+status+`}}`))
 			assert.Equal(t, want, got, "%s: %s", status, reason)
 			assert.NotEmpty(t, reason)
@@ -104,14 +103,8 @@ func TestARouteIsReadyOnceEachParentHasReported(t *testing.T) {
 		return `{"parentRef": {"name": "` + name + `", "namespace": "shop"}, "conditions": [{"type": "Accepted", "status": "True"}]}`
 	}
 	for reports, want := range map[string]State{report("a"): Progressing, report("a") + "," + report("a"): Progressing, report("a") + "," + report("b"): Healthy} {
-		got, reason := Of(decode(t, `{"apiVersion": "example.com/v1", "kind": "Route", "metadata": {"namespace": "shop"},
+		got, reason := Of(k8stest.Decode(t, `{"apiVersion": "example.com/v1", "kind": "Route", "metadata": {"namespace": "shop"},
 			"spec": {"parentRefs": [{"name": "a"}, {"name": "b"}]}, "status": {"parents": [`+reports+`]}}`))
 		assert.Equal(t, want, got, reason)
 	}
-}
-
-func decode(t testing.TB, text string) *unstructured.Unstructured {
-	obj := &unstructured.Unstructured{}
-	require.NoError(t, utiljson.Unmarshal([]byte(text), &obj.Object), text)
-	return obj
 }

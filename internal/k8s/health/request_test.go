@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/readafter/readafter/internal/k8s/k8stest"
 )
 
 func TestUnansweredRequest(t *testing.T) {
@@ -25,7 +27,7 @@ func TestUnansweredRequest(t *testing.T) {
 		{"pulumi.com/autonamed", "pulumi-kubernetes-1", after, silent, "none"},
 		{"meta.helm.sh/release-name", "pulumi-resource-kubernetes", after, silent, "none"},
 	} {
-		request, found := UnansweredRequest(decode(t, fmt.Sprintf(`{"apiVersion": "example.com/v1", "status": {%s},
+		request, found := UnansweredRequest(k8stest.Decode(t, fmt.Sprintf(`{"apiVersion": "example.com/v1", "status": {%s},
 			"metadata": {"generation": 1, "annotations": {%q: "new"}, "managedFields": [
 				{"time": "2030-01-01T00:00:01Z", "fieldsV1": {"f:status": {}}},
 				{"time": %q, "manager": %q, "fieldsV1": {"f:metadata": {"f:annotations": {".": {}, "f:%[2]s": {}}}}}]}}`,
