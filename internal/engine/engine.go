@@ -83,6 +83,10 @@ func (e *Engine) URN(parent resource.URN, token, name string) resource.URN {
 	return resource.NewURN(tokens.QName(e.run.Stack), tokens.PackageName(e.run.Project), parentType, tokens.Type(token), name)
 }
 
+func (e *Engine) stackURN() resource.URN {
+	return e.URN("", string(resource.RootStackType), e.run.Project+"-"+e.run.Stack)
+}
+
 // monitor returns the client of the resource monitor.
 func (e *Engine) monitor() (pulumirpc.ResourceMonitorClient, error) {
 	conn, err := e.connection()

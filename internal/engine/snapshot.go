@@ -40,6 +40,15 @@ func (e *Engine) IsSavedByNow(urn resource.URN) (bool, error) {
 	})
 }
 
+// StoredExports returns the stack's own outputs, as the last up left them.
+func (e *Engine) StoredExports() (resource.PropertyMap, error) {
+	snapshot, err := e.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Outputs(e.stackURN())
+}
+
 // LoadAgain returns the stack with as much of this up's writes as the backend shows, which may be none.
 func (e *Engine) LoadAgain() (*Snapshot, error) { return e.load() }
 

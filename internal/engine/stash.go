@@ -102,7 +102,7 @@ func (e *Engine) orStack(parent resource.URN) (resource.URN, error) {
 	if parent != "" || !e.run.IsProgram {
 		return parent, nil
 	}
-	return e.URN("", string(resource.RootStackType), e.run.Project+"-"+e.run.Stack), e.run.AwaitStack()
+	return e.stackURN(), e.run.AwaitStack()
 }
 
 // IsTargetedRun reports whether this up leaves alone what it was not told to touch, as it does with --target,

@@ -121,5 +121,5 @@ func Program(ctx *pulumi.Context, body pulumi.RunFunc) error {
 		return err
 	}
 	p.watchExports()
-	return nil
+	return p.spareExports(w)
 }
