@@ -37,8 +37,8 @@ const (
 	Present
 	// Absent means that the API server itself has said that there is no such object.
 	Absent
-	// InOtherVersion means that the kind is served, but not in the version that was asked for. So the object may exist.
-	InOtherVersion
+	// WrongKind means that the kind is served in another version, or looks misspelt. So the object that was meant may exist.
+	WrongKind
 	// Faulty means that the request met a fault that may pass.
 	Faulty
 	// Silent means that the cluster answers other requests, but not the one for this object.

@@ -34,10 +34,10 @@ func (kubernetes) CheckExists(ctx context.Context, x *Session, at Address, confi
 	switch {
 	case seen == Silent, certain && seen == Faulty:
 		return wait.Unsuref("%s", text)
-	case certain && seen == InOtherVersion && confirm:
+	case certain && seen == WrongKind && confirm:
 		return errors.New(text)
 	// An operator may be about to add the version to its CRD.
-	case certain && seen == InOtherVersion:
+	case certain && seen == WrongKind:
 		return &wait.NotYet{Reason: text}
 	case certain && seen == Present:
 		return nil

@@ -137,7 +137,7 @@ func (q query) judgeOne(t option.Target, matches []*unstructured.Unstructured, j
 	}
 	several := fmt.Sprintf("more than one object %s: %s", q, redact.List(ids))
 	if t.WaitsForObject {
-		return &wait.NotYet{Reason: several + "; for all of them, use kube.List"}
+		return &wait.NotYet{Reason: several + "; give labels that only one has, or use kube.List for all"}
 	}
 	return errors.New(several + "\n  use kube.List for all of them, read.Wait until one is left, or kube.Matching with labels that only one has")
 }

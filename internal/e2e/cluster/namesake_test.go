@@ -179,6 +179,29 @@ func TestAVersionThatIsNotServedIsNoMiss(t *testing.T) {
 	})
 }
 
+func TestAMisspeltKindIsNoMiss(t *testing.T) {
+	w := parallel(t)
+	w.put("there", "v")
+	w.serve(widgets)
+	for k, text := range map[kind]string{
+		{"v1", "Configmap", false}:                "the kind is spelt ConfigMap",
+		{"v1", "ConfigMaps", false}:               "the kind is spelt ConfigMap",
+		{"apps/v1", "ConfigMap", false}:           "correct the kind or its group",
+		{"app/v1", "Deployment", false}:           "correct the kind or its group",
+		{"networking.k8s.io/v1", "Ingres", false}: "correct the kind or its group",
+		{widgets.apiVersion, "Widgets", false}:    "the kind is spelt Widget",
+	} {
+		w.fails(w.tryPreview(findWidget(k, w.id("there"))), text)
+	}
+	w.fails(w.tryPreview(inline(func(ctx *pulumi.Context) {
+		read.Gone(ctx, read.WithState(apiextensions.GetCustomResource, kind{"v1", "Configmap", false}.state()), "gone", w.id("there"))
+	})), "the kind is spelt ConfigMap")
+	// Its CRD may not be installed, or its version may be switched off.
+	for _, k := range []kind{{widgets.apiVersion, "Sprocket", false}, {"internal.apiserver.k8s.io/v1alpha1", "StorageVersion", true}} {
+		assert.Equal(t, false, w.preview(findWidget(k, str("there"))).Outputs()["found"])
+	}
+}
+
 func TestAWaitOutlastsAVersionThatIsNotServedYet(t *testing.T) {
 	w := parallel(t)
 	old, fresh := kind{w.ns + ".example.com/v1beta1", "Gadget", false}, kind{w.ns + ".example.com/v1", "Gadget", false}

@@ -42,17 +42,7 @@ type collection struct {
 // errNotServed is for a kind that is served in no version, as when its CRD is not installed or not yet established.
 var errNotServed = errors.New("not served")
 
-// otherVersionError is for a kind that is served, but not in the version that was asked for. Its objects may well exist.
-type otherVersionError struct {
-	asked  dialect.Object
-	served string
-}
-
-func (e otherVersionError) Error() string {
-	return fmt.Sprintf("the cluster serves %s in %s, and not in %s: read it through that version", e.asked.Kind, e.served, e.asked.APIVersion)
-}
-
-// collectionOf returns where an object is served, or else errNotServed, an otherVersionError or a fault.
+// collectionOf returns where an object is served, or else errNotServed, a wrongKindError or a fault.
 func (c *Connection) collectionOf(at dialect.Object) (collection, error) {
 	version, err := schema.ParseGroupVersion(at.APIVersion)
 	if err != nil {
@@ -74,10 +64,10 @@ func (c *Connection) collectionOf(at dialect.Object) (collection, error) {
 		case err != nil || other == version:
 			return found, err
 		default:
-			return collection{}, otherVersionError{at, other.String()}
+			return collection{}, inOtherVersion(at, other, version.Group)
 		}
 	}
-	return collection{}, errNotServed
+	return collection{}, c.whyNotServed(version, at)
 }
 
 // collectionIn looks for the kind of an object in one version. The answer for a kind that is served is kept.

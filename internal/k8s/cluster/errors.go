@@ -10,8 +10,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/readafter/readafter/internal/dialect"
 	"github.com/readafter/readafter/internal/redact"
@@ -30,14 +28,13 @@ func (c *Connection) restarting() bool {
 func (c *Connection) classify(err error, verb string, at dialect.Object, where collection) error {
 	cause := redact.Line(err.Error())
 	refused := apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)
-	_, isOtherVersion := errors.AsType[otherVersionError](err)
+	wrongKind, isWrongKind := errors.AsType[wrongKindError](err)
 	switch {
 	case errors.Is(err, errNoNamespace):
 		return fmt.Errorf("kube.Matching: the namespace is empty, and every %s is in one\n  name the namespace, or pass kube.AllNamespaces", at.Kind)
-	case isOtherVersion && scheme.Scheme.IsGroupRegistered(schema.FromAPIVersionAndKind(at.APIVersion, at.Kind).Group):
+	case isWrongKind && !wrongKind.mayCome:
 		return err
-	// An operator may be about to add the version to its CRD.
-	case isOtherVersion:
+	case isWrongKind:
 		return &wait.NotYet{Reason: cause}
 	case errors.Is(err, errNotServed):
 		return &wait.NotYet{Reason: fmt.Sprintf("the cluster does not serve %s %s yet", at.APIVersion, at.Kind), Saw: rule.Missing}

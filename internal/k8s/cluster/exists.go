@@ -21,10 +21,10 @@ func (c *Connection) CheckExists(ctx context.Context, at dialect.Object) (dialec
 		return dialect.CannotAsk, ""
 	}
 	where, obj, err := c.get(ctx, at)
-	_, isOtherVersion := errors.AsType[otherVersionError](err)
+	_, isWrongKind := errors.AsType[wrongKindError](err)
 	switch found := where.resource.Resource != ""; {
-	case isOtherVersion:
-		return dialect.InOtherVersion, err.Error()
+	case isWrongKind:
+		return dialect.WrongKind, err.Error()
 	case obj != nil:
 		return dialect.Present, string(obj.GetUID())
 	case err == nil || errors.Is(err, errNotServed):

@@ -101,7 +101,7 @@ func TestRepliesAreSorted(t *testing.T) {
 func TestAKindIsAbsentOnlyIfItsGroupIsNotListed(t *testing.T) {
 	c := serve(t, http.NotFound, http.NotFound)
 	for apiVersion, want := range map[string]dialect.Existence{"v1": dialect.Absent, "other.io/v1": dialect.Absent, "listed.io/v1": dialect.Faulty} {
-		glimpse, _ := c.CheckExists(t.Context(), dialect.Object{APIVersion: apiVersion, Kind: "Widget", Name: "late"})
+		glimpse, _ := c.CheckExists(t.Context(), dialect.Object{APIVersion: apiVersion, Kind: "Service", Name: "late"})
 		assert.Equal(t, want, glimpse, apiVersion)
 	}
 }
