@@ -60,15 +60,15 @@ test-old-cli: tools
 test-plugin: tools
 	$(E2E) test -count 1 -timeout 45m -tags plugin -run TestThePlugin $(TESTFLAGS) ./cluster
 
-# This compiles what test-newest needs, and links and runs nothing.
+# This compiles what test-newest needs, and links and runs nothing. The analyzer imports neither the SDK nor client-go.
 build-newest:
 	internal/e2e/tools/modfile.sh . $(TOOLS)/newest/library.mod $(NEWEST_SDK) $(NEWEST_CLIENT_GO)
-	go list -modfile=$(TOOLS)/newest/library.mod -export -test $$(go list ./... | grep -v readvet) >/dev/null
+	go list -modfile=$(TOOLS)/newest/library.mod -export -test $$(go list ./... | grep -v vet) >/dev/null
 	internal/e2e/tools/modfile.sh examples $(TOOLS)/newest/examples.mod $(NEWEST_SDK) $(NEWEST_CLIENT_GO)
 	go -C examples list -modfile=$(TOOLS)/newest/examples.mod -export ./... >/dev/null
 
 test-newest: tools build-newest
-	GOFLAGS="$$GOFLAGS -modfile=$(TOOLS)/newest/library.mod" go test $(TESTFLAGS) $$(go list ./... | grep -v readvet)
+	GOFLAGS="$$GOFLAGS -modfile=$(TOOLS)/newest/library.mod" go test $(TESTFLAGS) $$(go list ./... | grep -v vet)
 	$(E2E) test -count 1 -timeout 30m -parallel 4 -run TestCore $(TESTFLAGS) ./cluster -examples-modfile $(TOOLS)/newest/examples.mod
 
 try-latest:

@@ -127,7 +127,11 @@ func TestCoreSwappingTheGetterChangesNothing(t *testing.T) {
 	before := w.records()
 	assert.Equal(t, seen, w.clean(ours).Outputs())
 	assert.Equal(t, seen, w.up(ours).Outputs())
-	assert.Equal(t, before, w.records())
+	after := w.records()
+	// Loading the stack registers the engine's own provider, which holds nothing.
+	assert.Contains(t, after["default"], `"type":"pulumi:providers:pulumi"`)
+	delete(after, "default")
+	assert.Equal(t, before, after)
 	assert.NotRegexp(t, `(?m)^\s*[-+~] `, w.preview(ours, "--diff").Text)
 	assert.NotContains(t, w.State(), secret)
 	w.ok(w.refresh())

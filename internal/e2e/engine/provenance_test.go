@@ -93,7 +93,7 @@ var lives = map[string]func(w *world, program func(epoch string) body) (next bod
 			return nil
 		})
 	},
-	"the first up after state rename": func(w *world, program func(string) body) (body, *inproc.Result) {
+	"the first up after state rename": func(w *world, _ func(string) body) (body, *inproc.Result) {
 		w.State = bytes.ReplaceAll(w.State, []byte(`Thing::app"`), []byte(`Thing::renamed"`))
 		next := func(ctx *pulumi.Context) {
 			keepFirst(ctx, "first", deps.On(must(standin.NewThing(ctx, "renamed", &args{Name: str("app"), Epoch: str("2")}))))

@@ -20,13 +20,12 @@ type event struct {
 	flags func(*life) []string
 }
 
-// kind is how an event differs from a plain up.
+// kind is how an event differs from a plain up. It is zero for one that does not.
 type kind int
 
 const (
-	plain kind = iota
 	// catchesUp may have steps that no change of its own explains: it starts the stack, or ends what another event began.
-	catchesUp
+	catchesUp kind = iota + 1
 	// fails has only an up, in which every upstream changes and then another resource fails.
 	fails
 	// leavesOut has a program in which every Spec has changed, but its up deploys none of that.
