@@ -67,7 +67,8 @@ func (c *call) follow(facts rule.Facts, in inputs, use engine.Use, more []pulumi
 	if err != nil {
 		return s, err
 	}
-	s.facts.TrackedParent = c.settings.Tracker != nil && s.parent != ""
+	s.facts.Tracked = c.settings.Tracker != nil
+	s.facts.TrackedParent = s.facts.Tracked && s.parent != ""
 	s.facts.PendingAncestorDeps, err = c.settings.Tracker.PendingAncestorDeps(s.parent)
 	if err != nil {
 		return s, err

@@ -99,7 +99,10 @@ func (o *objectCall) keepers(in *inputs) (string, error) {
 
 // newKeeper waits for the Keep's aliases. It returns nil where there is no stack to keep a value in.
 func (o *objectCall) newKeeper(s settled, at dialect.Address, query fmt.Stringer, keepers string) (keeper, error) {
-	request := kept.Request{At: at, Query: query, Keepers: keepers, Parent: s.parent, Protect: o.opts.All.Protect, InCallback: o.outer.position != nil}
+	request := kept.Request{
+		At: at, Query: query, Pick: o.settings.Pick, Keepers: keepers,
+		Parent: s.parent, Protect: o.opts.All.Protect, InCallback: o.outer.position != nil,
+	}
 	for _, given := range o.opts.All.Aliases {
 		alias, err := sdk.AwaitAlias(o.ctx.Context(), given)
 		if err != nil {

@@ -22,6 +22,8 @@ type Request struct {
 	At dialect.Address
 	// Query is what a selector has bound, or nil. It may have a method Namespace() string.
 	Query fmt.Stringer
+	// Pick names the part of the object that is stored, or is "" if that has no name.
+	Pick string
 	// Keepers is the result of [DigestKeepers], or "" if there are none.
 	Keepers string
 	// Parent is "" for the stack.

@@ -36,7 +36,7 @@ func DigestKeepers(values resource.PropertyValue) (string, error) {
 // Locate says where the read would be made now.
 func (k *Keep) Locate(ctx context.Context, facts rule.Facts) (rule.Provenance, error) {
 	at := k.request.At
-	now := rule.Provenance{Object: at.Token + " " + at.Shown, Keepers: k.request.Keepers}
+	now := rule.Provenance{Object: at.Token + " " + at.Shown, Pick: k.request.Pick, Keepers: k.request.Keepers}
 	if k.request.Query != nil {
 		now.Object = fmt.Sprintf("%s that %s", at.Token, k.request.Query)
 	}

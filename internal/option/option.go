@@ -82,6 +82,8 @@ type Settings struct {
 	Watches   []Watch
 	// Keepers are the values in read.Keepers.
 	Keepers []pulumi.Input
+	// Pick names the part of its object that a Keep stores. It is "" in Go, where a function picks that.
+	Pick string
 
 	// The checks, in the order in which they must pass. Each may be nil.
 

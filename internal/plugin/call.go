@@ -183,7 +183,7 @@ func (c *call) respond(got result) (*pulumirpc.ConstructResponse, error) {
 	state := resource.PropertyMap{}
 	for _, output := range c.component.outputs {
 		key := resource.PropertyKey(output.name)
-		state[key] = got.outputs[key]
+		state[key] = whollySecret(got.outputs[key])
 		if got.outputs == nil {
 			state[key] = unknown()
 		}

@@ -165,7 +165,7 @@ func components() []component {
 			"Never declare a Keep in an apply: the engine deletes the value whenever that callback is skipped.",
 		inputs: slices.Concat(objectInputs, []field{
 			{name: "path", shape: text, required: true, example: "spec.clusterIP",
-				about: "The property path of the value, as in the `fields` of a Get. To keep another, give the Keep a new name."},
+				about: "The property path of the value, as in the `fields` of a Get. Another path voids the stored value."},
 			{name: "keepers", shape: mapOf(anything), late: true, example: entries{{"installation", 1}},
 				about: "The stored value is void once any of these changes. They also vouch for an upstream that shows no UID or time of creation: " +
 					"change one whenever that is made again."},

@@ -34,6 +34,33 @@ func encode(v sdk.Value) resource.PropertyValue {
 	return encoded
 }
 
+// whollySecret makes an output secret as a whole if any part of it is. The other SDKs do that themselves, but YAML
+// turns a secret inside a map into an empty object.
+func whollySecret(v resource.PropertyValue) resource.PropertyValue {
+	if !v.ContainsSecrets() {
+		return v
+	}
+	return resource.MakeSecret(withoutSecrecy(v))
+}
+
+func withoutSecrecy(v resource.PropertyValue) resource.PropertyValue {
+	switch v = value.Bare(v); {
+	case v.IsArray():
+		items := make([]resource.PropertyValue, len(v.ArrayValue()))
+		for i, item := range v.ArrayValue() {
+			items[i] = withoutSecrecy(item)
+		}
+		return resource.NewProperty(items)
+	case v.IsObject():
+		fields := resource.PropertyMap{}
+		for key, field := range v.ObjectValue() {
+			fields[key] = withoutSecrecy(field)
+		}
+		return resource.NewProperty(fields)
+	}
+	return v
+}
+
 // emptyOutputs has each map among the component's outputs. Some SDKs take an absent output for an unknown one in a preview.
 func (c *call) emptyOutputs() resource.PropertyMap {
 	outputs := resource.PropertyMap{}

@@ -7,6 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/read"
@@ -112,6 +113,10 @@ func (c *call) keep() (result, error) {
 		}
 		c.add(read.Keepers(keepers.data()))
 	}
+	c.add(option.New("`path`", func(s *option.Settings) error {
+		s.Pick = resource.PropertyPath(c.paths[""]).String()
+		return nil
+	}))
 	c.add(pulumi.Aliases(c.aliasesAs(c.token)))
 	c.add(pulumi.Protect(c.given.Protect))
 	pick := func(r *object) pulumi.StringOutput {

@@ -59,7 +59,7 @@ var phrases = [][2]string{
 	{"the ID is secret, or is built inside a read.After on a secret,", "`resourceId` or `matching` is secret,"},
 	{"the ID is nil or empty", "`resourceId` is empty"},
 	{"build it with kube.ID", "correct `resourceId`"},
-	{"check the ID; if it appears later", "check `type` and `resourceId`; if it appears later"},
+	{"check the ID; if it appears later", "check the type and what names the object; if it appears later"},
 	{"check the ID", "check `resourceId`"},
 	{"correct the ID", "correct `resourceId`"},
 	{"pass its ID", "use `resourceId`"},

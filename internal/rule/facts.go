@@ -142,6 +142,8 @@ type Facts struct {
 	// PendingAncestorDeps are resources that a preview has yet to create, and that an up creates
 	// before the read because one of its ancestors depends on them. The read has no edge to them.
 	PendingAncestorDeps []Upstream
+	// Tracked is true if the read has the option of read.TrackUpdates, as every read has under read.Tracked.
+	Tracked bool
 	// TrackedParent is true if the read has a parent, and such resources would be seen.
 	TrackedParent bool
 	// Stored says whether the last up left the read in the stack. It is looked up only for a Find.

@@ -11,6 +11,8 @@ import (
 type Provenance struct {
 	// Object is the type and the ID that were read.
 	Object string `json:"object"`
+	// Pick is the path of the value in the object. Only the plugin knows one.
+	Pick string `json:"pick,omitempty"`
 	// Places are where the provider led: the one of the read, and any that the user has confirmed since.
 	// A present-day provenance has exactly one. A record of format 1 has none.
 	Places []Place `json:"places,omitempty"`
@@ -67,6 +69,9 @@ func Changes(then, now Provenance) (changes []Change) {
 	if then.Object != now.Object {
 		changes = append(changes, Change{"it is of " + then.Object, []string{"object", then.Object, now.Object}})
 	}
+	if differ(then.Pick, now.Pick) {
+		changes = append(changes, Change{"it is of the path " + then.Pick, []string{"pick", then.Pick, now.Pick}})
+	}
 	if differ(then.Keepers, now.Keepers) {
 		changes = append(changes, Change{"its read.Keepers have changed", []string{"keepers", then.Keepers, now.Keepers}})
 	}
@@ -117,7 +122,10 @@ func (l Life) continuesAs(now Life) bool {
 // Carried returns the provenance to store with a value that was not read again, but still counts under now.
 // It forgets nothing of then that could later show the value to be void.
 func Carried(then, now Provenance) Provenance {
-	carried := Provenance{Object: now.Object, Places: slices.Clone(then.Places), Lives: slices.Clone(now.Lives), Keepers: cmp.Or(now.Keepers, then.Keepers)}
+	carried := Provenance{
+		Object: now.Object, Pick: cmp.Or(now.Pick, then.Pick), Keepers: cmp.Or(now.Keepers, then.Keepers),
+		Places: slices.Clone(then.Places), Lives: slices.Clone(now.Lives),
+	}
 
 	place := now.Places[0]
 	if i := slices.IndexFunc(then.Places, place.continues); i >= 0 {

@@ -2,9 +2,14 @@ package rule
 
 import "slices"
 
-// MissAdvice is the second line of every message about an object that should be there, and is not.
-const MissAdvice = "\n  check the ID; if it appears later, add read.Wait; if this program makes it, name what does in deps.On, " +
-	"or add read.Tracked, with which a read in a component follows what that depends on"
+// MissAdvice returns the second line of every message about an object that should be there, and is not.
+func MissAdvice(f Facts) string {
+	const advice = "\n  check the ID; if it appears later, add read.Wait; if this program makes it, name what does in deps.On"
+	if f.Tracked {
+		return advice
+	}
+	return advice + ", or add read.Tracked, with which a read in a component follows what that depends on"
+}
 
 // WarnsOfMiss reports whether the provider is asked, just before a read is sent, if it has the object.
 //

@@ -76,7 +76,7 @@ func AfterReply(f Facts, sent Verdict, reply Reply) Verdict {
 
 	// The engine has printed the provider's error. All that reaches the program is that the engine has shut down.
 	case reply == Refused:
-		return Verdict{Fail, "the provider did not return the object, for the reason that Pulumi reports" + MissAdvice}
+		return Verdict{Fail, "the provider did not return the object, for the reason that Pulumi reports" + MissAdvice(f)}
 
 	case reply == Skipped:
 		return Verdict{Fail, "it follows " + Names(f.Upstreams) + ", and something there has failed under --continue-on-error\n  fix that first"}
@@ -105,7 +105,7 @@ func AfterReply(f Facts, sent Verdict, reply Reply) Verdict {
 		return Verdict{Fail, "it does not exist: the provider returned no outputs\n" +
 			"  check the ID; a wait sees the object come only by the ID that pulumi import takes, so pass that one, with no read.WithState"}
 	case reply == NoOutputs:
-		return Verdict{Fail, "it does not exist: the provider returned no outputs" + MissAdvice}
+		return Verdict{Fail, "it does not exist: the provider returned no outputs" + MissAdvice(f)}
 	}
 	return Verdict{Fail, "the provider returned an object in which nothing is set, as some do for one that does not exist\n" +
 		"  check the ID; with such a provider read.Wait and read.Find cannot tell, so add a dependsOn on what makes it, or read.Until"}

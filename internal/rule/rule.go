@@ -146,7 +146,7 @@ func byObject(f Facts) Verdict {
 	case seen == Inconclusive:
 		return Verdict{Action: Read}
 	}
-	return Verdict{Fail, reason + MissAdvice}
+	return Verdict{Fail, reason + MissAdvice(f)}
 }
 
 // AtTimeout says what becomes of a request whose wait has run out of time. f.Object is what the last try found,

@@ -152,7 +152,7 @@ func (p Provider) warnOfMiss(ctx context.Context, at dialect.Address, f rule.Fac
 		return nil
 	})
 	if wait.Saw(result) == rule.Missing {
-		p.Warn("it does not exist" + rule.MissAdvice)
+		p.Warn("it does not exist" + rule.MissAdvice(f))
 	}
 	return nil
 }

@@ -143,10 +143,31 @@ func TestNodeShowsNoSecret(t *testing.T) {
 	assert.JSONEq(t, `{"value": "`+secret+`"}`, w.reveal("back"))
 }
 
+func TestYAMLGetsAMapThatHasASecretInIt(t *testing.T) {
+	need(t, "pulumi-language-yaml")
+	w := parallel(t).withReadafter("yaml")
+	writeFile(t, filepath.Join(w.Dir, "Pulumi.yaml"), []byte(`name: app
+runtime: yaml
+resources:
+  settings:
+    type: kubernetes:core/v1:ConfigMap
+    properties:
+      data: {log: info, dsn: {fn::secret: `+secret+`}}
+  live:
+    type: readafter:Get
+    properties: {type: "kubernetes:core/v1:ConfigMap", resourceId: "${settings.id}"}
+outputs:
+  data: ${live.data}
+`))
+	w.up(nil)
+	assert.JSONEq(t, `{"log": "info", "dsn": "`+secret+`"}`, w.reveal("data"))
+	assert.NotContains(t, w.State(), secret)
+}
+
 func TestNodeWithAKindThatDoesNotExist(t *testing.T) {
 	onlyWithAllLanguages(t)
 	w := parallel(t).withReadafter("nodejs")
-	w.fails(w.tryPreview(w.nodeCase("wrongKind")), "it does not exist", "check `type` and `resourceId`")
+	w.fails(w.tryPreview(w.nodeCase("wrongKind")), "it does not exist", "check the type and what names the object")
 }
 
 // isRunning reports whether the process whose ID is in a file of the stack's folder is.

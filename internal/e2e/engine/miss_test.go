@@ -72,3 +72,31 @@ func TestATargetedUpCanDoWithoutAReadThatCannotSucceed(t *testing.T) {
 	w.up(program("3"))
 	w.clean(program("3"))
 }
+
+func TestAnUpThatLeavesAReadOutKeepsItsExports(t *testing.T) {
+	program := func(value string) pulumi.RunFunc {
+		return read.Tracked(func(ctx *pulumi.Context) error {
+			ctx.Export("unrelated", thing(ctx, "unrelated", str(value)).Value)
+			live := get(ctx, "address", str("balancer"))
+			ctx.Export("address", live.Value)
+			ctx.Export("login", pulumi.Map{"user": str("admin"), "token": pulumi.ToSecret(live.Token)})
+			return nil
+		})
+	}
+	w := newWorld(t)
+	w.cloud.Put(standin.Object{Name: "balancer", Value: "10.0.0.1", Token: secret})
+	w.ok(w.Up(program("1")))
+	t.Setenv("READAFTER_LEAVE_OUT", "address")
+	r := w.ok(w.Up(program("2"), inproc.Target("unrelated")))
+	assert.Equal(t, "2", text(t, r.Output("unrelated")))
+	assert.Equal(t, "10.0.0.1", text(t, r.Output("address")))
+	assert.Equal(t, secret, text(t, r.Output("login").AsMap().Get("token")))
+	assert.NotContains(t, string(w.State), secret)
+}
+
+func TestAMissDoesNotAdviseTrackedToAProgramThatHasIt(t *testing.T) {
+	w := newWorld(t)
+	program := body(func(ctx *pulumi.Context) { read.Keep(ctx, standin.GetThing, "first", str("never"), tokenOf) })
+	w.fails(w.Up(program.run), "add read.Tracked")
+	assert.NotContains(t, w.fails(w.Up(read.Tracked(program.run)), "deps.On").Log(), "read.Tracked")
+}

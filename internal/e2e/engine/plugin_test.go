@@ -130,7 +130,7 @@ func TestPluginTellsAMissFromAnObject(t *testing.T) {
 		assert.Equal(t, "false map[] false map[] true", text(t, w.up(program).Output("all")))
 		w.clean(program)
 		w.bothFail(func(ctx *pulumi.Context) { viaPlugin(ctx, "Get", "live", str("never"), nil) },
-			"it does not exist", "check `type` and `resourceId`; if it appears later, add `wait`; if this program makes it, name what does in `dependsOn`")
+			"it does not exist", "check the type and what names the object; if it appears later, add `wait`; if this program makes it, name what does in `dependsOn`")
 	}
 	w.bothFail(func(ctx *pulumi.Context) {
 		viaPlugin(ctx, "Lookup", "lookup", str("never"), pulumi.Map{"optional": pulumi.Bool(true)})
@@ -156,6 +156,20 @@ func TestPluginGivesEachFieldItsOwnFlags(t *testing.T) {
 	assert.Equal(t, "443false false", text(t, up.Output("values")))
 	unknown := output.To[pulumi.StringOutput](output.Unknown[string]())
 	assert.Equal(t, "443true false", text(t, w.preview(program(unknown)).Output("values")))
+}
+
+func TestAnotherPathVoidsWhatThePluginHasKept(t *testing.T) {
+	keeping := func(path string) body {
+		return func(ctx *pulumi.Context) {
+			ctx.Export("kept", viaPlugin(ctx, "Keep", "first", str("first"), pulumi.Map{"path": str(path)}).Kept)
+		}
+	}
+	w := pluginWorld(t)
+	first := w.cloud.Put(standin.Object{Name: "first", Value: "v", Token: "t"})
+	w.up(keeping("value"))
+	w.cloud.Remove(first)
+	w.bothFail(keeping("token"), "it is of the path value")
+	assert.Equal(t, "v", text(t, w.up(keeping(`["value"]`)).Output("kept")))
 }
 
 func TestMovingFromAStockGetterToThePluginChangesNothing(t *testing.T) {
