@@ -48,7 +48,7 @@ lint-languages: fetched-tools
 		examples/typescript/*.ts internal/e2e/languages/typescript/*.ts
 
 test-languages: tools lint-languages
-	$(E2E) test -count 1 -timeout 0 -parallel 4 -run 'Language|Node|Inline|InPython|InstallingThePlugin|CSharp' $(TESTFLAGS) ./cluster -languages.all
+	$(E2E) test -count 1 -timeout 0 -parallel 4 -run 'Language|Node|YAML|Inline|InPython|InstallingThePlugin|CSharp' $(TESTFLAGS) ./cluster -languages.all
 
 dist:
 	GOFLAGS=-trimpath cmd/pulumi-resource-readafter/dist.sh dist "$(VERSION)" $(PLATFORMS)

@@ -69,6 +69,12 @@ func (e *Engine) IsComplete(component resource.URN) (bool, error) {
 	})
 }
 
+// JudgeComplete has IsComplete go by judge for a component of which the engine's answer would be wrong. Call it before IsComplete.
+func (e *Engine) JudgeComplete(component resource.URN, judge func() (bool, error)) error {
+	_, err := e.complete.Get(component, judge)
+	return err
+}
+
 // EnsureBuiltinProvider adds the built-in provider to this run. A caller that asks questions
 // in some runs only calls this in all of them, so that a saved plan holds.
 func (e *Engine) EnsureBuiltinProvider() error {

@@ -33,7 +33,7 @@ func isKubernetesComponent(token string) bool { return kubernetesComponent.Match
 // A preview has only those of the last up. Any other is being created, which the engine says of the group as a whole.
 func (s *session) membersOf(group resource.URN) ([]resource.URN, error) {
 	if !isGroup(group) {
-		return nil, nil
+		return nil, s.judgeInYAML(group, nil)
 	}
 	return s.members.Get(group, func() ([]resource.URN, error) {
 		snapshot, err := s.stackByNow()
@@ -41,8 +41,39 @@ func (s *session) membersOf(group resource.URN) ([]resource.URN, error) {
 			return nil, err
 		}
 		members, err := s.membersIn(snapshot, group)
+		if err != nil {
+			return nil, err
+		}
 		s.run.Ledger.NoteChildren(group, members)
-		return members, err
+		return members, s.judgeInYAML(group, members)
+	})
+}
+
+// judgeInYAML tells the run whether a component of a YAML program is complete. It does nothing for a custom resource.
+//
+// YAML registers each component as a custom resource, which then never gets an ID. So the engine would call it incomplete for ever.
+// This goes by the stack, by the component's outputs and by the members that are known, and so cannot see a member that is new.
+func (s *session) judgeInYAML(urn resource.URN, members []resource.URN) error {
+	if s.language != yaml {
+		return nil
+	}
+	e := s.run.Engine
+	record, err := e.Describe(urn)
+	if err != nil || !record.Component {
+		return err
+	}
+	return e.JudgeComplete(urn, func() (bool, error) {
+		for _, member := range members {
+			if found, err := e.Describe(member); err != nil || found.ID == "" {
+				return false, err
+			}
+		}
+		snapshot, err := e.Snapshot()
+		if err != nil {
+			return false, err
+		}
+		isBeingCreated := e.IsPreview() && !snapshot.Has(urn)
+		return !isBeingCreated && !record.Outputs.ContainsUnknowns(), nil
 	})
 }
 

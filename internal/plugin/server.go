@@ -98,7 +98,7 @@ func (s *Server) Construct(_ context.Context, request *pulumirpc.ConstructReques
 	if err != nil {
 		return nil, errors.New(s.language.reword(err.Error()))
 	}
-	c.session, err = s.sessions.of(request, s.engine)
+	c.session, err = s.sessions.of(request, s.engine, s.language)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,8 @@ type session struct {
 	ctx context.Context
 	end context.CancelFunc
 	run *run.Run
+	// language is that of the program.
+	language language
 
 	// results has the result of each of our components so far, by its URN. A Get has none, because its URN is its read's.
 	results sync.Map
@@ -39,7 +41,7 @@ type sessions struct {
 }
 
 // of returns the session that a request belongs to.
-func (all *sessions) of(request *pulumirpc.ConstructRequest, engine *grpc.ClientConn) (*session, error) {
+func (all *sessions) of(request *pulumirpc.ConstructRequest, engine *grpc.ClientConn, l language) (*session, error) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if s, ok := all.byMonitor[request.GetMonitorEndpoint()]; ok {
@@ -47,7 +49,7 @@ func (all *sessions) of(request *pulumirpc.ConstructRequest, engine *grpc.Client
 	}
 
 	// A run is found by a context of the SDK, and only a Construct call makes one that prints through our connection.
-	s := &session{}
+	s := &session{language: l}
 	s.ctx, s.end = context.WithCancel(context.Background())
 	err := withContext(s.ctx, runOf(request), engine, func(ctx *pulumi.Context, _ *pulumi.ResourceOptions) error {
 		s.run = run.Of(ctx)

@@ -164,6 +164,35 @@ outputs:
 	assert.NotContains(t, w.State(), secret)
 }
 
+// YAML registers a component as a custom resource, which the engine never calls complete.
+func TestYAMLReadsBehindAComponent(t *testing.T) {
+	need(t, "pulumi-language-yaml")
+	w := parallel(t).withReadafter("yaml")
+	declare := func(value string) {
+		writeFile(t, filepath.Join(w.Dir, "Pulumi.yaml"), []byte(`name: app
+runtime: yaml
+resources:
+  group:
+    type: kubernetes:yaml/v2:ConfigGroup
+    properties:
+      yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {value: `+value+`}}"
+  live:
+    type: readafter:Get
+    properties: {type: "kubernetes:core/v1:ConfigMap", resourceId: `+w.ns+`/settings}
+    options: {dependsOn: ["${group}"]}
+outputs:
+  data: ${live.data}
+`))
+	}
+	for _, value := range []string{"first", "second"} {
+		declare(value)
+		assert.Equal(t, cli.Unknown, w.preview(nil).Outputs()["data"])
+		assert.Equal(t, object{"value": value}, w.up(nil).Outputs()["data"])
+		assert.Equal(t, object{"value": value}, w.clean(nil).Outputs()["data"])
+	}
+	assert.Equal(t, []string{"group"}, w.Edges("live"))
+}
+
 func TestNodeWithAKindThatDoesNotExist(t *testing.T) {
 	onlyWithAllLanguages(t)
 	w := parallel(t).withReadafter("nodejs")
@@ -204,9 +233,9 @@ func TestNodesWaitsEndWithTheCLI(t *testing.T) {
 			require.NoError(t, up.Process.Signal(signal))
 			w.fails(up.Wait())
 			w.eventually("the plugin had ended", func() bool { return !w.isRunning("plugin.pid") })
-			// A CLI that is killed leaves the Kubernetes provider too.
-			if pid := filepath.Join(w.Dir, "provider.pid"); signal == os.Kill && w.isRunning("provider.pid") {
-				writeFile(t, filepath.Join(w.Dir, cli.Leftovers), must(os.ReadFile(pid)))
+			// A CLI that is killed leaves the Kubernetes provider too, if it has started that.
+			if pid, err := os.ReadFile(filepath.Join(w.Dir, "provider.pid")); err == nil && signal == os.Kill && w.isRunning("provider.pid") {
+				writeFile(t, filepath.Join(w.Dir, cli.Leftovers), pid)
 			}
 		})
 	}
