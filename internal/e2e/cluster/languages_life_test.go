@@ -174,7 +174,7 @@ func lifeInYAML(script life.Script, settings map[string]string) object {
 		release := func(chart string, more, options object) {
 			properties := object{
 				"chart": settings[chart], "namespace": u.Namespace, "skipAwait": true, "disableOpenapiValidation": true,
-				"values": object{"team": fmt.Sprint("team", u.Label), "version": version(u), "open": true},
+				"timeout": 300 + u.Label, "values": object{"version": version(u), "open": true},
 			}
 			maps.Copy(properties, more)
 			add(up, "kubernetes:helm.sh/v3:Release", properties, options)

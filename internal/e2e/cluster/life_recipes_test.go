@@ -288,7 +288,10 @@ var kubernetesRecipes = []lifeRecipe{
 		name: "pods", heading: "All the Pods of a label",
 		declare: func(s *lifeSite) (pulumi.Resource, pulumi.Input) {
 			labels := pulumi.StringMap{"app": str("web")}
-			web := must(appsv1.NewDeployment(s.ctx, s.Upstream(), &appsv1.DeploymentArgs{Metadata: s.namedMetadata(), Spec: appsv1.DeploymentSpecArgs{
+			// With skipAwait the provider would not wait for the old Deployment to go, and its successor has the same name.
+			metadata := s.namedMetadata()
+			metadata.Annotations = pulumi.StringMap{"pulumi.com/waitFor": str("jsonpath={.metadata.uid}")}
+			web := must(appsv1.NewDeployment(s.ctx, s.Upstream(), &appsv1.DeploymentArgs{Metadata: metadata, Spec: appsv1.DeploymentSpecArgs{
 				// The recipe waits for no rollout, so this Spec starts none.
 				Replicas: pulumi.Int(3), RevisionHistoryLimit: pulumi.Int(10 + s.Spec), Selector: metav1.LabelSelectorArgs{MatchLabels: labels},
 				Template: corev1.PodTemplateSpecArgs{Metadata: metav1.ObjectMetaArgs{Labels: labels}, Spec: corev1.PodSpecArgs{

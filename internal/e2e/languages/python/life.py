@@ -38,7 +38,8 @@ class Site:
             namespace=self.namespace,
             skip_await=True,
             disable_openapi_validation=True,
-            values={**values, "team": self.team, "version": self.version},
+            timeout=300 + self.use["Label"],
+            values={**values, "version": self.version},
             opts=self.named if name else self.opts,
         )
 
@@ -99,7 +100,8 @@ def pods(s):
         "selector": {"match_labels": labels},
         "template": {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "web", "image": "web"}]}},
     }
-    web = k8s.apps.v1.Deployment(s.up, metadata=s.metadata(s.up), spec=spec, opts=s.named)
+    metadata = {**s.metadata(s.up), "annotations": {"pulumi.com/waitFor": "jsonpath={.metadata.uid}"}}
+    web = k8s.apps.v1.Deployment(s.up, metadata=metadata, spec=spec, opts=s.named)
     found = readafter.List(
         s.name("pods"),
         api_version="v1",
@@ -157,7 +159,8 @@ def ssm(s):
     inputs = {"name": f"{s.namespace}-{s.up}", "type": "String", "value": s.version, "tags": {"team": s.team}}
     named = opts.merge(ResourceOptions(delete_before_replace=True))
     parameter = pulumi.CustomResource(token, s.up, inputs, named, package_ref=aws_package())
-    never = Output.concat(parameter.name, "-never")
+    # A miss behind any update defers, so this name does not derive from the parameter.
+    never = f"{s.namespace}-never"
     get = readafter.Get(s.name("get"), type=token, resource_id=parameter.name, fields=fields, opts=opts)
     find = readafter.Find(s.name("find"), type=token, resource_id=never, secret_outputs=["value"], opts=opts)
     there, missing = (
@@ -198,7 +201,8 @@ def home(n):
 def options(use):
     inside, moved, first = script["Inside"], script["Moved"], "life:index:Recipe"
     parent, cluster = home(use["Copy"] if inside else 1)
-    if not inside and not moved:
+    # The engine does not move the members of a remote component that gets a new parent.
+    if not inside and (not moved or use["Recipe"] == "file"):
         return ResourceOptions(provider=cluster)
     component = pulumi.ComponentResource(
         "life:index:Moved" if moved else first,

@@ -33,7 +33,7 @@ class Site {
     release(chart: string, name: string | undefined, values: object): k8s.helm.v3.Release {
         return new k8s.helm.v3.Release(this.up, {
             chart: config.require(chart), name, namespace: this.use.Namespace, skipAwait: true, disableOpenapiValidation: true,
-            values: { ...values, team: this.team, version: this.version },
+            timeout: 300 + this.use.Label, values: { ...values, version: this.version },
         }, name ? this.named : this.opts);
     }
 }
@@ -90,7 +90,7 @@ const recipes: Record<string, Recipe> = {
     pods: s => {
         const labels = { app: "web" };
         const web = new k8s.apps.v1.Deployment(s.up, {
-            metadata: { ...s.metadata(), name: s.up },
+            metadata: { ...s.metadata(), name: s.up, annotations: { "pulumi.com/waitFor": "jsonpath={.metadata.uid}" } },
             spec: {
                 replicas: 3, revisionHistoryLimit: 10 + s.use.Spec, selector: { matchLabels: labels },
                 template: { metadata: { labels }, spec: { containers: [{ name: "web", image: "web" }] } },
@@ -137,7 +137,8 @@ const recipes: Record<string, Recipe> = {
         const parameter = new aws.Parameter(s.up, {
             name: `${s.use.Namespace}-${s.up}`, type: "String", value: s.version, tags: { team: s.team },
         }, { ...opts, deleteBeforeReplace: true });
-        const never = pulumi.interpolate`${parameter.name}-never`;
+        // A miss behind any update defers, so this name does not derive from the parameter.
+        const never = `${s.use.Namespace}-never`;
         const type = "aws:index/ssmParameter:SsmParameter", fields = { value: "value" };
         const get = new readafter.Get(s.name("get"), { type, resourceId: parameter.name, fields }, opts);
         const find = new readafter.Find(s.name("find"), { type, resourceId: never, secretOutputs: ["value"] }, opts);
@@ -172,7 +173,8 @@ function homeOf(copy: number) {
 
 function optionsOf(use: Use): pulumi.ResourceOptions {
     const { parent, cluster } = homeOf(use.Copy);
-    if (!script.Inside && !script.Moved) {
+    // The engine does not move the members of a remote component that gets a new parent.
+    if (!script.Inside && (!script.Moved || use.Recipe === "file")) {
         return { provider: cluster };
     }
     const first = "life:index:Recipe";
