@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -87,8 +88,10 @@ func (s *session) stackByNow() (*engine.Snapshot, error) {
 
 // membersIn returns the stored members of a group that it still declares.
 func (s *session) membersIn(snapshot *engine.Snapshot, group resource.URN) (members []resource.URN, err error) {
-	for _, urn := range snapshot.URNs() {
-		if !isTypeUnder(urn, group) || !strings.HasPrefix(urn.Name(), group.Name()+":") {
+	for _, stored := range snapshot.URNs() {
+		// An alias may have moved the group, and its members with it. So this asks for the URN that a member would have now.
+		urn := s.run.Engine.URN(group, string(stored.Type()), stored.Name())
+		if !strings.HasPrefix(urn.Name(), group.Name()+":") || slices.Contains(members, urn) {
 			continue
 		}
 		record, err := s.run.Engine.DescribeNow(urn)
@@ -190,7 +193,7 @@ func (c *call) fillGroup(in input, urn resource.URN, g *group) error {
 		}
 		c.followValue(sdk.Value{})
 	case p.members == nil && s.run.Engine.IsPreview():
-		c.followValue(sdk.Value{}) // Its inputs may be unknown, or an alias may be about to move its members.
+		c.followValue(sdk.Value{}) // Its inputs may be unknown, or an alias may be about to rename its members.
 	case p.members == nil:
 		return in.errorf("is %s, which has no member that is named after it: give its `resources` instead", redact.Quote(urn.Name()))
 	}

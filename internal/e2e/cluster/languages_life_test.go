@@ -36,7 +36,7 @@ var (
 		{"nodejs", life.Setup{Provider: life.Default}, pluginRecipes, true},
 		{"python", life.Setup{Provider: life.Path, Automation: true, Inside: true}, pluginRecipes, false},
 		{"yaml", life.Setup{Provider: life.Default}, yamlRecipes, false},
-		{"nodejs", life.Setup{Provider: life.Default, Automation: true}, []string{"ssm"}, false},
+		{"nodejs", life.Setup{Provider: life.Default}, []string{"ssm"}, false},
 		{"python", life.Setup{Provider: life.Path}, []string{"ssm"}, false},
 	}
 )
