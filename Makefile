@@ -80,7 +80,7 @@ bench: tools
 	go test -run '^$$' -bench 'Expand|Child' -benchtime 101x ./output/ref ./read/kube
 	go test -run '^$$' -bench Refusal -benchtime 3x ./output/ref
 	$(E2E) test -run '^$$' -bench . -benchtime 15x ./engine
-	$(E2E) test -run '^$$' -timeout 0 -bench 'Node|PreviewOf|UpOf|Ready|Analyzer' -benchtime 7x ./cluster
+	$(E2E) test -run '^$$' -timeout 0 -bench 'Node|PreviewOf|UpOf|Ready|Analyzer' -benchtime 5x ./cluster
 	$(E2E) test -run '^$$' -timeout 0 -bench TenTimes -benchtime 3x ./cluster
 	$(E2E) test -run '^$$' -timeout 0 -bench 'LargeStack|Crowd|Memory' -benchtime 1x ./cluster
 

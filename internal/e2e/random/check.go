@@ -129,9 +129,13 @@ func (t *trial) judgeFailure(i int, s Step, r record, control func() (record, bo
 	}):
 		t.note(i, Unclaimed, "%s", r.run.Log())
 	case s.Plan && slices.ContainsFunc(s.Program, func(n Node) bool {
-		return n.Kind == After && strings.Contains(r.run.Log(), "::"+n.Name+" but none were seen")
+		return n.Kind == After && regexp.MustCompile(`::`+n.Name+` but none were seen|dependencies changed: added \S*::`+n.Name+`\b`).MatchString(r.run.Log())
 	}):
 		t.note(i, Unplanned, "%s", r.run.Log())
+	// In a stock style a Func is a read, which has dependents. Ours is no resource, so to target it selects nothing.
+	case s.Dependents && strings.Contains(r.run.Log(), "BAIL: untargeted create") &&
+		slices.ContainsFunc(s.Program, func(n Node) bool { return n.Kind == Func && slices.Contains(s.Targets, n.Name) }):
+		t.note(i, Uncompared, "%s", r.run.Log())
 	default:
 		t.note(i, Worse, "%s", r.run.Log())
 	}
@@ -173,6 +177,15 @@ func (t *trial) execute(s Step, command func(pulumi.RunFunc) *inproc.Result) (*i
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return r, maps.Clone(e.known) // A failed run may leave callbacks behind.
+}
+
+func onlyDropsTwins(r *inproc.Result) bool {
+	twins := slices.DeleteFunc(r.StepsOf("readafter-twin-"), func(step string) bool { return !strings.HasPrefix(step, "discard ") })
+	return maps.Equal(r.Summary(), map[string]int{"discard": len(twins)})
+}
+
+func (p Program) transformFollowsAGroup() bool {
+	return slices.ContainsFunc(p, func(n Node) bool { return n.Transform && n.DependsOn != "" && p.node(n.DependsOn).Kind == Group })
 }
 
 func (t *trial) step(s Step) (r record) {
@@ -229,7 +242,11 @@ func (t *trial) step(s Step) (r record) {
 	if s.plain() {
 		t.checkEdges(s.Program)
 		if again, known := t.execute(s, preview); again.Err != nil || len(again.Summary()) > 0 || len(known) != len(values) {
-			t.notice(NotClean, "%v %v, with %d of %d values known: %s", again.Summary(), again.Changes(), len(known), len(values), again.Log())
+			fault := NotClean
+			if again.Err == nil && len(known) == len(values) && onlyDropsTwins(again) && s.Program.transformFollowsAGroup() {
+				fault = Flickers
+			}
+			t.notice(fault, "%v %v, with %d of %d values known: %s", again.Summary(), again.Changes(), len(known), len(values), again.Log())
 		}
 	}
 	return r

@@ -33,11 +33,15 @@ const (
 	Unplanned  Fault = "a saved plan is refused because a deferral made the preview skip a callback"
 	Untargeted Fault = "a targeted preview is refused because a deferral made it skip a callback"
 	Dragged    Fault = "a targeted preview is refused because --target-dependents reaches a user of a read that the up leaves out"
+	// The SDK adds a read to the members of a component in the background, so a transformation's dependsOn may or may not cover it.
+	Flickers Fault = "a preview after an up drops a twin, because of the SDK's race over the members of a component"
+	// A Keep is a component. TestTheEnginePanicsIfARefreshMeetsAComponentsAlias is the control.
+	EnginePanics Fault = "the engine panics because refresh --run-program meets the alias of a Keep"
 	// A control run shows these to happen with stock getters and DependsOn too.
 	EngineBreaks  Fault = "a snapshot is corrupt, with stock getters and DependsOn too"
 	PreviewIsOwn  Fault = "a preview with a flag fails, with stock getters and DependsOn too"
 	EngineRefuses Fault = "a command with a flag fails, with stock getters and DependsOn too"
-	// Uncompared has no control: it is of a stock style, or the control had failed at an earlier step.
+	// Uncompared has no control: it is of a stock style, the control had failed at an earlier step, or the flags mean something else to that.
 	Uncompared Fault = "a command with a flag fails, and there is nothing to compare it with"
 )
 
@@ -52,7 +56,7 @@ const (
 
 // Ceilings has the greatest share of programs in one of our styles that may show a finding. Whatever has none may not occur at all.
 var Ceilings = map[Fault]float64{
-	Refused: 0.004, Unclaimed: 0.006, Unplanned: 0.001, Untargeted: 0.001, Dragged: 0.001,
+	Refused: 0.004, Unclaimed: 0.006, Unplanned: 0.001, Untargeted: 0.001, Dragged: 0.001, Flickers: 0.001, EnginePanics: 0.005,
 	EngineBreaks: 0.015, PreviewIsOwn: 0.002, EngineRefuses: 0.03, Uncompared: 0.002,
 	Overstated: 0.02, Held: 0.06, Needless: 0.02, Provoked: 0.06, Vanished: 0.3,
 }
@@ -66,13 +70,13 @@ type Row struct {
 var faultRows = []Row{
 	{"An up gives a wrong value, or a Keep breaks a promise", []Fault{WrongValue, KeptForeign, KeptOld, KeptLost, KeptNoisy}},
 	{"A preview shows a value that differs in the up", []Fault{PreviewLies}},
-	{"A preview after an up has changes or unknowns", []Fault{NotClean}},
+	{"A preview after an up has changes or unknowns", []Fault{NotClean, Flickers}},
 	{"A read lacks an edge", []Fault{EdgeMissing}},
 	{"A secret is in plain text", []Fault{SecretShown}},
 	{"A preview fails where the up succeeds", []Fault{PreviewFails, Untargeted, Dragged, PreviewIsOwn}},
 	{"An up with no flags fails", []Fault{UpFails}},
 	{"A command with a flag fails", []Fault{Worse, Refused, Unclaimed, Unplanned, EngineRefuses, Uncompared}},
-	{"A snapshot is corrupt, a run hangs or the engine panics", []Fault{Broken, EngineBreaks}},
+	{"A snapshot is corrupt, a run hangs or the engine panics", []Fault{Broken, EngineBreaks, EnginePanics}},
 }
 
 // Table returns the rows, which are the same for every style.

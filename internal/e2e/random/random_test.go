@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/readafter/readafter/internal/e2e/inproc"
 	"github.com/readafter/readafter/internal/golden"
 )
 
@@ -75,4 +78,25 @@ func TestShrinkFindsTheSmallestCase(t *testing.T) {
 	small := Shrink(Generate(seed), fails)
 	require.Len(t, small, 1)
 	assert.Len(t, small[0].Program, 2, fmt.Sprint(small))
+}
+
+// Assumption: refresh --run-program panics on any component that an alias moves. Once that ends, drop EnginePanics and its limit.
+func TestTheEnginePanicsIfARefreshMeetsAComponentsAlias(t *testing.T) {
+	const inChild = "READAFTER_TEST_PANIC"
+	if os.Getenv(inChild) == "" {
+		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run", t.Name())
+		child.Env = append(os.Environ(), inChild+"=1")
+		out, err := child.CombinedOutput()
+		require.Error(t, err)
+		assert.Contains(t, string(out), unseenURN)
+		return
+	}
+	named := func(name string, opts ...pulumi.ResourceOption) pulumi.RunFunc {
+		return func(ctx *pulumi.Context) error {
+			return ctx.RegisterComponentResource("my:index:Site", name, &pulumi.ResourceState{}, opts...)
+		}
+	}
+	stack := inproc.New()
+	require.NoError(t, stack.Up(named("old")).Err)
+	stack.RefreshWith(named("new", pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String("old")}})))
 }

@@ -114,13 +114,26 @@ func shard(ctx context.Context, style Style, from, size uint64) (map[uint64]Find
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case next < from+size:
-			found[next] = Findings{Broken: fmt.Sprintf("the process ended: %v\n%s", death, &stderr)}
+			found[next] = Findings{causeOfDeath(Generate(next), style, stderr.String()): fmt.Sprintf("the process ended: %v\n%s", death, &stderr)}
 		// The race detector lets a process run to its end.
 		case death != nil:
 			return nil, fmt.Errorf("%w\n%s", death, &stderr)
 		}
 	}
 	return found, nil
+}
+
+// unseenURN is in the engine's panic over an alias.
+const unseenURN = "had not been marked as seen"
+
+func causeOfDeath(c Case, style Style, stderr string) Fault {
+	refreshesAnAlias := slices.ContainsFunc(c, func(s Step) bool {
+		return s.Command == RefreshProgram && slices.ContainsFunc(s.Program, func(n Node) bool { return n.Renamed })
+	})
+	if style.ours() && refreshesAnAlias && strings.Contains(stderr, unseenURN) {
+		return EnginePanics
+	}
+	return Broken
 }
 
 // count returns how many programs show any of the faults.
