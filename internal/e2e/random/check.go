@@ -184,8 +184,11 @@ func onlyDropsTwins(r *inproc.Result) bool {
 	return maps.Equal(r.Summary(), map[string]int{"discard": len(twins)})
 }
 
-func (p Program) transformFollowsAGroup() bool {
-	return slices.ContainsFunc(p, func(n Node) bool { return n.Transform && n.DependsOn != "" && p.node(n.DependsOn).Kind == Group })
+// leavesMembersToTheSDK reports whether the SDK lists the members of a group for some dependsOn. Tracked lists them itself, unless a transformation adds that.
+func (p Program) leavesMembersToTheSDK(style Style) bool {
+	return slices.ContainsFunc(p, func(n Node) bool {
+		return (n.Transform || style != Tracked) && n.DependsOn != "" && p.node(n.DependsOn).Kind == Group
+	})
 }
 
 func (t *trial) step(s Step) (r record) {
@@ -243,10 +246,10 @@ func (t *trial) step(s Step) (r record) {
 		t.checkEdges(s.Program)
 		if again, known := t.execute(s, preview); again.Err != nil || len(again.Summary()) > 0 || len(known) != len(values) {
 			fault := NotClean
-			if again.Err == nil && len(known) == len(values) && onlyDropsTwins(again) && s.Program.transformFollowsAGroup() {
+			if again.Err == nil && len(known) == len(values) && onlyDropsTwins(again) && s.Program.leavesMembersToTheSDK(t.style) {
 				fault = Flickers
 			}
-			t.notice(fault, "%v %v, with %d of %d values known: %s", again.Summary(), again.Changes(), len(known), len(values), again.Log())
+			t.notice(fault, "%v %v, with %d of %d values known: %s", again.Summary(), again.StepsOf(""), len(known), len(values), again.Log())
 		}
 	}
 	return r

@@ -33,7 +33,7 @@ const (
 	Unplanned  Fault = "a saved plan is refused because a deferral made the preview skip a callback"
 	Untargeted Fault = "a targeted preview is refused because a deferral made it skip a callback"
 	Dragged    Fault = "a targeted preview is refused because --target-dependents reaches a user of a read that the up leaves out"
-	// The SDK adds a read to the members of a component in the background, so a transformation's dependsOn may or may not cover it.
+	// The SDK adds the members of a component in the background, so a dependsOn that it expands may or may not cover the newest.
 	Flickers Fault = "a preview after an up drops a twin, because of the SDK's race over the members of a component"
 	// A Keep is a component. TestTheEnginePanicsIfARefreshMeetsAComponentsAlias is the control.
 	EnginePanics Fault = "the engine panics because refresh --run-program meets the alias of a Keep"
