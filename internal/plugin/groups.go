@@ -89,9 +89,12 @@ func (s *session) stackByNow() (*engine.Snapshot, error) {
 // membersIn returns the stored members of a group that it still declares.
 func (s *session) membersIn(snapshot *engine.Snapshot, group resource.URN) (members []resource.URN, err error) {
 	for _, stored := range snapshot.URNs() {
+		if !strings.HasPrefix(stored.Name(), group.Name()+":") {
+			continue
+		}
 		// An alias may have moved the group, and its members with it. So this asks for the URN that a member would have now.
 		urn := s.run.Engine.URN(group, string(stored.Type()), stored.Name())
-		if !strings.HasPrefix(urn.Name(), group.Name()+":") || slices.Contains(members, urn) {
+		if slices.Contains(members, urn) {
 			continue
 		}
 		record, err := s.run.Engine.DescribeNow(urn)

@@ -77,8 +77,10 @@ func clashesAsUnknown(others, edits []value.Edit) []value.Edit {
 	edits = slices.Clone(edits)
 	for i, edit := range edits {
 		for _, other := range others {
-			isSame := len(edit.Path) == len(other.Path) && value.SameData(edit.To, other.To)
-			if edit.Path.Overlaps(other.Path) && !isSame {
+			if !edit.Path.Overlaps(other.Path) {
+				continue
+			}
+			if len(edit.Path) != len(other.Path) || !value.SameData(edit.To, other.To) {
 				edits[i] = value.Edit{Path: edit.Path[:min(len(edits[i].Path), len(other.Path))], To: value.Unknown()}
 			}
 		}
