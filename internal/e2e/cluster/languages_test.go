@@ -30,9 +30,14 @@ var theManualsProgram = map[string]func(*world) cli.Program{
 	"yaml":   (*world).inTheManualsYAML,
 }
 
-func (w *world) inTheManualsYAML() cli.Program {
+// writeYAML makes a YAML project the one that the world's commands run when they are given no program.
+func (w *world) writeYAML(project string) {
 	need(w.t, "pulumi-language-yaml")
-	writeFile(w.t, filepath.Join(w.Dir, "Pulumi.yaml"), must(os.ReadFile(inRepository("examples", "yaml", "Pulumi.yaml"))))
+	writeFile(w.t, filepath.Join(w.Dir, "Pulumi.yaml"), []byte(project))
+}
+
+func (w *world) inTheManualsYAML() cli.Program {
+	w.writeYAML(string(must(os.ReadFile(inRepository("examples", "yaml", "Pulumi.yaml")))))
 	return nil
 }
 
@@ -144,21 +149,20 @@ func TestNodeShowsNoSecret(t *testing.T) {
 }
 
 func TestYAMLGetsAMapThatHasASecretInIt(t *testing.T) {
-	need(t, "pulumi-language-yaml")
 	w := parallel(t).withReadafter("yaml")
-	writeFile(t, filepath.Join(w.Dir, "Pulumi.yaml"), []byte(`name: app
+	w.writeYAML(`name: app
 runtime: yaml
 resources:
   settings:
     type: kubernetes:core/v1:ConfigMap
     properties:
-      data: {log: info, dsn: {fn::secret: `+secret+`}}
+      data: {log: info, dsn: {fn::secret: ` + secret + `}}
   live:
     type: readafter:Get
     properties: {type: "kubernetes:core/v1:ConfigMap", resourceId: "${settings.id}"}
 outputs:
   data: ${live.data}
-`))
+`)
 	w.up(nil)
 	assert.JSONEq(t, `{"log": "info", "dsn": "`+secret+`"}`, w.reveal("data"))
 	assert.NotContains(t, w.State(), secret)
@@ -166,23 +170,22 @@ outputs:
 
 // YAML registers a component as a custom resource, which the engine never calls complete.
 func TestYAMLReadsBehindAComponent(t *testing.T) {
-	need(t, "pulumi-language-yaml")
 	w := parallel(t).withReadafter("yaml")
 	declare := func(value string) {
-		writeFile(t, filepath.Join(w.Dir, "Pulumi.yaml"), []byte(`name: app
+		w.writeYAML(`name: app
 runtime: yaml
 resources:
   group:
     type: kubernetes:yaml/v2:ConfigGroup
     properties:
-      yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {value: `+value+`}}"
+      yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {value: ` + value + `}}"
   live:
     type: readafter:Get
-    properties: {type: "kubernetes:core/v1:ConfigMap", resourceId: `+w.ns+`/settings}
+    properties: {type: "kubernetes:core/v1:ConfigMap", resourceId: ` + w.ns + `/settings}
     options: {dependsOn: ["${group}"]}
 outputs:
   data: ${live.data}
-`))
+`)
 	}
 	for _, value := range []string{"first", "second"} {
 		declare(value)
