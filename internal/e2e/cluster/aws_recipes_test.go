@@ -67,7 +67,7 @@ func TestACertificateGainsAName(t *testing.T) {
 				})
 				return
 			}
-			ctx.Export("found", manual.IssuedCertificate(ctx, certificate, manual.CertificateTags(names)).
+			ctx.Export("found", manual.IssuedCertificate(ctx, certificate).
 				ApplyT(func(c aws.LookupAcmCertificateResult) string { return c.Arn }))
 		})
 	}
@@ -89,7 +89,7 @@ func TestAWSRecipes(t *testing.T) {
 		tags := pulumi.StringMap{w.ns: str("no")}
 		ctx.Export("default", manual.ParameterWithDefault(ctx, str(w.name("never"))))
 		ctx.Export("level", pulumi.Unsecret(manual.ParameterWithDefault(ctx, str(w.name("level")))))
-		ctx.Export("status", manual.IssuedCertificate(ctx, newACMCertificate(ctx, domain), manual.CertificateTags([]string{domain})).
+		ctx.Export("status", manual.IssuedCertificate(ctx, newACMCertificate(ctx, domain)).
 			ApplyT(func(c aws.LookupAcmCertificateResult) string { return c.Status }))
 		count := func(found aws.GetSubnetsResult) int { return len(found.IDs) }
 		ctx.Export("three", manual.ThreeSubnets(ctx, tags).ApplyT(count))

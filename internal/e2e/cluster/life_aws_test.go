@@ -45,7 +45,7 @@ var awsRecipes = []lifeRecipe{
 			certificate := s.onAWS("AcmCertificate", pulumi.Map{
 				"domainName": str(domain), "subjectAlternativeNames": pulumi.ToStringArray(names), "validationMethod": str("DNS"), "tags": manual.CertificateTags(names),
 			})
-			issued := manual.IssuedCertificate(s.ctx, certificate, manual.CertificateTags(names))
+			issued := manual.IssuedCertificate(s.ctx, certificate)
 			return certificate, issued.ApplyT(func(c aws.LookupAcmCertificateResult) string { return c.Arn })
 		},
 		stage: func(s *lifeStage) life.Subject {

@@ -55,7 +55,7 @@ var lifeFamilies = []lifeFamily{
 	}},
 	// The set-up Path stands for an explicit AWS provider too.
 	{name: "aws", recipes: awsRecipes, providers: []life.Provider{life.Default, life.Path}, onAWS: true, usual: []lifeRow{
-		{life.Setup{Provider: life.Default}, []string{"label", "spec"}},
+		{life.Setup{Provider: life.Default}, []string{"label", "spec", "target-other"}},
 		{life.Setup{Provider: life.Path, Automation: true, Tracked: true, Inside: true, Two: true}, []string{"replace"}},
 	}},
 }

@@ -34,10 +34,11 @@ func CertificateTags(names []string) pulumi.StringMap {
 	return tags
 }
 
-// IssuedCertificate waits until a certificate that has such tags is issued.
-func IssuedCertificate(ctx *pulumi.Context, certificate *aws.Resource, tags pulumi.StringMap) aws.Output[aws.LookupAcmCertificateResult] {
+// IssuedCertificate waits until a certificate that has those tags is issued.
+func IssuedCertificate(ctx *pulumi.Context, certificate *aws.Resource) aws.Output[aws.LookupAcmCertificateResult] {
 	issued := read.Lookup(ctx, aws.LookupAcmCertificateOutput, named(ctx, "issued"), aws.LookupAcmCertificateOutputArgs{
-		Domain: certificate.DomainName, Tags: tags,
+		Domain:   certificate.DomainName,
+		Tags:     pulumi.StringMap{"names": certificate.Tags.MapIndex(pulumi.String("names"))},
 		Statuses: pulumi.ToStringArray([]string{"PENDING_VALIDATION", "ISSUED", "FAILED"}),
 	}, read.When(func(c aws.LookupAcmCertificateResult) error {
 		switch c.Status {
