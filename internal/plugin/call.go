@@ -64,7 +64,7 @@ func newCall(request *pulumirpc.ConstructRequest) (c *call, err error) {
 	if err := checkRecord(c.inputs, "a "+c.component.name, c.component.inputs); err != nil {
 		return nil, err
 	}
-	for _, parse := range []func() error{c.parseToken, c.checkIdentifier, c.parsePaths, c.parseWait} {
+	for _, parse := range []func() error{c.parseToken, c.checkIdentifier, c.parsePaths, c.parseWait, c.checkSecretOutputs} {
 		if err := parse(); err != nil {
 			return nil, err
 		}
@@ -124,7 +124,7 @@ func (c *call) prepare() error {
 		return err
 	}
 	c.given.Parent = parent
-	c.add(pulumi.AdditionalSecretOutputs(c.inputs.get("secretOutputs").texts()))
+	c.add(pulumi.AdditionalSecretOutputs(c.secretOutputs()))
 	if parent != nil {
 		c.add(pulumi.Parent(parent))
 	}

@@ -34,7 +34,7 @@ func isKubernetesComponent(token string) bool { return kubernetesComponent.Match
 // A preview has only those of the last up. Any other is being created, which the engine says of the group as a whole.
 func (s *session) membersOf(group resource.URN) ([]resource.URN, error) {
 	if !isGroup(group) {
-		return nil, s.judgeInYAML(group, nil)
+		return nil, nil
 	}
 	return s.members.Get(group, func() ([]resource.URN, error) {
 		snapshot, err := s.stackByNow()
@@ -46,35 +46,7 @@ func (s *session) membersOf(group resource.URN) ([]resource.URN, error) {
 			return nil, err
 		}
 		s.run.Ledger.NoteChildren(group, members)
-		return members, s.judgeInYAML(group, members)
-	})
-}
-
-// judgeInYAML tells the run whether a component of a YAML program is complete. It does nothing for a custom resource.
-//
-// YAML registers each component as a custom resource, which then never gets an ID. So the engine would call it incomplete for ever.
-// This goes by the stack, by the component's outputs and by the members that are known, and so cannot see a member that is new.
-func (s *session) judgeInYAML(urn resource.URN, members []resource.URN) error {
-	if s.language != yaml {
-		return nil
-	}
-	e := s.run.Engine
-	record, err := e.Describe(urn)
-	if err != nil || !record.Component {
-		return err
-	}
-	return e.JudgeComplete(urn, func() (bool, error) {
-		for _, member := range members {
-			if found, err := e.Describe(member); err != nil || found.ID == "" {
-				return false, err
-			}
-		}
-		snapshot, err := e.Snapshot()
-		if err != nil {
-			return false, err
-		}
-		isBeingCreated := e.IsPreview() && !snapshot.Has(urn)
-		return !isBeingCreated && !record.Outputs.ContainsUnknowns(), nil
+		return members, nil
 	})
 }
 
@@ -103,6 +75,9 @@ func (s *session) membersIn(snapshot *engine.Snapshot, group resource.URN) (memb
 		}
 		if record.Found && !record.Component {
 			members = append(members, urn)
+		}
+		if !record.Found && urn == stored {
+			s.run.Ledger.NoteDroppedChild(group)
 		}
 	}
 	return members, nil
@@ -184,7 +159,7 @@ func (c *call) fillGroup(in input, urn resource.URN, g *group) error {
 	if mayEnclose {
 		return in.errorf("is %s, which may be an ancestor of the read: give its `resources` instead", redact.Quote(urn.Name()))
 	}
-	isComplete, err := s.run.Engine.IsComplete(urn)
+	isComplete, err := s.run.Ledger.IsComplete(urn)
 	switch {
 	case err != nil || !isComplete:
 		return err

@@ -122,6 +122,10 @@ func (f field) check(in input, s shape) error {
 		return nil
 	case in.secret && !f.late && isLeaf:
 		return in.errorf("is secret, and messages would show it: give a plain value, like %s", f.sample())
+	case f.shape.kind == kindLabels && s.kind == kindText && (in.v.IsBool() || in.v.IsNumber()):
+		return in.errorf("is %s, not %s: put it in quotes", describe(in.v), s)
+	case s.kind == kindResources && in.v.IsString():
+		return in.errorf("is a string, not a resource: give the resource itself, which YAML writes like %s", yaml.literal(reference{"job"}))
 	case !s.fits(in.v):
 		return in.errorf("is %s, not %s: write it like %s", describe(in.v), s, f.sample())
 	case s.kind == kindRecord:

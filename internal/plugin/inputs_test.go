@@ -88,6 +88,9 @@ func TestEachWrongInputIsNamedWithARemedy(t *testing.T) {
 		{"Get", service(given{"failIf": []any{given{"resource": aResource}}})},
 		{"Get", service(given{"changesWith": []any{aResource}})},
 		{"Get", service(given{"state": given{"deep": deep}})},
+		{"Get", service(given{"secretOutputs": []any{"data.token"}})},
+		{"Get", service(given{"secretOutputs": []any{"data", "values"}})},
+		{"Get", service(given{"resourceId": nil, "matching": given{"labels": given{"app": true}}})},
 		{"Keep", service(nil)},
 		{"Keep", service(given{"path": "data[password]"})},
 		{"List", given{"apiVersion": "v1", "kind": "Pod"}},
@@ -117,6 +120,12 @@ func TestWhatMayComeLateMayBeUnknownOrSecret(t *testing.T) {
 	}
 	_, err := callOf(t, "Get", service(given{"producedBy": unknown(), "failIf": []any{given{"resource": []any{unknown()}, "expression": "delete"}}}))
 	assert.NoError(t, err)
+}
+
+func TestASecretOutputMayBeSpeltAsAnySDKSpellsIt(t *testing.T) {
+	c, err := callOf(t, "Get", service(given{"secretOutputs": []any{"binary_data", "Spec", "status"}}))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"binary_data", "binaryData", "Spec", "spec", "status"}, c.secretOutputs())
 }
 
 func TestAMapOfLabelsIsASelectorWithTheFlagsOfItsValues(t *testing.T) {

@@ -40,25 +40,7 @@ func whollySecret(v resource.PropertyValue) resource.PropertyValue {
 	if !v.ContainsSecrets() {
 		return v
 	}
-	return resource.MakeSecret(withoutSecrecy(v))
-}
-
-func withoutSecrecy(v resource.PropertyValue) resource.PropertyValue {
-	switch v = value.Bare(v); {
-	case v.IsArray():
-		items := make([]resource.PropertyValue, len(v.ArrayValue()))
-		for i, item := range v.ArrayValue() {
-			items[i] = withoutSecrecy(item)
-		}
-		return resource.NewProperty(items)
-	case v.IsObject():
-		fields := resource.PropertyMap{}
-		for key, field := range v.ObjectValue() {
-			fields[key] = withoutSecrecy(field)
-		}
-		return resource.NewProperty(fields)
-	}
-	return v
+	return resource.MakeSecret(value.Unmarked(v))
 }
 
 // emptyOutputs has each map among the component's outputs. Some SDKs take an absent output for an unknown one in a preview.
@@ -141,8 +123,12 @@ func decodeSecret(data resource.PropertyValue) resource.PropertyValue {
 // valuesOf returns what the call's paths lead to in a read that has been made.
 func (c *call) valuesOf(r *object) (resource.PropertyMap, error) {
 	own, err := shown(r)
-	if err != nil || len(c.paths) == 0 {
-		return resource.PropertyMap{}, err
+	if err != nil {
+		return nil, err
+	}
+	c.warnOfAbsentSecretOutputs(own)
+	if len(c.paths) == 0 {
+		return resource.PropertyMap{}, nil
 	}
 	if c.token == secretType {
 		own["secretValues"] = decodeSecret(own["data"])

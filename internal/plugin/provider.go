@@ -42,7 +42,8 @@ func (c *call) findProvider() (string, error) {
 // providerOfParent returns the provider for pkg of a custom parent, or "".
 //
 // A stock getter inherits the providers of all its ancestors. The engine passes on those of components, but none past a custom resource,
-// and a URN does not name its ancestors. So where one may be hidden behind a custom ancestor, the read is refused.
+// and a URN does not name its ancestors. To the engine, each component of a YAML program is a custom resource too. So where
+// a provider may be hidden, the read is refused.
 func (c *call) providerOfParent(pkg string) (resource.URN, error) {
 	parent := resource.URN(c.request.GetParent())
 	if isStack(parent) {
@@ -63,8 +64,14 @@ func (c *call) providerOfParent(pkg string) (resource.URN, error) {
 			return "", err
 		}
 	}
+	if !mayHide && record.Component && c.session.project.language == yaml {
+		mayHide, err = c.session.explicit.Get(pkg, func() (bool, error) { return c.session.mayHaveExplicitProvider(pkg) })
+		if err != nil {
+			return "", err
+		}
+	}
 	if mayHide {
-		return "", fmt.Errorf("its parent %s may pass on a provider for %s from its own ancestors, which the plugin cannot see\n"+
+		return "", fmt.Errorf("its parent %s may pass on a provider for %s, which the plugin cannot see\n"+
 			"  give the read a `provider`, or another parent", redact.Quote(parent.Name()), pkg)
 	}
 	return "", nil
@@ -83,10 +90,27 @@ func (s *session) mayHideProvider(between []string, pkg string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	providersOf := func(pkg string) []resource.URN { return snapshot.OfType(tokens.Type(providerType(pkg))) }
-	hasExplicit := slices.ContainsFunc(providersOf(pkg), func(provider resource.URN) bool { return !isDefault(provider) })
-	mayBeCustom := func(token string) bool { return sdk.Package(token) != pkg && len(providersOf(sdk.Package(token))) > 0 }
-	return hasExplicit && slices.ContainsFunc(between, mayBeCustom), nil
+	mayBeCustom := func(token string) bool {
+		return sdk.Package(token) != pkg && len(providersIn(snapshot, sdk.Package(token))) > 0
+	}
+	return hasExplicitProvider(snapshot, pkg) && slices.ContainsFunc(between, mayBeCustom), nil
+}
+
+// mayHaveExplicitProvider is for a YAML program. That stands in its project's file, which so shows a provider that the stack does not have yet.
+func (s *session) mayHaveExplicitProvider(pkg string) (bool, error) {
+	if strings.Contains(s.project.text, providerType(pkg)) {
+		return true, nil
+	}
+	snapshot, err := s.stackByNow()
+	return err == nil && hasExplicitProvider(snapshot, pkg), err
+}
+
+func providersIn(snapshot *engine.Snapshot, pkg string) []resource.URN {
+	return snapshot.OfType(tokens.Type(providerType(pkg)))
+}
+
+func hasExplicitProvider(snapshot *engine.Snapshot, pkg string) bool {
+	return slices.ContainsFunc(providersIn(snapshot, pkg), func(provider resource.URN) bool { return !isDefault(provider) })
 }
 
 // defaultProvider returns the default provider for pkg that the stack's own resources use, or "" if the engine knows that itself.

@@ -32,13 +32,13 @@ type Server struct {
 	version string
 	// engine takes the lines that the reads print.
 	engine   *grpc.ClientConn
-	language language
+	project  project
 	sessions sessions
 }
 
 // NewServer returns the provider of an engine. The project in the current folder says how messages spell the names of inputs.
 func NewServer(engineAddress, version string) (_ *Server, err error) {
-	s := &Server{version: version, language: languageOfProject(".")}
+	s := &Server{version: version, project: projectIn(".")}
 	s.engine, err = grpc.NewClient(engineAddress, grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithIdleTimeout(0), grpc.WithUnaryInterceptor(s.rewordLines), rpcutil.GrpcChannelOptions())
 	return s, err
@@ -49,7 +49,7 @@ func (s *Server) rewordLines(ctx context.Context, method string, request, reply 
 	send grpc.UnaryInvoker, opts ...grpc.CallOption,
 ) error {
 	if line, ok := request.(*pulumirpc.LogRequest); ok {
-		line.Message = s.language.reword(line.GetMessage())
+		line.Message = s.project.language.reword(line.GetMessage())
 	}
 	return send(ctx, method, request, reply, conn, opts...)
 }
@@ -96,9 +96,9 @@ func (s *Server) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error)
 func (s *Server) Construct(_ context.Context, request *pulumirpc.ConstructRequest) (*pulumirpc.ConstructResponse, error) {
 	c, err := newCall(request)
 	if err != nil {
-		return nil, errors.New(s.language.reword(err.Error()))
+		return nil, errors.New(s.project.language.reword(err.Error()))
 	}
-	c.session, err = s.sessions.of(request, s.engine, s.language)
+	c.session, err = s.sessions.of(request, s.engine, s.project)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func (s *Server) Construct(_ context.Context, request *pulumirpc.ConstructReques
 	if errors.Is(err, hold.ErrFailedElsewhere) {
 		<-c.session.ctx.Done()
 	}
-	return nil, errors.New(s.language.reword(err.Error()))
+	return nil, errors.New(s.project.language.reword(err.Error()))
 }
 
 // componentOf returns the component that has a type token.

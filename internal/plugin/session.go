@@ -17,11 +17,10 @@ import (
 // session is what the plugin keeps of one preview or up, beside what package run does.
 type session struct {
 	// ctx ends with the run, or on Ctrl-C.
-	ctx context.Context
-	end context.CancelFunc
-	run *run.Run
-	// language is that of the program.
-	language language
+	ctx     context.Context
+	end     context.CancelFunc
+	run     *run.Run
+	project project
 
 	// results has the result of each of our components so far, by its URN. A Get has none, because its URN is its read's.
 	results sync.Map
@@ -30,6 +29,8 @@ type session struct {
 	proofs  memo.Map[resource.URN, proof]
 	// hidden says whether the ancestors of a read's parent may have a provider that the engine does not pass on.
 	hidden memo.Map[ancestry, bool]
+	// explicit says, by package, whether a YAML program may have an explicit provider.
+	explicit memo.Map[string, bool]
 	// storedDefaults has, by package, the default provider that the last up used.
 	storedDefaults memo.Map[string, resource.URN]
 }
@@ -41,7 +42,7 @@ type sessions struct {
 }
 
 // of returns the session that a request belongs to.
-func (all *sessions) of(request *pulumirpc.ConstructRequest, engine *grpc.ClientConn, l language) (*session, error) {
+func (all *sessions) of(request *pulumirpc.ConstructRequest, engine *grpc.ClientConn, p project) (*session, error) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if s, ok := all.byMonitor[request.GetMonitorEndpoint()]; ok {
@@ -49,10 +50,13 @@ func (all *sessions) of(request *pulumirpc.ConstructRequest, engine *grpc.Client
 	}
 
 	// A run is found by a context of the SDK, and only a Construct call makes one that prints through our connection.
-	s := &session{language: l}
+	s := &session{project: p}
 	s.ctx, s.end = context.WithCancel(context.Background())
 	err := withContext(s.ctx, runOf(request), engine, func(ctx *pulumi.Context, _ *pulumi.ResourceOptions) error {
 		s.run = run.Of(ctx)
+		if p.language == yaml {
+			s.run.Ledger.NoteComponentsPassAsCustom()
+		}
 		return s.run.Engine.EnsureBuiltinProvider()
 	})
 	if err != nil {

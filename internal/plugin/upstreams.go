@@ -176,7 +176,7 @@ func (c *call) addProducers() error {
 func (c *call) eachProducer(in input, option func(pulumi.Resource) pulumi.ResourceOption) error {
 	urns := c.resourcesIn(in)
 	if in.isGiven() && urns == nil && !in.unknown && !in.v.ContainsUnknowns() {
-		return in.errorf("holds no resource: check what gave it, or drop the input")
+		return in.errorf("holds no resource: check what gave it, or drop the input; in YAML, give a group itself, and not its `resources`")
 	}
 	for _, urn := range urns {
 		producer, err := c.resourceOrGroup(in, urn)

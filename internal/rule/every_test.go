@@ -204,6 +204,19 @@ func TestEveryStateOfAComponent(t *testing.T) {
 	}
 }
 
+func TestEveryLookOfAComponentThatPassesAsCustom(t *testing.T) {
+	type E = CompletionEvidence
+	for e := range every(flag(func(e *E) *bool { return &e.Preview }), flag(func(e *E) *bool { return &e.InStack }),
+		flag(func(e *E) *bool { return &e.OutputsUnknown }), flag(func(e *E) *bool { return &e.ChildHasNoID }),
+		flag(func(e *E) *bool { return &e.ChildIsDropped })) {
+		got := LooksComplete(e)
+		law(t, e, "what a preview has yet to create is incomplete", e.Preview && !e.InStack, !got)
+		law(t, e, "a preview cannot tell a dropped child from a renamed one", e.Preview && e.ChildIsDropped, !got)
+		law(t, e, "any sign of a missing part counts", e.OutputsUnknown || e.ChildHasNoID, !got)
+		law(t, e, "an up needs no earlier one", !e.Preview && !e.OutputsUnknown && !e.ChildHasNoID, got)
+	}
+}
+
 func TestEveryStateOfAnExistingResource(t *testing.T) {
 	type E = ExistingEvidence
 	for e := range every(oneOf(func(e *E, v Hook) { e.Hook = v }, upTo(Creating)...), flag(func(e *E) *bool { return &e.MayGuessIDs }),

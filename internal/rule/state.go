@@ -67,6 +67,23 @@ func StateOfComponent(e ComponentEvidence) State {
 	return Settled
 }
 
+// CompletionEvidence is what shows that a component is complete, where the engine cannot say. It has nothing of a child that is new.
+type CompletionEvidence struct {
+	Preview, InStack bool
+	// OutputsUnknown is true if any of the component's own outputs is.
+	OutputsUnknown bool
+	// ChildHasNoID is true if one of the children that are known does not exist yet.
+	ChildHasNoID bool
+	// ChildIsDropped is true if it no longer declares one that the stack has, which may be so because that has a new name.
+	ChildIsDropped bool
+}
+
+// LooksComplete reports whether nothing is known to be missing under the component.
+func LooksComplete(e CompletionEvidence) bool {
+	mayGainChildren := e.Preview && (!e.InStack || e.ChildIsDropped)
+	return !mayGainChildren && !e.OutputsUnknown && !e.ChildHasNoID
+}
+
 // EdgeEvidence is what shows that the state has an upstream, so that a read may store an edge to it.
 type EdgeEvidence struct {
 	Preview  bool

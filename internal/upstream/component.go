@@ -35,6 +35,9 @@ func (l *Ledger) NoteChildren(component resource.URN, children []resource.URN) {
 	l.knownChildren.Store(component, children)
 }
 
+// NoteDroppedChild is for such a component that no longer declares a child which the stack has.
+func (l *Ledger) NoteDroppedChild(component resource.URN) { l.haveDroppedChild.Store(component, true) }
+
 // KnownChildren returns those that the outputs of a remote component name. Their states are not judged.
 func (l *Ledger) KnownChildren(component Upstream) (children []Upstream) {
 	found, _ := l.knownChildren.Load(resource.URN(component.URN))
@@ -48,13 +51,42 @@ func (l *Ledger) KnownChildren(component Upstream) (children []Upstream) {
 // component adds what the engine knows to the caller's evidence.
 func (l *Ledger) component(urn resource.URN, e rule.ComponentEvidence) (u Upstream, err error) {
 	e.Preview = l.engine.IsPreview()
-	e.Complete, err = l.engine.IsComplete(urn)
+	e.Complete, err = l.IsComplete(urn)
 	if err == nil && e.Complete && !e.Preview {
 		e.FailedChild, err = l.hasFailedChild(urn)
 	}
 	u = New(urn, rule.StateOfComponent(e))
 	u.Component = true
 	return u, err
+}
+
+// NoteComponentsPassAsCustom is for a program that registers each remote component as a custom resource, as one in YAML does.
+// Such a component never gets an ID, so the engine would call it incomplete for ever.
+func (l *Ledger) NoteComponentsPassAsCustom() { l.componentsPassAsCustom.Store(true) }
+
+// IsComplete reports whether every custom resource under a remote component has an ID.
+func (l *Ledger) IsComplete(component resource.URN) (bool, error) {
+	if !l.componentsPassAsCustom.Load() {
+		return l.engine.IsComplete(component)
+	}
+	record, err := l.engine.Describe(component)
+	if err != nil {
+		return false, err
+	}
+	snapshot, err := l.engine.Snapshot()
+	if err != nil {
+		return false, err
+	}
+	e := rule.CompletionEvidence{Preview: l.engine.IsPreview(), InStack: snapshot.Has(component), OutputsUnknown: record.Outputs.ContainsUnknowns()}
+	_, e.ChildIsDropped = l.haveDroppedChild.Load(component)
+	for _, child := range l.KnownChildren(Upstream{URN: string(component)}) {
+		found, err := l.engine.Describe(resource.URN(child.URN))
+		if err != nil {
+			return false, err
+		}
+		e.ChildHasNoID = e.ChildHasNoID || found.ID == ""
+	}
+	return rule.LooksComplete(e), nil
 }
 
 // childFailures remembers which stored resources this up has failed to update.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
@@ -38,7 +39,11 @@ type Ledger struct {
 	replies sync.Map
 	// knownChildren has, by a remote component's URN, the URNs of the children that its outputs name.
 	knownChildren sync.Map
-	children      childFailures
+	// haveDroppedChild has the URN of each component that NoteDroppedChild was given.
+	haveDroppedChild sync.Map
+	children         childFailures
+	// componentsPassAsCustom is true if the program registers each remote component as a custom resource.
+	componentsPassAsCustom atomic.Bool
 }
 
 // NewLedger returns the ledger of a run.

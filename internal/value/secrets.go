@@ -25,6 +25,25 @@ func reveal(v resource.PropertyValue) (any, bool) {
 	return nil, false
 }
 
+// Unmarked returns a copy of v in which no part is marked secret. Unlike [Reveal], it keeps unknowns and references as they are.
+func Unmarked(v resource.PropertyValue) resource.PropertyValue {
+	switch v = Bare(v); {
+	case v.IsArray():
+		items := make([]resource.PropertyValue, len(v.ArrayValue()))
+		for i, item := range v.ArrayValue() {
+			items[i] = Unmarked(item)
+		}
+		return resource.NewProperty(items)
+	case v.IsObject():
+		fields := resource.PropertyMap{}
+		for key, field := range v.ObjectValue() {
+			fields[key] = Unmarked(field)
+		}
+		return resource.NewProperty(fields)
+	}
+	return v
+}
+
 // eachLeaf calls visit with every value in v that has no parts, and says whether that is secret.
 func eachLeaf(v resource.PropertyValue, secret bool, visit func(leaf resource.PropertyValue, secret bool)) {
 	switch {

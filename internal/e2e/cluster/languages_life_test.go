@@ -29,15 +29,14 @@ type languageRow struct {
 
 var (
 	pluginRecipes = []string{"readme", "file", "certificate", "argo", "pods", "job", "young"}
-	// YAML has no type for a custom resource, and no component to move a recipe into.
-	yamlRecipes = []string{"readme", "file", "argo", "job", "young"}
 
 	languageRows = []languageRow{
 		{"nodejs", life.Setup{Provider: life.Default}, pluginRecipes, true},
 		{"python", life.Setup{Provider: life.Path, Automation: true, Inside: true}, pluginRecipes, false},
-		{"yaml", life.Setup{Provider: life.Default}, yamlRecipes, false},
+		{"yaml", life.Setup{Provider: life.Default}, pluginRecipes, false},
 		{"nodejs", life.Setup{Provider: life.Default}, []string{"ssm"}, false},
 		{"python", life.Setup{Provider: life.Path}, []string{"ssm"}, false},
+		{"yaml", life.Setup{Provider: life.Default}, []string{"ssm"}, false},
 	}
 )
 
@@ -105,6 +104,9 @@ func (w *lifeWorld) languageOf(runtime string) life.Language {
 		parameter := must(json.Marshal(object{"local": object{"path": must(exec.LookPath("terraform-provider-aws"))}}))
 		settings["app:aws"], settings["app:awsPackage"] = "true", base64.StdEncoding.EncodeToString(parameter)
 		settings["app:awsSettings"] = string(must(json.Marshal(aws.Settings())))
+		if runtime == "yaml" {
+			w.declareAWSToYAML()
+		}
 		if !w.setup.Automation {
 			w.Env = append(w.Env, cli.Requires(kubernetesPackage, &pulumirpc.PackageDependency{
 				Kind: "resource", Name: "terraform-provider", Version: "1.0.0",
@@ -150,77 +152,16 @@ func metadataOf(u life.Use, annotations object) object {
 	return object{"namespace": u.Namespace, "labels": object{"team": fmt.Sprint("team", u.Label)}, "annotations": all}
 }
 
-// sealedFile has a SealedSecret, and a member that is replaced with each Life.
+// lifeMember is the member of a group that is replaced with each Life.
+func lifeMember(u life.Use) object {
+	return object{"apiVersion": "v1", "kind": "ConfigMap", "metadata": object{"name": u.Name("life"), "namespace": u.Namespace}, "data": object{"life": fmt.Sprint(u.Life)}}
+}
+
+// sealedFile has a SealedSecret, and a lifeMember.
 func sealedFile(u life.Use) []byte {
 	metadata := metadataOf(u, object{"sealedsecrets.bitnami.com/namespace-wide": "true"})
 	metadata["name"] = u.Upstream()
 	return fmt.Appendf(nil, "%s\n---\n%s\n",
 		must(json.Marshal(object{"apiVersion": sealedSecrets.apiVersion, "kind": sealedSecrets.name, "metadata": metadata, "spec": object{"encryptedData": object{"key": u.Given}}})),
-		must(json.Marshal(object{"apiVersion": "v1", "kind": "ConfigMap", "metadata": object{"name": u.Name("life"), "namespace": u.Namespace}, "data": object{"life": fmt.Sprint(u.Life)}})))
-}
-
-// lifeInYAML returns the project for a script, on the default provider. YAML has no loop, so this writes each recipe out.
-func lifeInYAML(script life.Script, settings map[string]string) object {
-	resources, outputs := object{}, object{}
-	add := func(name, token string, properties, options object) {
-		resources[name] = object{"type": token, "properties": properties, "options": object{}}
-		maps.Copy(resources[name].(object)["options"].(object), options)
-	}
-	const configMap = "kubernetes:core/v1:ConfigMap"
-	var upstreams []string
-	for _, u := range script.Uses {
-		up, live, value := u.Upstream(), u.Name("live"), ""
-		of := func(name, field string) string { return "${" + name + field + "}" }
-		release := func(chart string, more, options object) {
-			properties := object{
-				"chart": settings[chart], "namespace": u.Namespace, "skipAwait": true, "disableOpenapiValidation": true,
-				"timeout": 300 + u.Label, "values": object{"version": version(u), "open": true},
-			}
-			maps.Copy(properties, more)
-			add(up, "kubernetes:helm.sh/v3:Release", properties, options)
-		}
-		switch u.Recipe {
-		case "readme":
-			release("app:ingressChart", nil, nil)
-			add(live, "readafter:Get", object{"type": "kubernetes:core/v1:Service", "resourceId": of(up, ".namespace") + "/" + of(up, ".name") + "-controller", "ready": true}, nil)
-			value = of(live, ".address")
-		case "file":
-			add(up, "kubernetes:yaml/v2:ConfigFile", object{"file": up + ".yaml"}, nil)
-			add(live, "readafter:Get", object{
-				"type": "kubernetes:core/v1:Secret", "resourceId": u.Namespace + "/" + up, "fields": object{"key": "secretValues.key"},
-				"failIf": []object{{"resource": of(up, ""), "expression": "condition=Synced=False"}},
-			}, nil)
-			value = of(live, ".values.key")
-		case "argo":
-			release("app:chart", object{"name": up}, object{"deleteBeforeReplace": true})
-			add(live, "readafter:Keep", object{
-				"type": "kubernetes:core/v1:Secret", "resourceId": of(up, ".namespace") + "/" + firstPassword, "path": "secretValues.password", "wait": "5m",
-			}, nil)
-			value = of(live, ".value")
-		case "job":
-			add(up, "kubernetes:batch/v1:Job", object{"metadata": metadataOf(u, nil), "spec": object{"template": object{
-				"metadata": object{"labels": object{"schema": version(u)}},
-				"spec":     object{"restartPolicy": "Never", "containers": []object{{"name": "main", "image": "migrate"}}},
-			}}}, nil)
-			add(live, "readafter:Keep", object{
-				"type": "kubernetes:core/v1:Pod", "ownedBy": of(up, ""), "producedBy": of(up, ""),
-				"path": "status.containerStatuses[0].state.terminated.message", "until": []string{"jsonpath={.status.phase}=Succeeded"},
-			}, nil)
-			value = of(live, ".value")
-		case "young":
-			add(up, configMap, object{"metadata": metadataOf(u, object{"version": version(u)}), "data": object{"kubeconfig": u.Given}}, nil)
-			add(u.Name("reachable"), "readafter:Reachable", object{"kubeconfig": of(up, ".data.kubeconfig")}, nil)
-			add(u.Name("cluster"), "pulumi:providers:kubernetes", object{"kubeconfig": of(u.Name("reachable"), ".kubeconfig")}, nil)
-			add(live, "readafter:Find", object{"type": configMap, "resourceId": u.Namespace + "/" + u.Name("there"), "fields": object{"value": "data.value"}},
-				object{"providers": []string{of(u.Name("cluster"), "")}})
-			value = of(live, ".values.value")
-		}
-		outputs[u.Name("value")], upstreams = value, append(upstreams, of(up, ""))
-		add(u.Name("user"), configMap, object{"data": object{"value": value}}, nil)
-	}
-	add("bystander", configMap, object{"data": object{"value": fmt.Sprint(script.Bystander)}}, nil)
-	if script.Broken {
-		add("broken", configMap, object{"data": object{"not a valid key": ""}}, object{"dependsOn": upstreams})
-	}
-	return object{"name": "app", "runtime": "yaml", "resources": resources, "outputs": outputs}
+		must(json.Marshal(lifeMember(u))))
 }

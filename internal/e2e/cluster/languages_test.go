@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -34,6 +36,11 @@ var theManualsProgram = map[string]func(*world) cli.Program{
 func (w *world) writeYAML(project string) {
 	need(w.t, "pulumi-language-yaml")
 	writeFile(w.t, filepath.Join(w.Dir, "Pulumi.yaml"), []byte(project))
+}
+
+// writeYAMLResources is writeYAML, given what follows the key "resources".
+func (w *world) writeYAMLResources(rest string) {
+	w.writeYAML("name: app\nruntime: yaml\nresources:" + rest)
 }
 
 func (w *world) inTheManualsYAML() cli.Program {
@@ -150,9 +157,7 @@ func TestNodeShowsNoSecret(t *testing.T) {
 
 func TestYAMLGetsAMapThatHasASecretInIt(t *testing.T) {
 	w := parallel(t).withReadafter("yaml")
-	w.writeYAML(`name: app
-runtime: yaml
-resources:
+	w.writeYAMLResources(`
   settings:
     type: kubernetes:core/v1:ConfigMap
     properties:
@@ -172,9 +177,7 @@ outputs:
 func TestYAMLReadsBehindAComponent(t *testing.T) {
 	w := parallel(t).withReadafter("yaml")
 	declare := func(value string) {
-		w.writeYAML(`name: app
-runtime: yaml
-resources:
+		w.writeYAMLResources(`
   group:
     type: kubernetes:yaml/v2:ConfigGroup
     properties:
@@ -194,6 +197,98 @@ outputs:
 		assert.Equal(t, object{"value": value}, w.clean(nil).Outputs()["data"])
 	}
 	assert.Equal(t, []string{"group"}, w.Edges("live"))
+}
+
+func TestYAMLDefersBehindAGroupWhoseMemberIsRenamed(t *testing.T) {
+	w := parallel(t).withReadafter("yaml")
+	w.put("first", "v")
+	declare := func(member string) {
+		w.writeYAMLResources(`
+  group:
+    type: kubernetes:yaml/v2:ConfigGroup
+    properties:
+      yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: ` + member + `}, data: {value: ` + member + `}}"
+  kept:
+    type: readafter:Keep
+    properties: {type: "kubernetes:core/v1:ConfigMap", resourceId: ` + w.ns + `/first, path: data.value}
+    options: {dependsOn: ["${group}"]}
+  live:
+    type: readafter:Get
+    properties: {type: "kubernetes:core/v1:ConfigMap", resourceId: ` + w.ns + `/` + member + `, fields: {value: data.value}}
+    options: {dependsOn: ["${group}"]}
+outputs:
+  kept: ${kept.value}
+  live: ${live.values.value}
+`)
+	}
+	for _, member := range []string{"one", "two"} {
+		declare(member)
+		assert.Equal(t, object{"kept": cli.Unknown, "live": cli.Unknown}, w.preview(nil).Outputs())
+		assert.Equal(t, object{"kept": "v", "live": member}, w.up(nil).Outputs())
+		w.clean(nil)
+	}
+}
+
+// Assumption: YAML gives an empty map for each of the resources of a group.
+func TestYAMLListsANewMemberOfAGroup(t *testing.T) {
+	onlyWithAllLanguages(t)
+	w := parallel(t).withReadafter("yaml")
+	declare := func(input string, members ...string) {
+		var objects []string
+		for _, name := range members {
+			objects = append(objects, "{apiVersion: v1, kind: ConfigMap, metadata: {name: "+name+", labels: {app: db}}}")
+		}
+		w.writeYAMLResources(`
+  group:
+    type: kubernetes:yaml/v2:ConfigGroup
+    properties: {objs: [` + strings.Join(objects, ", ") + `]}
+  list:
+    type: readafter:List
+    properties: {apiVersion: v1, kind: ConfigMap, matching: {namespace: ` + w.ns + `, labels: {app: db}}, ` + input + `}
+    options: {dependsOn: ["${group}"]}
+outputs:
+  first: ${list.items[0].metadata.name}
+`)
+	}
+	for _, members := range [][]string{{"b"}, {"a", "b"}} {
+		declare(fmt.Sprint("atLeast: ", len(members)), members...)
+		assert.Equal(t, cli.Unknown, w.preview(nil).Outputs()["first"])
+		assert.Equal(t, members[0], w.up(nil).Outputs()["first"])
+		w.clean(nil)
+	}
+	declare(`producedBy: "${group.resources}"`, "a", "b")
+	w.fails(w.tryPreview(nil), "`producedBy` holds no resource", "in YAML, give a group itself")
+}
+
+// Assumption: in YAML, the engine gives a component none of the providers of its parent.
+func TestYAMLRefusesAProviderThatAComponentMayHide(t *testing.T) {
+	w := parallel(t).withReadafter("yaml")
+	other, kubeconfig := w.elsewhere()
+	w.put("who", "the default cluster")
+	other.put("who", "the other cluster")
+	declare := func(provider, ofParent, ofRead string) {
+		w.writeYAMLResources(`
+  ` + provider + `
+  parent:
+    type: readafter:Find
+    properties: {type: "kubernetes:core/v1:ConfigMap", resourceId: ` + w.ns + `/who}
+    options: {` + ofParent + `}
+  live:
+    type: readafter:Get
+    properties: {type: "kubernetes:core/v1:ConfigMap", resourceId: ` + w.ns + `/who}
+    options: {parent: "${parent}", ` + ofRead + `}
+outputs:
+  who: ${live.data.value}
+`)
+	}
+	declare("", "", "")
+	assert.Equal(t, "the default cluster", w.preview(nil).Outputs()["who"])
+
+	provider, throughIt := `other: {type: "pulumi:providers:kubernetes", properties: {kubeconfig: `+kubeconfig+`}}`, `provider: "${other}"`
+	declare(provider, throughIt, "")
+	w.fails(w.tryPreview(nil), `its parent "parent" may pass on a provider for kubernetes`, "give the read a `provider`")
+	declare(provider, throughIt, throughIt)
+	assert.Equal(t, "the other cluster", w.up(nil).Outputs()["who"])
 }
 
 func TestNodeWithAKindThatDoesNotExist(t *testing.T) {
@@ -253,9 +348,9 @@ func TestInstallingThePlugin(t *testing.T) {
 			command(t, golden.Root(), []string{"CGO_ENABLED=" + goEnv(t, "CGO_ENABLED")}, "cmd/"+pluginName+"/dist.sh", dist, "v"+pluginVersion, platform)
 			archive := filepath.Join(dist, fmt.Sprintf("%s-v%s-%s-%s.tar.gz", pluginName, pluginVersion, runtime.GOOS, runtime.GOARCH))
 			command(t, w.Dir, w.Env, "pulumi", "plugin", "install", "resource", "readafter", pluginVersion, "--file", archive)
-			// This is the first step of pulumi package add. The YAML plugin that the tests can build is too old for its last.
-			assert.Contains(t, command(t, w.Dir, w.Env, "pulumi", "package", "get-schema", "readafter@"+pluginVersion), `"version": "`+pluginVersion+`"`)
 			w.inTheManualsYAML()
+			command(t, w.Dir, w.Env, "pulumi", "package", "add", "readafter@"+pluginVersion)
+			assert.FileExists(t, filepath.Join(w.Dir, "sdks", "readafter", "readafter-"+pluginVersion+".yaml"))
 		},
 		"with go install": func(t *testing.T, w *world) {
 			onlyWithAllLanguages(t)
@@ -265,6 +360,7 @@ func TestInstallingThePlugin(t *testing.T) {
 			assert.Equal(t, version, "v"+strings.TrimSpace(command(t, gobin, nil, filepath.Join(gobin, pluginName), "--version")))
 			w.Env = append(w.Env, "PATH="+gobin+string(os.PathListSeparator)+os.Getenv("PATH"))
 			w.inTheManualsYAML()
+			command(t, w.Dir, w.Env, "pulumi", "package", "add", filepath.Join(gobin, pluginName))
 		},
 	} {
 		t.Run(way, func(t *testing.T) {
@@ -294,15 +390,37 @@ func TestTheManualsProgramInPythonPassesItsTypeCheck(t *testing.T) {
 // BenchmarkNode previews 100 reads of ConfigMaps from TypeScript, through the plugin and with the stock getter.
 func BenchmarkNode(b *testing.B) {
 	const count = 100
-	side := func(name string) bench.Side {
+	side := func(b *testing.B, name string, isInline bool) bench.Side {
 		w := newWorld(b).withReadafter("nodejs").putMaps(count)
+		if isInline {
+			w.asInline()
+		}
 		program := w.nodeCase(name)
 		w.up(program)
-		return bench.Of(name, func() {
-			outputs := w.preview(program).Outputs()
+		return bench.Side{Name: name, Go: func() bench.Cost {
+			took, outputs := w.timePreviewInNode(program, isInline)
 			require.Len(b, outputs, count)
 			require.Equal(b, "value0", outputs["map0"])
-		})
+			return bench.Cost{Time: took}
+		}}
 	}
-	bench.Compare(b, side("get"), side("stock"))
+	b.Run("inline", func(b *testing.B) { bench.Compare(b, side(b, "get", true), side(b, "stock", true)) })
+	b.Run("inlineWaits", func(b *testing.B) { bench.Compare(b, side(b, "wait", true), side(b, "stock", true)) })
+	b.Run("cli", func(b *testing.B) { bench.Compare(b, side(b, "get", false), side(b, "stock", false)) })
+}
+
+// timePreviewInNode times the CLI's command, or else the preview method of Node's Automation API.
+func (w *world) timePreviewInNode(program cli.Program, isInline bool) (time.Duration, object) {
+	if !isInline {
+		start := time.Now()
+		preview := w.preview(program)
+		return time.Since(start), preview.Outputs()
+	}
+	var printed struct {
+		Milliseconds int
+		Exports      object
+	}
+	text := command(w.t, w.Dir, w.Env, "node", filepath.Join(nodeDir(w.t), "app", "preview.js"))
+	require.NoError(w.t, json.Unmarshal([]byte(text), &printed), text)
+	return time.Duration(printed.Milliseconds) * time.Millisecond, printed.Exports
 }

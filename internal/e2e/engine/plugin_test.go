@@ -515,3 +515,20 @@ func TestPluginKeepsAnUpstreamsSecretOutOfTheState(t *testing.T) {
 		assert.NotContains(t, string(w.State)+printed(up)+printed(w.clean(p)), secret)
 	}
 }
+
+func TestPluginTakesNoRequestForSecrecyInSilence(t *testing.T) {
+	w := pluginWorld(t)
+	w.cloud.Put(standin.Object{Name: "there", Value: secret})
+	program := func(name string, opts ...pulumi.ResourceOption) body {
+		return func(ctx *pulumi.Context) {
+			ctx.Export("value", viaPlugin(ctx, "Get", "live", str("there"), pulumi.Map{"secretOutputs": pulumi.StringArray{str(name)}}, opts...).value())
+		}
+	}
+	for _, name := range []string{"value", "Value"} {
+		up := w.up(program(name))
+		assert.NotContains(t, printed(up)+string(w.State), secret, name)
+		assert.NotContains(t, up.Log(), "no such output", name)
+	}
+	assert.Contains(t, w.preview(program("valeu")).Log(), "`secretOutputs[0]` is \"valeu\", and the object has no such output")
+	w.bothFail(program("value", pulumi.AdditionalSecretOutputs([]string{"value"})), "the option additionalSecretOutputs", "`secretOutputs`")
+}

@@ -26,8 +26,8 @@ for program; do
 		printf '#!/bin/sh\nexec "%s" "$@"\n' "$dir/python/bin/python" >"$dir/bin/$program"
 		chmod +x "$dir/bin/$program"
 		;;
-	pulumi-language-yaml) # The bridge has compiled nearly all that this needs.
-		go -C "$here/../tools/bridge" build -ldflags '-s -w' -o "$dir/bin/$program" "github.com/pulumi/pulumi-yaml/cmd/$program"
+	pulumi-language-yaml) # The CLI has compiled nearly all that this needs.
+		go -C "$here/.." build -ldflags '-s -w' -o "$dir/bin/$program" "github.com/pulumi/pulumi-yaml/cmd/$program"
 		;;
 	*)
 		echo "install.sh does not know how to get $program" >&2
