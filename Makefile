@@ -79,7 +79,8 @@ bench: tools
 	go test -run '^$$' -bench Pulumix -benchtime 1x ./output
 	go test -run '^$$' -bench 'Expand|Child' -benchtime 101x ./output/ref ./read/kube
 	go test -run '^$$' -bench Refusal -benchtime 3x ./output/ref
-	$(E2E) test -run '^$$' -bench . -benchtime 15x ./engine
+	$(E2E) test -run '^$$' -bench 'Get$$' -benchtime 101x ./engine
+	$(E2E) test -run '^$$' -bench ManyReads -benchtime 15x ./engine
 	$(E2E) test -run '^$$' -timeout 0 -bench 'Node|PreviewOf|UpOf|Ready|Analyzer' -benchtime 5x ./cluster
 	$(E2E) test -run '^$$' -timeout 0 -bench TenTimes -benchtime 3x ./cluster
 	$(E2E) test -run '^$$' -timeout 0 -bench 'LargeStack|Crowd|Memory' -benchtime 1x ./cluster
@@ -95,6 +96,7 @@ fuzz:
 	go test -run '^$$' -fuzz FuzzExpand -fuzztime 1m -fuzzminimizetime 20x ./output/ref
 	go test -run '^$$' -fuzz FuzzExpr -fuzztime 1m -fuzzminimizetime 20x ./internal/k8s/expr
 	go test -run '^$$' -fuzz FuzzOnly -fuzztime 1m -fuzzminimizetime 20x ./internal/absence
+	go test -run '^$$' -fuzz FuzzEncodedStruct -fuzztime 1m -fuzzminimizetime 20x ./internal/engine
 
 lint: linter
 	set -e; for module in $(MODULES); do go -C $$module vet ./...; done

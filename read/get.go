@@ -4,6 +4,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/hold"
+	"github.com/readafter/readafter/internal/rule"
 )
 
 // Getter is the shape of a generated getter, such as corev1.GetService.
@@ -28,5 +29,12 @@ func WithState[R pulumi.CustomResource, S any](get Getter[R, S], state S) Getter
 func Get[R pulumi.CustomResource, S any](ctx *pulumi.Context, get Getter[R, S],
 	name string, id pulumi.Input, opts ...pulumi.ResourceOption,
 ) (R, error) {
-	return hold.Get(ctx, hold.Getter[R, S](get), name, id, opts...)
+	got, call, err := hold.Start(ctx, rule.Get, hold.Getter[R, S](get), name, id, opts)
+	if err != nil {
+		return got, err
+	}
+	go func() {
+		_, _ = call.Finish() // A failure has failed the run, and the outputs of got.
+	}()
+	return got, nil
 }

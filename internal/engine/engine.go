@@ -15,6 +15,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
@@ -50,6 +51,7 @@ type Engine struct {
 	canCheckExistence memo.Value[bool]
 	builtinProvider   memo.Value[struct{}]
 	snapshot          memo.Value[*Snapshot]
+	loadsFirst        atomic.Bool
 	trial             memo.Value[resource.URN]
 	records           memo.Map[resource.URN, Record]
 	complete          memo.Map[resource.URN, bool]
@@ -67,6 +69,9 @@ func (e *Engine) Context() context.Context { return e.ctx }
 
 // IsPreview is false in an up.
 func (e *Engine) IsPreview() bool { return e.run.Preview }
+
+// IsProgram is false inside a provider.
+func (e *Engine) IsProgram() bool { return e.run.IsProgram }
 
 // Address is that of the run's resource monitor.
 func (e *Engine) Address() string { return e.run.Address }

@@ -12,6 +12,7 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 )
 
 // keepAll converts between property maps and the wire without losing a flag or following a reference.
@@ -32,7 +33,7 @@ var errChanged = errors.New("the answer is to another question")
 //
 // The program's invoke transforms apply to our invokes too, and may send them to another provider or change
 // their arguments. So after a failure this adds a last transform that undoes that, and asks again, unless the engine is stopping.
-func (e *Engine) ask(q question) (*structpb.Struct, error) {
+func (e *Engine) ask(q question) (encodedStruct, error) {
 	reply, err := e.send(q, "")
 	if err == nil || errors.Is(err, errUnreachable) {
 		return reply, err
@@ -49,8 +50,8 @@ func (e *Engine) ask(q question) (*structpb.Struct, error) {
 }
 
 // send asks once. Unless mark is "", it goes along as an argument that the engine ignores.
-func (e *Engine) send(q question, mark string) (*structpb.Struct, error) {
-	monitor, err := e.monitor()
+func (e *Engine) send(q question, mark string) (encodedStruct, error) {
+	conn, err := e.connection()
 	if err != nil {
 		return nil, err
 	}
@@ -58,18 +59,31 @@ func (e *Engine) send(q question, mark string) (*structpb.Struct, error) {
 	if mark != "" {
 		args.Fields[mark] = structpb.NewBoolValue(true)
 	}
-	reply, err := monitor.Invoke(e.ctx, &pulumirpc.ResourceInvokeRequest{
+	// The result is the first field of the reply, so this type takes it undecoded.
+	var reply wrapperspb.BytesValue
+	err = conn.Invoke(e.ctx, pulumirpc.ResourceMonitor_Invoke_FullMethodName, &pulumirpc.ResourceInvokeRequest{
 		Tok: q.function, Args: args, AcceptResources: true, AcceptsByteString: true,
-	})
+	}, &reply)
 	switch {
 	case err != nil && q.miss != "" && strings.HasSuffix(err.Error(), q.miss):
 		return nil, nil
 	case err != nil:
 		return nil, cmp.Or(unreachable(err), withoutCode(err))
-	case reply.GetReturn().GetFields()[q.echo].GetStringValue() != q.value:
-		return nil, errChanged
 	}
-	return reply.GetReturn(), nil
+	return reply.GetValue(), q.checkEcho(reply.GetValue())
+}
+
+// checkEcho returns errChanged if a reply is not to q.
+func (q question) checkEcho(reply encodedStruct) error {
+	values, err := reply.values()
+	if err != nil {
+		return err
+	}
+	echo, err := values[q.echo].decode()
+	if err == nil && echo.GetStringValue() != q.value {
+		return errChanged
+	}
+	return err
 }
 
 func (q question) args() *structpb.Struct {

@@ -50,7 +50,8 @@ type Provider struct {
 func (p Provider) IsDefault() bool { return p.Key.URN == "" }
 
 func isDefault(provider resource.URN) bool {
-	return provider.Name() == "default" || strings.HasPrefix(provider.Name(), "default_")
+	name := provider.Name()
+	return name == "default" || strings.HasPrefix(name, "default_")
 }
 
 // Serves reports whether p is the provider of a record.

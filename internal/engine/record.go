@@ -6,6 +6,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
 )
 
 // Record is what this run has made of a resource so far.
@@ -32,13 +34,17 @@ func (e *Engine) DescribeNow(urn resource.URN) (Record, error) {
 	reply, err := e.ask(question{
 		function: "pulumi:pulumi:getResource", argument: "urn", value: string(urn), echo: "urn", miss: "unknown resource " + string(urn),
 	})
+	var decoded structpb.Struct
+	if err == nil {
+		err = proto.Unmarshal(reply, &decoded)
+	}
 	if err != nil {
 		return Record{}, fmt.Errorf("cannot ask the engine about %s: %w", urn, err)
 	}
 	if reply == nil {
 		return Record{}, nil
 	}
-	fields := reply.GetFields()
+	fields := decoded.GetFields()
 	record := Record{Found: true, ID: fields["id"].GetStringValue()}
 	if record.ID == UnknownID {
 		record.ID = ""
@@ -67,12 +73,6 @@ func (e *Engine) IsComplete(component resource.URN) (bool, error) {
 		record, err := e.Describe(component)
 		return !record.Outputs.ContainsUnknowns(), err
 	})
-}
-
-// JudgeComplete has IsComplete go by judge for a component of which the engine's answer would be wrong. Call it before IsComplete.
-func (e *Engine) JudgeComplete(component resource.URN, judge func() (bool, error)) error {
-	_, err := e.complete.Get(component, judge)
-	return err
 }
 
 // EnsureBuiltinProvider adds the built-in provider to this run. A caller that asks questions

@@ -9,7 +9,6 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
-	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/readafter/readafter/internal/memo"
 )
@@ -19,7 +18,8 @@ import (
 // It has everything that the last up left. In an up, some backends also show what that up has written so far
 // and others do not, so nothing may depend on either. It has no parents, dependencies or IDs.
 type Snapshot struct {
-	encoded map[resource.URN]*structpb.Struct
+	// encoded has each resource's type and outputs, by URN.
+	encoded map[string]encodedValue
 	byType  map[tokens.Type][]resource.URN
 	urns    []resource.URN
 	decoded memo.Map[resource.URN, resource.PropertyMap]
@@ -30,6 +30,19 @@ var snapshotPauses = []time.Duration{200 * time.Millisecond, 2 * time.Second}
 
 // Snapshot loads the stack, once a run. A backend that keeps failing is an error, and never an empty stack.
 func (e *Engine) Snapshot() (*Snapshot, error) { return e.snapshot.Get(e.load) }
+
+// LoadFirst has an up load the stack before it writes anything, so that the snapshot has just what the last up left. Call it before any resource.
+func (e *Engine) LoadFirst() error {
+	e.loadsFirst.Store(true)
+	if e.IsPreview() {
+		return e.EnsureBuiltinProvider()
+	}
+	_, _ = e.Snapshot() // A failure is remembered, and fails the first read that needs the stack.
+	return nil
+}
+
+// LoadsFirst reports whether LoadFirst has been called.
+func (e *Engine) LoadsFirst() bool { return e.loadsFirst.Load() }
 
 // IsSavedByNow loads the stack again, and reports whether it holds urn. A backend need not show what this
 // up has written, so "no" proves nothing. This is the last resort for a new component that gives no other sign of itself.
@@ -75,25 +88,31 @@ func (e *Engine) load() (*Snapshot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot load the stack %s from its backend: %w\n  check the backend and your access to it, and run again", q.value, err)
 	}
-	return newSnapshot(reply.GetFields()["outputs"].GetStructValue()), nil
+	return newSnapshot(reply)
 }
 
-func newSnapshot(resources *structpb.Struct) *Snapshot {
-	s := &Snapshot{encoded: map[resource.URN]*structpb.Struct{}, byType: map[tokens.Type][]resource.URN{}}
-	for urn, stored := range resources.GetFields() {
+func newSnapshot(reply encodedStruct) (*Snapshot, error) {
+	s := &Snapshot{byType: map[tokens.Type][]resource.URN{}}
+	fields, err := reply.values()
+	if err == nil {
+		s.encoded, err = fields["outputs"].values()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot decode the stack: %w", err)
+	}
+	for urn := range s.encoded {
 		s.urns = append(s.urns, resource.URN(urn))
-		s.encoded[resource.URN(urn)] = stored.GetStructValue().GetFields()["outputs"].GetStructValue()
 	}
 	slices.Sort(s.urns)
 	for _, urn := range s.urns {
 		s.byType[urn.Type()] = append(s.byType[urn.Type()], urn)
 	}
-	return s
+	return s, nil
 }
 
 // Has reports whether the stack holds urn.
 func (s *Snapshot) Has(urn resource.URN) bool {
-	_, ok := s.encoded[urn]
+	_, ok := s.encoded[string(urn)]
 	return ok
 }
 
@@ -106,7 +125,11 @@ func (s *Snapshot) OfType(token tokens.Type) []resource.URN { return s.byType[to
 // Outputs returns the stored outputs of urn, which are empty if the stack does not hold it. The caller must not change them.
 func (s *Snapshot) Outputs(urn resource.URN) (resource.PropertyMap, error) {
 	return s.decoded.Get(urn, func() (resource.PropertyMap, error) {
-		outputs, err := properties(s.encoded[urn])
+		var outputs resource.PropertyMap
+		stored, err := s.encoded[string(urn)].decode()
+		if err == nil {
+			outputs, err = properties(stored.GetStructValue().GetFields()["outputs"].GetStructValue())
+		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot decode the stored outputs of %s: %w", urn, err)
 		}

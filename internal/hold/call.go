@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/engine"
@@ -101,14 +102,14 @@ func (c *call) target(id string, provider engine.Provider) option.Target {
 }
 
 // newRequest returns the part of a request that is the same for every kind of call. The caller adds the source.
-// row is where the CLI shows the status of a wait, or nil.
-func (c *call) newRequest(s settled, target option.Target, stack reader.Stack, row pulumi.Resource) reader.Request {
+// row is where the CLI shows the status of a wait, or "".
+func (c *call) newRequest(s settled, target option.Target, stack reader.Stack, row resource.URN) reader.Request {
 	request := reader.Request{
 		Label: c.label(target.ID), Facts: s.facts, Secrets: s.inputs.secrets, Stack: stack,
 		Waiting: reader.Waiting{
 			Limit: c.limit, Every: c.settings.Every, RetryIf: c.settings.RetryIf,
 			IsMetered: c.world.dialect(c.objectType).IsMetered(), Crowd: &c.program.run.Crowd, Begin: c.program.beginWait,
-			Show: func(text string) { _ = c.ctx.Log.Info(text, &pulumi.LogArgs{Resource: row, Ephemeral: true}) },
+			Show: func(text string) { c.showStatus(text, row) },
 		},
 		Explain: func(ctx context.Context, look reader.Look) (lines []string) {
 			for _, check := range []*option.Check{c.settings.Ready, c.settings.Producers} {

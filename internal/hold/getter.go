@@ -28,7 +28,7 @@ var errNoRead = errors.New("the getter did not pass its options to ctx.ReadResou
 // heldGetter is a read that a getter has started, and that the SDK holds back until its ID is settled.
 type heldGetter struct {
 	call *call
-	// get calls the user's getter.
+	// get calls the user's getter once more.
 	get func(*pulumi.Context, pulumi.IDInput, ...pulumi.ResourceOption) (pulumi.CustomResource, error)
 
 	// resource, token and state are what the getter gave the SDK. resource is nil if it started no read.
@@ -43,7 +43,9 @@ type heldGetter struct {
 	// transformed waits for what the program's transformations add to the read.
 	transformed func(context.Context) (sdk.Rehearsal, error)
 
-	// These settle what the SDK waits for.
+	// id and edges are what the SDK waits for, and the functions settle them.
+	id              pulumi.IDOutput
+	edges           pulumi.ResourceArrayOutput
 	setID, setEdges func(sdk.Value, error)
 	setHints        func(pulumi.Map)
 	// urn is the one that the read will have. It is set once the parent is known.
@@ -59,38 +61,26 @@ type heldGetter struct {
 	read *upstream.Read
 }
 
-// holdGetter calls the getter with an ID and edges that are still pending. Even with an error, the result must be sent or dropped.
-func holdGetter[R pulumi.CustomResource, S any](c *call, get Getter[R, S]) (R, *heldGetter, error) {
+// holdGetter makes the ID and the edges that the getter is to be called with, both still pending. The result must be sent or dropped.
+func holdGetter[R pulumi.CustomResource, S any](c *call, get Getter[R, S]) *heldGetter {
 	h := &heldGetter{call: c, setHints: func(pulumi.Map) {}, publish: func(sdk.PublishedOutputs, error) {}}
-	var (
-		id    pulumi.IDOutput
-		edges pulumi.ResourceArrayOutput
-	)
-	id, h.setID = sdk.Pending[pulumi.IDOutput](c.ctx)
-	edges, h.setEdges = sdk.Pending[pulumi.ResourceArrayOutput](c.ctx)
-	if get == nil {
-		return *new(R), h, ErrNilFunc
-	}
+	h.id.OutputState, h.setID = sdk.Held[pulumi.ID]()
+	h.edges.OutputState, h.setEdges = sdk.Held[[]pulumi.Resource]()
 	h.get = func(ctx *pulumi.Context, id pulumi.IDInput, opts ...pulumi.ResourceOption) (got pulumi.CustomResource, err error) {
-		// The SDK and the engine pay for each frame of this stack, so the getter is not called through redact.Call.
 		defer redact.Recover(len(c.outer.secrets) > 0, &err)
 		return get(ctx, c.name, id, *new(S), opts...)
 	}
+	return h
+}
 
+// options returns those of the getter's first call.
+func (h *heldGetter) options() []pulumi.ResourceOption {
 	// Only a transformation learns the type that is read, and one option depends on that.
 	byType, setByType := sdk.LateOption()
 	observer := sdk.Transformation(func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
 		return h.observe(args, setByType)
 	})
-	got, err := h.get(c.ctx, id, slices.Concat([]pulumi.ResourceOption{observer, byType}, c.opts.Stock, []pulumi.ResourceOption{pulumi.DependsOnInputs(edges)})...)
-	typed, _ := got.(R)
-	if err != nil {
-		return typed, h, fmt.Errorf("%w\n  if the getter needs state, as GetCustomResource does, wrap it in read.WithState", err)
-	}
-	if h.resource == nil || sdk.IsNil(got) {
-		return typed, h, errNoRead
-	}
-	return typed, h, h.takeOver()
+	return slices.Concat([]pulumi.ResourceOption{observer, byType}, h.call.opts.Stock, []pulumi.ResourceOption{pulumi.DependsOnInputs(h.edges)})
 }
 
 // observe is our transformation. It notes what the getter sends, and adds what the provider's dialect asks for.
@@ -117,8 +107,16 @@ func (h *heldGetter) observe(args *pulumi.ResourceTransformationArgs, addOption 
 	return &pulumi.ResourceTransformationResult{Props: props, Opts: args.Opts}
 }
 
-// takeOver swaps the outputs of the getter's resource for ours, before the program gets to hold it.
-func (h *heldGetter) takeOver() (err error) {
+// takeOver is given what the getter returned. It swaps the outputs of that resource for ours, before the program gets to hold it.
+func (h *heldGetter) takeOver(got pulumi.CustomResource, err error) error {
+	switch {
+	case errors.Is(err, ErrNilFunc):
+		return err
+	case err != nil:
+		return fmt.Errorf("%w\n  if the getter needs state, as GetCustomResource does, wrap it in read.WithState", err)
+	case h.resource == nil || sdk.IsNil(got):
+		return errNoRead
+	}
 	h.plugin, err = sdk.PluginOf(h.resource)
 	if err != nil {
 		return err
@@ -150,7 +148,7 @@ func (h *heldGetter) rehearse() error {
 	setID := func(sdk.Value, error) {}
 	result := sdk.Rehearse(h.call.ctx, func(scratch *pulumi.Context) (pulumi.Output, error) {
 		var id pulumi.IDOutput
-		id, setID = sdk.Pending[pulumi.IDOutput](scratch)
+		id.OutputState, setID = sdk.Held[pulumi.ID]()
 		rehearsed, err := h.get(scratch, id, pulumi.Parent(sdk.AsRehearsalParent(h.resource)))
 		if err != nil {
 			return nil, err
@@ -189,10 +187,11 @@ func (h *heldGetter) Send(m source.Message) (source.Answer, error) {
 	}
 
 	ctx := h.call.ctx
-	outputs, refusal := sdk.RawOutputs(ctx.Context(), sent)
+	// The SDK ends its request when the context ends.
+	outputs, refusal := sdk.RawOutputs(context.WithoutCancel(ctx.Context()), sent)
 	h.sent, h.answer = sent, outputs
 	// Under --continue-on-error a failed read has no error, but its outputs are unknown.
-	failed := refusal != nil || len(sdk.Own(outputs)) == 0 && !ctx.DryRun() && sdk.AnyUnknown(ctx.Context(), originals)
+	failed := refusal != nil || !ctx.DryRun() && len(sdk.Own(outputs)) == 0 && sdk.AnyUnknown(ctx.Context(), originals)
 	return source.Answer{Outputs: outputs, Failed: failed, Refusal: refusal, TypeHasOutputs: len(originals) > 0}, nil
 }
 

@@ -30,7 +30,7 @@ func same(_ *pulumi.Context, s string) (pulumi.StringOutput, error) {
 func TestANilOrZeroContextIsAnError(t *testing.T) {
 	for _, ctx := range []*pulumi.Context{nil, {}} {
 		id, body := pulumi.String("id"), func(*pulumi.Context) error { return nil }
-		_, get := Get(ctx, getter, "r", id)
+		_, _, get := Start(ctx, rule.Get, getter, "r", id, nil)
 		_, track := TrackUpdates(ctx)
 		for _, err := range []error{
 			get, track, Program(ctx, body), Tracked(ctx, body),

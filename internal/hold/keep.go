@@ -31,12 +31,12 @@ func Keep[R pulumi.CustomResource, S any, O pulumi.Output](ctx *pulumi.Context, 
 	if pick == nil {
 		get = nil
 	}
-	got, o, err := startObject(ctx, rule.Keep, get, name, id, opts)
+	got, o, err := Start(ctx, rule.Keep, get, name, id, opts)
 	if err != nil {
 		return sdk.Rejected[O](err)
 	}
 	return inBackground[O](o.call, func() (sdk.Value, error) {
-		result, err := o.finish()
+		result, err := o.Finish()
 		if err != nil {
 			return sdk.Value{}, err
 		}
@@ -56,7 +56,7 @@ func Keep[R pulumi.CustomResource, S any, O pulumi.Output](ctx *pulumi.Context, 
 }
 
 // keep returns the value that a result gives, once the stack has it.
-func keep[O pulumi.Output](o *objectCall, result reader.Result, pick func() O) (v sdk.Value, err error) {
+func keep[O pulumi.Output](o *ObjectCall, result reader.Result, pick func() O) (v sdk.Value, err error) {
 	var picked kept.Value
 	if result.Verdict.Action == rule.Read {
 		v, err = sdk.Await(o.ctx.Context(), pick())
@@ -78,7 +78,7 @@ func keep[O pulumi.Output](o *objectCall, result reader.Result, pick func() O) (
 }
 
 // keepers waits for the values in read.Keepers, adds them to in, and returns their digest. That is "" if there are none, or one is unknown.
-func (o *objectCall) keepers(in *inputs) (string, error) {
+func (o *ObjectCall) keepers(in *inputs) (string, error) {
 	if len(o.settings.Keepers) == 0 {
 		return "", nil
 	}
@@ -98,7 +98,7 @@ func (o *objectCall) keepers(in *inputs) (string, error) {
 }
 
 // newKeeper waits for the Keep's aliases. It returns nil where there is no stack to keep a value in.
-func (o *objectCall) newKeeper(s settled, at dialect.Address, query fmt.Stringer, keepers string) (keeper, error) {
+func (o *ObjectCall) newKeeper(s settled, at dialect.Address, query fmt.Stringer, keepers string) (keeper, error) {
 	request := kept.Request{
 		At: at, Query: query, Pick: o.settings.Pick, Keepers: keepers,
 		Parent: s.parent, Protect: o.opts.All.Protect, InCallback: o.outer.position != nil,

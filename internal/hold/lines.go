@@ -3,12 +3,14 @@ package hold
 import (
 	"fmt"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/reader"
 	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/run"
+	"github.com/readafter/readafter/internal/sdk"
 )
 
 // advise says what follows from a deferral, unless the run has said so already. Call it before the
@@ -20,9 +22,18 @@ func (c *call) advise(result reader.Result) {
 	c.program.run.Deferrals.Advise(rule.Advice(result.Facts), func(line string) { c.world.info(line, nil) })
 }
 
+// showStatus replaces the status of a wait, beside row unless that is "". A read cannot be given as its own row, because a log call waits for its URN.
+func (c *call) showStatus(text string, row resource.URN) {
+	args := &pulumi.LogArgs{Ephemeral: true}
+	if row != "" {
+		args.Resource = sdk.ByURN(row)
+	}
+	_ = c.ctx.Log.Info(text, args) // If the engine has gone, the run's next request reports that.
+}
+
 // announce prints the one line of a read that does not happen, or is partly unknown, beside row if that is not nil.
 func (c *call) announce(result reader.Result, row pulumi.Resource) {
-	label, verdict := result.Label.String(), result.Verdict
+	label, verdict := result.Label, result.Verdict
 	switch {
 	case verdict.Action == rule.Defer:
 		c.world.deferred(c.name)

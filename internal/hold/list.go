@@ -48,7 +48,7 @@ func (c *call) listRequest(selector identifier) (reader.Request, error) {
 	target, subject := c.target("", s.provider), c.subject(s)
 	target.Query, subject.IsList = id.query, true
 	list := &source.List{Own: source.OwnCheck{Check: cmp.Or(c.settings.Ready, &id.exists), Target: target}}
-	request := c.newRequest(s, target, c.world.stack(subject), nil)
+	request := c.newRequest(s, target, c.world.stack(subject), "")
 	request.Source, request.Awaits = list, list.Own.Check.What
 	if script != nil {
 		request.Source = source.ScriptedList{List: list, Script: script, Name: c.name}

@@ -82,7 +82,7 @@ func (c *call) functionRequest(s settled, resultType reflect.Type, try source.Ca
 		try = source.ScriptedCall(script, resultType, try)
 	}
 	function := &source.Function{Call: try, When: c.settings.OnResult, InputIsSecret: s.inputs.flags.Secret}
-	request := c.newRequest(s, c.target("", s.provider), c.world.stack(c.subject(s)), nil)
+	request := c.newRequest(s, c.target("", s.provider), c.world.stack(c.subject(s)), "")
 	request.Source, request.Awaits = function, "the lookup to succeed"
 	// The check of the source gives the value, so it must come after the user's conditions.
 	request.Before, request.After = slices.Concat(request.Before, request.After), nil

@@ -12,36 +12,23 @@ import (
 	"github.com/readafter/readafter/internal/engine"
 	"github.com/readafter/readafter/internal/option"
 	"github.com/readafter/readafter/internal/reader"
+	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/rule"
 	"github.com/readafter/readafter/internal/sdk"
 	"github.com/readafter/readafter/internal/source"
 	"github.com/readafter/readafter/output"
 )
 
-// Get is read.Get.
-func Get[R pulumi.CustomResource, S any](ctx *pulumi.Context, get Getter[R, S],
-	name string, id pulumi.Input, opts ...pulumi.ResourceOption,
-) (R, error) {
-	got, o, err := startObject(ctx, rule.Get, get, name, id, opts)
-	if err != nil {
-		return got, err
-	}
-	go func() {
-		_, _ = o.finish() // A failure has failed the run, and the outputs of got.
-	}()
-	return got, nil
-}
-
 // Find is read.Find.
 func Find[R pulumi.CustomResource, S any](ctx *pulumi.Context, get Getter[R, S],
 	name string, id pulumi.Input, opts ...pulumi.ResourceOption,
 ) output.Output[R] {
-	got, o, err := startObject(ctx, rule.Find, get, name, id, opts)
+	got, o, err := Start(ctx, rule.Find, get, name, id, opts)
 	if err != nil {
 		return output.Failed[R](err)
 	}
 	return inBackground[output.Output[R]](o.call, func() (sdk.Value, error) {
-		result, err := o.finish()
+		result, err := o.Finish()
 		if err != nil || result.Verdict.Action != rule.UseFallback {
 			return sdk.Value{V: got, Known: result.Verdict.Action == rule.Read, Deps: o.usersDependOn(result)}, err
 		}
@@ -56,18 +43,18 @@ func Find[R pulumi.CustomResource, S any](ctx *pulumi.Context, get Getter[R, S],
 func Gone[R pulumi.CustomResource, S any](ctx *pulumi.Context, get Getter[R, S],
 	name string, id pulumi.Input, opts ...pulumi.ResourceOption,
 ) output.Output[bool] {
-	_, o, err := startObject(ctx, rule.Gone, get, name, id, opts)
+	_, o, err := Start(ctx, rule.Gone, get, name, id, opts)
 	if err != nil {
 		return output.Failed[bool](err)
 	}
 	return inBackground[output.Output[bool]](o.call, func() (sdk.Value, error) {
-		result, err := o.finish()
+		result, err := o.Finish()
 		return sdk.Value{V: true, Known: result.Verdict.Action == rule.Read, Deps: edgesOf(result)}, err
 	})
 }
 
-// objectCall is a call that has a getter: a Get, a Find, a Keep or a Gone.
-type objectCall struct {
+// ObjectCall is a call that has a getter: a Get, a Find, a Keep or a Gone.
+type ObjectCall struct {
 	*call
 	getter *heldGetter
 	id     identifier
@@ -77,29 +64,40 @@ type objectCall struct {
 	done func()
 }
 
-// startObject does the part of a read that belongs on the caller's goroutine: it calls the getter, and so the program's
-// transformations. The caller must then call finish. After an error the run has failed, and there is nothing to finish.
-func startObject[R pulumi.CustomResource, S any](ctx *pulumi.Context, kind rule.Kind, get Getter[R, S],
+// Start does the part of a read that belongs on the caller's goroutine: it calls the getter, and so the program's
+// transformations. The caller must then call Finish. After an error the run has failed, and there is nothing to finish.
+func Start[R pulumi.CustomResource, S any](ctx *pulumi.Context, kind rule.Kind, get Getter[R, S],
 	name string, id pulumi.Input, opts []pulumi.ResourceOption,
-) (R, *objectCall, error) {
+) (got R, o *ObjectCall, err error) {
 	if err := checkContext(ctx, name); err != nil {
-		return *new(R), nil, err
+		return got, nil, err
 	}
 	c, badOption := newCall(ctx, kind, name, opts)
-	o := &objectCall{call: c, done: c.program.begin()}
 	identifier, badID := newIdentifier(id)
-	got, getter, badGetter := holdGetter(c, get)
-	o.id, o.getter = identifier, getter
-	badSetting := c.applyOptions(getter.token, getter.objectType)
+	o = &ObjectCall{call: c, getter: holdGetter(c, get), id: identifier, done: c.program.begin()}
 
-	if err := cmp.Or(badGetter, badOption, badID, badSetting); err != nil {
-		return got, nil, o.publishFailure(c.label(""), err)
+	// The state stores each frame of the getter's stack with the read. So the getter is called from here, and what follows it is deferred.
+	defer func() { err = o.takeOver(got, err, cmp.Or(badOption, badID)) }()
+	if get == nil {
+		return got, o, ErrNilFunc
 	}
-	return got, o, nil
+	defer redact.Recover(len(c.outer.secrets) > 0, &err)
+	got, err = get(ctx, name, o.getter.id, *new(S), o.getter.options()...)
+	return got, o, err
 }
 
-// finish does the rest of a read, and blocks until its outputs are published. Any error that it returns has failed the run already.
-func (o *objectCall) finish() (reader.Result, error) {
+// takeOver is given what the getter returned, and any error in the call's other arguments. It fails the run if the read cannot go on.
+func (o *ObjectCall) takeOver(got pulumi.CustomResource, ofGetter, ofArguments error) error {
+	badGetter := o.getter.takeOver(got, ofGetter)
+	badSetting := o.applyOptions(o.getter.token, o.getter.objectType)
+	if err := cmp.Or(badGetter, ofArguments, badSetting); err != nil {
+		return o.publishFailure(o.label(""), err)
+	}
+	return nil
+}
+
+// Finish does the rest of a read, and blocks until its outputs are published. Any error that it returns has failed the run already.
+func (o *ObjectCall) Finish() (reader.Result, error) {
 	request, err := o.request()
 	if err != nil {
 		return reader.Result{}, o.publishFailure(request.Label, err)
@@ -114,7 +112,7 @@ func (o *objectCall) finish() (reader.Result, error) {
 }
 
 // request waits for the ID, the state, the upstreams and the provider. With an error, the request has only its label.
-func (o *objectCall) request() (reader.Request, error) {
+func (o *ObjectCall) request() (reader.Request, error) {
 	failed := reader.Request{Label: o.label("")}
 	script := o.world.script(o.name)
 	facts, err := o.admit(script != nil)
@@ -159,8 +157,7 @@ func (o *objectCall) request() (reader.Request, error) {
 
 	target := o.target(at.Shown, s.provider)
 	target.Query = id.query
-	// The read itself cannot be the row of its status, because a log call waits for its URN.
-	request := o.newRequest(s, target, o.world.stack(o.subject(s)), sdk.ByURN(o.getter.urn))
+	request := o.newRequest(s, target, o.world.stack(o.subject(s)), o.getter.urn)
 	own := source.OwnCheck{Check: o.ownCheck(id), Target: target}
 	provider := o.world.provider(o, s, at, slices.Concat(o.opts.All.AdditionalSecretOutputs, added.Secret))
 	o.chooseSource(&request, provider, own, script)
@@ -172,7 +169,7 @@ func (o *objectCall) request() (reader.Request, error) {
 }
 
 // admit returns the facts that need no waiting, or an error if they show that the call cannot be served.
-func (o *objectCall) admit(hasScript bool) (rule.Facts, error) {
+func (o *ObjectCall) admit(hasScript bool) (rule.Facts, error) {
 	f := o.facts()
 	f.HasScript = hasScript
 	f.HasOwnCheck = o.settings.Ready != nil || o.id.selector != nil
@@ -195,7 +192,7 @@ func (o *objectCall) admit(hasScript bool) (rule.Facts, error) {
 }
 
 // consultStack notes in f whether the stack holds a Find. A Get looks there only if it must, so here it makes sure that it may.
-func (o *objectCall) consultStack(f *rule.Facts) (err error) {
+func (o *ObjectCall) consultStack(f *rule.Facts) (err error) {
 	// To ask adds the built-in provider to the run, and a saved plan has none if its preview skipped the ApplyT.
 	f.MayAskStack = !o.position.InApply || len(f.Upstreams) > 0
 	switch {
@@ -208,7 +205,7 @@ func (o *objectCall) consultStack(f *rule.Facts) (err error) {
 }
 
 // use says where the SDK sends the getter's read.
-func (o *objectCall) use() engine.Use {
+func (o *ObjectCall) use() engine.Use {
 	use := engine.Use{Token: o.token, Plugin: o.getter.plugin, Holder: o.getter.resource}
 	use.PackageRef = o.world.packageRef(o.token, o.getter.versions)
 	return use
@@ -216,7 +213,7 @@ func (o *objectCall) use() engine.Use {
 
 // addedUpstreams returns the dependencies that the program's transformations have given the read. The
 // SDK adds them to a read that is sent. A Get has no result without one, so it need not follow them itself.
-func (o *objectCall) addedUpstreams(added sdk.Rehearsal) (more []pulumi.Resource) {
+func (o *ObjectCall) addedUpstreams(added sdk.Rehearsal) (more []pulumi.Resource) {
 	if o.kind == rule.Get {
 		return nil
 	}
@@ -227,7 +224,7 @@ func (o *objectCall) addedUpstreams(added sdk.Rehearsal) (more []pulumi.Resource
 }
 
 // address says how to ask the provider for the object with the given ID, which may be "". It notes in s if no object can have that ID.
-func (o *objectCall) address(s *settled, id string) (at dialect.Address, err error) {
+func (o *ObjectCall) address(s *settled, id string) (at dialect.Address, err error) {
 	at.Subject = dialect.Subject{Token: o.token, Type: o.objectType, ID: id, URN: o.getter.urn, Provider: s.provider}
 	at.Shown = id
 	if s.inputs.flags.Known {
@@ -245,7 +242,7 @@ func (o *objectCall) address(s *settled, id string) (at dialect.Address, err err
 }
 
 // ownCheck returns that of the options or the selector, or nil.
-func (o *objectCall) ownCheck(id settledID) *option.Check {
+func (o *ObjectCall) ownCheck(id settledID) *option.Check {
 	if o.settings.Ready == nil && o.id.selector != nil {
 		return &id.exists
 	}
@@ -253,7 +250,7 @@ func (o *objectCall) ownCheck(id settledID) *option.Check {
 }
 
 // chooseSource gives the request its source. provider is nil under mocks, and script is nil unless readtest has one for the read.
-func (o *objectCall) chooseSource(request *reader.Request, provider *source.Provider, own source.OwnCheck, script source.Script) {
+func (o *ObjectCall) chooseSource(request *reader.Request, provider *source.Provider, own source.OwnCheck, script source.Script) {
 	mocked := source.Mocked{Getter: o.getter, Name: o.name}
 	isGone := o.kind == rule.Gone
 	request.Awaits = "it to exist"

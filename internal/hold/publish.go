@@ -14,7 +14,7 @@ import (
 )
 
 // publish settles the outputs of the getter's resource, lets the reads that follow this one go on, and prints the read's line.
-func (o *objectCall) publish(result reader.Result) {
+func (o *ObjectCall) publish(result reader.Result) {
 	defer o.done()
 	h := o.getter
 	h.drop(nil)
@@ -45,7 +45,7 @@ func (o *objectCall) publish(result reader.Result) {
 }
 
 // publishFailure fails the run with err, and with it the outputs of the getter's resource. It returns the run's error.
-func (o *objectCall) publishFailure(label reader.Label, err error) error {
+func (o *ObjectCall) publishFailure(label reader.Label, err error) error {
 	defer o.done()
 	// If the waits have ended, err is only the echo of a failure elsewhere.
 	if o.store != nil && o.program.waits.Err() == nil {
@@ -61,7 +61,7 @@ func (o *objectCall) publishFailure(label reader.Label, err error) error {
 }
 
 // usersDependOn returns the dependencies of the read's outputs.
-func (o *objectCall) usersDependOn(result reader.Result) []pulumi.Resource {
+func (o *ObjectCall) usersDependOn(result reader.Result) []pulumi.Resource {
 	if o.getter.sent == nil || rule.UsersFollowUpstreams(result.Facts) {
 		return edgesOf(result)
 	}
@@ -105,11 +105,17 @@ func withRemainder(shown resource.PropertyMap) resource.PropertyMap {
 // edited returns a decoder for each output in which the program is to see other data than the engine gave. The rest keep the SDK's own Go values.
 func edited(answer, shown resource.PropertyMap) map[resource.PropertyKey]func(reflect.Type) (any, error) {
 	decoders := map[resource.PropertyKey]func(reflect.Type) (any, error){}
-	for _, outputs := range []resource.PropertyMap{answer, shown} {
-		for key := range outputs {
-			if !value.SameData(answer[key], shown[key]) {
-				decoders[key] = func(t reflect.Type) (any, error) { return value.DecodeAs(shown[key], t) }
-			}
+	edit := func(key resource.PropertyKey) {
+		decoders[key] = func(t reflect.Type) (any, error) { return value.DecodeAs(shown[key], t) }
+	}
+	for key, v := range shown {
+		if !value.SameData(answer[key], v) {
+			edit(key)
+		}
+	}
+	for key, v := range answer {
+		if _, isShown := shown[key]; !isShown && !value.SameData(v, resource.NewNullProperty()) {
+			edit(key)
 		}
 	}
 	return decoders

@@ -110,7 +110,7 @@ func (w world) packageRef(token string, versions []string) string {
 type Untyped interface{ IsUntyped() bool }
 
 // provider returns the source that asks the provider of a getter, or nil.
-func (w world) provider(o *objectCall, s settled, at dialect.Address, askedSecret []string) *source.Provider {
+func (w world) provider(o *ObjectCall, s settled, at dialect.Address, askedSecret []string) *source.Provider {
 	if !w.isReal {
 		return nil
 	}
@@ -179,12 +179,16 @@ func (w world) newTracker() *upstream.Tracker {
 	return upstream.NewTracker(&w.program.run.Reads, w.isReal && w.program.ctx.DryRun())
 }
 
-// listen has the engine tell the tracker of what is registered from now on.
+// listen comes before the program's first resource. An up then loads the stack, and a preview has the engine tell the tracker of what is registered.
 func (w world) listen(tracker *upstream.Tracker) error {
-	if !w.isReal || !w.program.ctx.DryRun() {
+	if !w.isReal {
 		return nil
 	}
-	return w.program.run.Engine.WatchRegistrations(tracker)
+	e := w.program.run.Engine
+	if err := e.LoadFirst(); err != nil || !e.IsPreview() {
+		return err
+	}
+	return e.WatchRegistrations(tracker)
 }
 
 // script returns the script of the named read, or nil.

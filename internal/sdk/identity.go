@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -16,7 +17,7 @@ import (
 // replaceURN settles the URN of r at once, with a pending output as its value. Whoever awaits it
 // goes on to await that one, and the SDK's own attempt to settle it later does nothing.
 func replaceURN(ctx *pulumi.Context, r pulumi.Resource) Publish {
-	inner, settle := Pending[pulumi.URNOutput](ctx)
+	inner, resolveInner, reject := ctx.NewOutput()
 	// Only an output that we made can be settled by us. So one takes the state of the URN, is settled, and gives it back.
 	ours, resolve, _ := pulumi.NewOutput() //nolint:staticcheck // The run must not wait for this output, as it would for one of the context.
 	*stateOf(ours) = *r.URN().OutputState
@@ -25,9 +26,18 @@ func replaceURN(ctx *pulumi.Context, r pulumi.Resource) Publish {
 	resolve(nil) // The two share a condition variable, so this wakes anyone who waits already.
 
 	return func(p PublishedOutputs, err error) {
-		settle(Known(pulumi.URN(cmp.Or(p.URN, p.StandIn))), err)
+		if err != nil {
+			reject(err)
+			return
+		}
+		resolveInner(pulumi.URN(cmp.Or(p.URN, p.StandIn)))
 	}
 }
+
+// idRun is the scratch run of replaceID, which keeps nothing of a read. In a dry run, the SDK takes an empty ID for an unknown one.
+var idRun = sync.OnceValues(func() (*pulumi.Context, error) {
+	return pulumi.NewContext(context.Background(), pulumi.RunInfo{Project: "scratch", Stack: "scratch", DryRun: true, Mocks: idEcho{}})
+})
 
 // replaceID gives r the ID field of a resource in a scratch run, whose mock answers with what is published.
 // Nesting, as for the URN, would be simpler, but pulumix panics on a nested output, and programs give it IDs.
@@ -36,24 +46,23 @@ func replaceID(ctx *pulumi.Context, r pulumi.CustomResource) (Publish, error) {
 	if !ok {
 		return nil, fmt.Errorf("the %T does not embed pulumi.CustomResourceState: pass a generated getter", r)
 	}
-	// In a dry run, the SDK takes an empty ID for an unknown one.
-	scratch, err := pulumi.NewContext(context.Background(), pulumi.RunInfo{Project: ctx.Project(), Stack: ctx.Stack(), DryRun: true, Mocks: idEcho{}})
+	scratch, err := idRun()
 	if err != nil {
 		return nil, err
 	}
-	id, settle := Pending[pulumi.IDOutput](ctx)
+	id, settle := Held[pulumi.ID]()
 	var donor pulumi.CustomResourceState
 	// The SDK's greatest cost here is to describe each frame of the caller's stack, and a new goroutine has only one.
 	started := make(chan error)
-	go func() { started <- scratch.RegisterResource("readafter:index:ID", "id", pulumi.Map{"id": id}, &donor) }()
+	go func() {
+		started <- scratch.RegisterResource("readafter:index:ID", "id", nil, &donor, pulumi.Import(pulumi.IDOutput{OutputState: id}))
+	}()
 	if err := <-started; err != nil {
 		return nil, err
 	}
-	// The new ID takes the state of the original, so that it belongs to the real run and depends on r. The run
-	// counts its pending outputs, and this adds one to the count, which the new ID takes off when it settles.
+	// The new ID takes the state of the original, so that it belongs to the real run and depends on r.
 	original := r.ID()
-	*donor.ID().OutputState = *original.OutputState
-	_ = KeepAlive(ctx)
+	adopt(ctx, donor.ID().OutputState, original.OutputState)
 
 	// go vet rejects a plain copy, for the lock inside. No one holds either lock yet.
 	var merged pulumi.CustomResourceState
@@ -75,13 +84,13 @@ func replaceID(ctx *pulumi.Context, r pulumi.CustomResource) (Publish, error) {
 
 func assign[T any](to, from *T) { reflect.ValueOf(to).Elem().Set(reflect.ValueOf(from).Elem()) }
 
-// idEcho is a mock whose resources have their input "id" as their ID.
+// idEcho is a mock whose resources have the ID that they are imported with.
 type idEcho struct{}
 
 func (idEcho) Call(pulumi.MockCallArgs) (resource.PropertyMap, error) { return nil, nil }
 
 func (idEcho) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
-	return IDOf(args.Inputs), nil, nil
+	return args.ID, nil, nil
 }
 
 // IDOf returns the ID among raw outputs, or "" if it is unknown.

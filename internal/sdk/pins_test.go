@@ -9,6 +9,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -198,4 +199,72 @@ func TestTheIDAndURNOfAReadWaitToBePublished(t *testing.T) {
 			assert.ElementsMatch(t, []any{pulumi.ID("id"), pulumi.URN("ours")}, []any{<-seen, <-seen})
 		}))
 	})
+}
+
+// Assumption: DeferredOutput settles the state that it returned, whatever has been copied into that, with the flags of another output.
+func TestAFieldOfAReadHasThePublishedFlagsAndNoOthers(t *testing.T) {
+	plain, cause := resource.NewProperty("v"), errors.New("cause")
+	for name, c := range map[string]struct {
+		outputs resource.PropertyMap
+		failure error
+		want    sdk.Value
+	}{
+		"plain":    {outputs: resource.PropertyMap{"value": plain}, want: sdk.Known("v!")},
+		"secret":   {outputs: resource.PropertyMap{"value": resource.MakeSecret(plain)}, want: sdk.Value{V: "v!", Known: true, Secret: true}},
+		"deferred": {},
+		"failed":   {failure: cause},
+	} {
+		t.Run(name, func(t *testing.T) {
+			require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
+				id, settle := sdk.Held[pulumi.ID]()
+				r := must(mocks.Getter("test:index:Resource")(ctx, "r", pulumi.IDOutput{OutputState: id}, pulumi.Map{"value": pulumi.String("v")}))
+				publish := must(sdk.ReplaceOutputs(ctx, r))
+				assert.False(t, must(sdk.Detached(r.Value)))
+				// ApplyT panics on another element type, and pulumix on a nested output.
+				add := func(s string) string { return s + "!" }
+				users := []pulumi.Output{r.Value.ApplyT(add), pulumix.Apply(r.Value, add)}
+
+				settle(sdk.Known(pulumi.ID("id")), nil)
+				upstream := mocks.New(ctx, "upstream", nil)
+				publish(sdk.PublishedOutputs{Outputs: c.outputs, Deps: []pulumi.Resource{upstream}}, c.failure)
+				for _, user := range users {
+					got, err := sdk.Await(t.Context(), user)
+					require.ErrorIs(t, err, c.failure)
+					if err == nil {
+						assert.Equal(t, []string{"upstream"}, mocks.Names(sdk.Distinct(got.Deps)))
+					}
+					got.Deps = nil
+					assert.Equal(t, c.want, got)
+				}
+			}))
+		})
+	}
+}
+
+func TestTheRunWaitsForACallbackOnAFieldOfARead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		finished := false
+		require.NoError(t, mocks.Run(func(ctx *pulumi.Context) {
+			id, settle := sdk.Held[pulumi.ID]()
+			r := must(mocks.Getter("test:index:Resource")(ctx, "r", pulumi.IDOutput{OutputState: id}, nil))
+			publish := must(sdk.ReplaceOutputs(ctx, r))
+			r.Value.ApplyT(func(string) bool {
+				time.Sleep(time.Hour)
+				finished = true
+				return true
+			})
+			settle(sdk.Known(pulumi.ID("id")), nil)
+			publish(sdk.PublishedOutputs{Outputs: resource.PropertyMap{}}, nil)
+		}))
+		assert.True(t, finished)
+	})
+}
+
+func TestOnlyTheFirstSettlementOfAHeldOutputCounts(t *testing.T) {
+	for range 100 {
+		state, settle := sdk.Held[string]()
+		settle(sdk.Known("first"), nil)
+		settle(sdk.Known("second"), nil)
+		require.Equal(t, "first", must(sdk.Await(t.Context(), pulumi.StringOutput{OutputState: state})).V)
+	}
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/readafter/readafter/internal/memo"
 )
 
 // PublishedOutputs is what a program gets to see of one of our reads, once the engine's reply has been checked.
@@ -29,10 +31,22 @@ type PublishedOutputs struct {
 	Deps []pulumi.Resource
 }
 
-// Publish settles the outputs that ReplaceOutputs has put in place, or fails them all.
+// Publish settles the outputs that ReplaceOutputs has put in place, or fails them all. Call it once.
 type Publish func(PublishedOutputs, error)
 
-// published has a pending output for each resource whose outputs were replaced, until its run's context ends.
+// publication is what a read's outputs have been published as. The rest is set once done is closed.
+type publication struct {
+	done    chan struct{}
+	outputs PublishedOutputs
+	err     error
+}
+
+func (p *publication) publish(outputs PublishedOutputs, err error) {
+	p.outputs, p.err = outputs, err
+	close(p.done)
+}
+
+// published has a *publication for each resource whose outputs were replaced, until its run's context ends.
 var published sync.Map
 
 // PublishedOutputsOf waits until the outputs of r are published. If r is not one of
@@ -42,9 +56,9 @@ func PublishedOutputsOf(r pulumi.Resource) (outputs PublishedOutputs, ours bool,
 	if !ours {
 		return PublishedOutputs{Deps: []pulumi.Resource{r}}, false, nil
 	}
-	v, err := Await(context.Background(), pending.(pulumi.Output))
-	outputs, _ = v.V.(PublishedOutputs)
-	return outputs, true, err
+	p := pending.(*publication)
+	<-p.done
+	return p.outputs, true, p.err
 }
 
 // ReplaceOutputs swaps every output of r, its ID and URN included, for a pending one. The SDK keeps its own
@@ -56,18 +70,17 @@ func ReplaceOutputs(ctx *pulumi.Context, r pulumi.CustomResource) (Publish, erro
 	if err != nil {
 		return nil, err
 	}
-	whole, settleWhole := Pending[boxOutput](ctx)
+	whole := &publication{done: make(chan struct{})}
 	published.Store(r, whole)
 	context.AfterFunc(ctx.Context(), func() { published.Delete(r) })
 
-	parts := []Publish{func(p PublishedOutputs, err error) { settleWhole(Known(p), err) }, publishID, replaceURN(ctx, r)}
-	for f, field := range reflect.Indirect(reflect.ValueOf(r)).Fields() {
-		_, tagged := f.Tag.Lookup("pulumi")
-		if !tagged || !field.CanSet() || field.Kind() != reflect.Struct {
-			continue
-		}
-		if original, ok := field.Interface().(pulumi.Output); ok && !IsZero(original) {
-			parts = append(parts, replaceField(ctx, field, f))
+	parts := []Publish{whole.publish, publishID, replaceURN(ctx, r)}
+	held := newHeldOutputs(ctx)
+	defer held.close()
+	fields := reflect.Indirect(reflect.ValueOf(r))
+	for _, f := range declaredOutputs(fields.Type()) {
+		if field := fields.Field(f.index); !IsZero(field.Interface().(pulumi.Output)) {
+			parts = append(parts, replaceField(held, field, f))
 		}
 	}
 	return func(p PublishedOutputs, err error) {
@@ -77,26 +90,45 @@ func ReplaceOutputs(ctx *pulumi.Context, r pulumi.CustomResource) (Publish, erro
 	}, nil
 }
 
+// declaredOutput is a field that the SDK fills in on a resource. name is that of its property.
+type declaredOutput struct {
+	index int
+	name  string
+}
+
+var declaredByType memo.Map[reflect.Type, []declaredOutput]
+
+// declaredOutputs returns those of a resource's struct type.
+func declaredOutputs(t reflect.Type) []declaredOutput {
+	all, _ := declaredByType.Get(t, func() (found []declaredOutput, _ error) {
+		for f := range t.Fields() {
+			name, tagged := f.Tag.Lookup("pulumi")
+			if tagged && f.IsExported() && f.Type.Kind() == reflect.Struct && f.Type.Implements(reflect.TypeFor[pulumi.Output]()) {
+				found = append(found, declaredOutput{f.Index[0], name})
+			}
+		}
+		return found, nil
+	})
+	return all
+}
+
 // replaceField gives the new output the value of the original, and the published flags and dependencies.
-func replaceField(ctx *pulumi.Context, field reflect.Value, f reflect.StructField) Publish {
-	original, name := field.Interface().(pulumi.Output), f.Tag.Get("pulumi")
-	nested, resolve, reject := ctx.NewOutput()
-	field.FieldByName("OutputState").Set(reflect.ValueOf(stateOf(nested)))
-	// This also gives the state the field's own type, and undoes the nesting, on which pulumix would panic.
-	field.Set(reflect.ValueOf(pulumi.OutputWithDependencies(context.Background(), field.Interface().(pulumi.Output))))
+func replaceField(held heldOutputs, field reflect.Value, f declaredOutput) Publish {
+	original := field.Interface().(pulumi.Output)
+	ours, settleAs := held.add(field.Type())
+	field.Set(ours)
 	return func(p PublishedOutputs, err error) {
 		if p.Sent != nil {
-			original = reflect.Indirect(reflect.ValueOf(p.Sent)).FieldByIndex(f.Index).Interface().(pulumi.Output)
+			original = reflect.Indirect(reflect.ValueOf(p.Sent)).Field(f.index).Interface().(pulumi.Output)
 		}
 		var shown pulumi.Output
 		if err == nil {
-			shown, err = p.field(name, original)
+			shown, err = p.field(f.name, original)
 		}
 		if err != nil {
-			reject(err)
-			return
+			shown = Rejected[pulumi.AnyOutput](err)
 		}
-		resolve(shown)
+		settleAs(shown)
 	}
 }
 

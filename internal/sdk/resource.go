@@ -11,6 +11,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+
+	"github.com/readafter/readafter/internal/memo"
 )
 
 // standIn is a resource that has a URN and nothing else. It is custom because the
@@ -82,6 +84,11 @@ func resourceState(r pulumi.Resource) *pulumi.ResourceState {
 	return state
 }
 
+// embeddings has the index of the field of the type inner in the struct outer, or nil.
+var embeddings memo.Map[embedding, []int]
+
+type embedding struct{ outer, inner reflect.Type }
+
 // embedded returns the field of type T that r embeds, or r itself if it is a *T.
 func embedded[T any](r pulumi.Resource) (*T, bool) {
 	if itself, ok := any(r).(*T); ok {
@@ -91,8 +98,12 @@ func embedded[T any](r pulumi.Resource) (*T, bool) {
 	if v.Kind() != reflect.Struct {
 		return nil, false
 	}
-	field := v.FieldByName(reflect.TypeFor[T]().Name())
-	if !field.CanAddr() || !field.CanInterface() {
+	index, _ := embeddings.Get(embedding{v.Type(), reflect.TypeFor[T]()}, func() ([]int, error) {
+		f, _ := v.Type().FieldByName(reflect.TypeFor[T]().Name())
+		return f.Index, nil
+	})
+	field, err := v.FieldByIndexErr(index)
+	if index == nil || err != nil || !field.CanAddr() || !field.CanInterface() {
 		return nil, false
 	}
 	found, ok := field.Addr().Interface().(*T)
@@ -162,6 +173,9 @@ func PackageRef(ctx *pulumi.Context, pkg string, versions []string) string {
 // Versions returns the versions to give [PackageRef], for a getter that has read with opts. A generated
 // getter registers its package under its own version, and puts that version before the user's options.
 func Versions(opts []pulumi.ResourceOption) (versions []string) {
+	if all, err := pulumi.NewResourceOptions(opts...); err == nil && all.Version == "" {
+		opts = nil
+	}
 	for _, opt := range opts {
 		if one, err := pulumi.NewResourceOptions(opt); err == nil && one.Version != "" {
 			versions = append(versions, one.Version)

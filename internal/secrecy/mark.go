@@ -1,6 +1,7 @@
 package secrecy
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -83,15 +84,20 @@ func (set Set) holdsInField(field string, v any, budget *value.Budget, depth int
 	return slices.ContainsFunc(words, func(word string) bool { return set.isIn(field, word) })
 }
 
-// Like returns a copy of an object's outputs in which whatever is set is secret at each path where its manager has a secret.
+// Like returns an object's outputs with whatever is set made secret at each path where its manager has a secret.
 // The object need not have the same value there: someone else may have changed it.
 func Like(outputs, manager resource.PropertyMap) resource.PropertyMap {
-	marked := outputs.Copy()
-	for key, output := range outputs {
-		if isOutput(key) {
-			marked[key] = like(output, manager[key])
+	marks := resource.PropertyMap{}
+	for key, model := range manager {
+		if output, has := outputs[key]; has && isOutput(key) && !output.IsSecret() && model.ContainsSecrets() {
+			marks[key] = like(output, model)
 		}
 	}
+	if len(marks) == 0 {
+		return outputs
+	}
+	marked := outputs.Copy()
+	maps.Copy(marked, marks)
 	return marked
 }
 
@@ -118,16 +124,20 @@ func like(v, model resource.PropertyValue) resource.PropertyValue {
 
 // Names returns those of the outputs that have a secret in them which is not empty, sorted.
 func Names(outputs resource.PropertyMap) (names []string) {
-	for _, key := range outputs.StableKeys() {
-		if isOutput(key) && outputs[key].ContainsSecrets() && !value.IsZero(outputs[key]) {
+	for key, output := range outputs {
+		if isOutput(key) && output.ContainsSecrets() && !value.IsZero(output) {
 			names = append(names, string(key))
 		}
 	}
+	slices.Sort(names)
 	return names
 }
 
 // Bared returns the names of the outputs in which one of the secrets stands in plain text, sorted.
 func (set Set) Bared(outputs resource.PropertyMap) (names []string) {
+	if len(set) == 0 {
+		return nil
+	}
 	marked := set.Mark(outputs)
 	for _, key := range outputs.StableKeys() {
 		if !marked[key].DeepEquals(outputs[key]) {

@@ -37,7 +37,7 @@ func Merge(lists ...[]Upstream) []Upstream {
 	slices.SortFunc(all, func(a, b Upstream) int {
 		return cmp.Or(cmp.Compare(a.URN, b.URN), cmp.Compare(b.State, a.State))
 	})
-	var merged []Upstream
+	merged := all[:0]
 	for _, u := range all {
 		if last := len(merged) - 1; last >= 0 && merged[last].URN == u.URN {
 			merged[last].Updates = rule.MergeUpdates(merged[last].Updates, u.Updates)
@@ -47,7 +47,7 @@ func Merge(lists ...[]Upstream) []Upstream {
 		}
 		merged = append(merged, u)
 	}
-	return merged
+	return slices.Clip(merged)
 }
 
 func asIndirect(upstreams []Upstream) []Upstream {

@@ -72,3 +72,10 @@ func TestAnExportedResourceDoesNotBreakLaterRuns(t *testing.T) {
 	w.up(func(ctx *pulumi.Context) { ctx.Export("id", pulumi.NewResourceOutput(thing(ctx, "api", nil))) })
 	assert.Equal(t, "v", text(t, w.up(program(false)).Output("value")))
 }
+
+func TestUnderTrackedAStackThatCannotBeLoadedFailsOnlyAnUpThatNeedsIt(t *testing.T) {
+	w := newWorld(t)
+	w.failLoads(100)
+	w.up(tracked(func(ctx *pulumi.Context) { thing(ctx, "api", nil) }))
+	w.fails(w.Up(tracked(func(ctx *pulumi.Context) { get(ctx, "live", thing(ctx, "api", nil).Name) }).run), "cannot load the stack")
+}
