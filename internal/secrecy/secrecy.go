@@ -30,6 +30,8 @@ type Secret struct {
 	text  string
 	// isCommon is true if the value counts only in a field of the same name, and isShown if that is because the upstream shows it.
 	isCommon, isShown bool
+	// isFormer is true if the upstream had the secret after the last up. One that it still has is in the set twice.
+	isFormer bool
 }
 
 // Set is the secrets of a read's upstreams. The zero value has none.
@@ -60,7 +62,10 @@ func Of(upstream string, outputs resource.PropertyMap) (found Set) {
 				return
 			}
 			found = append(found, Secret{Upstream: upstream, field: field, text: strings.TrimSpace(text)})
-			if decoded, err := base64.StdEncoding.DecodeString(text); isEncoded && err == nil {
+			if !isEncoded {
+				return
+			}
+			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
 				found = append(found, Secret{Upstream: upstream, field: field, text: strings.TrimSpace(string(decoded))})
 			}
 		})
@@ -74,17 +79,57 @@ func Of(upstream string, outputs resource.PropertyMap) (found Set) {
 	return slices.Concat(found, found.escaped())
 }
 
+// AsFormer returns the secrets as those that their upstream had after the last up.
+func (set Set) AsFormer() Set {
+	marked := slices.Clone(set)
+	for i := range marked {
+		marked[i].isFormer = true
+	}
+	return marked
+}
+
+// HasCurrent reports whether any of the secrets is not a former one.
+func (set Set) HasCurrent() bool {
+	return slices.ContainsFunc(set, func(s Secret) bool { return !s.isFormer })
+}
+
+// NotShownIn returns the secrets that some outputs do not have in plain text.
+func (set Set) NotShownIn(outputs resource.PropertyMap) Set {
+	if len(set) == 0 {
+		return nil
+	}
+	var plain []string
+	eachText("", resource.NewProperty(outputs), false, func(_, text string, isSecret bool) {
+		if !isSecret {
+			plain = append(plain, text)
+		}
+	})
+	return set.NotIn(strings.Join(plain, "\x00"))
+}
+
 // escaped returns the secrets as they stand in a URL and in JSON, where that differs.
 func (set Set) escaped() (more Set) {
 	for _, s := range set {
-		quoted, _ := json.Marshal(s.text) // Any text can be encoded.
-		for _, form := range []string{url.QueryEscape(s.text), string(quoted[1 : len(quoted)-1])} {
-			if form != s.text && !s.isCommon {
+		if s.isCommon {
+			continue
+		}
+		for _, form := range []string{url.QueryEscape(s.text), inJSON(s.text)} {
+			if form != s.text {
 				more = append(more, Secret{Upstream: s.Upstream, field: s.field, text: form})
 			}
 		}
 	}
 	return more
+}
+
+// inJSON returns a text as it stands between the quotes of a JSON string. A large secret is most often in base64, and is then not copied.
+func inJSON(text string) string {
+	const base64Alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
+	if strings.Trim(text, base64Alphabet) == "" {
+		return text
+	}
+	quoted, _ := json.Marshal(text) // Any text can be encoded.
+	return string(quoted[1 : len(quoted)-1])
 }
 
 // eachText calls visit with every text and every number in v, and with the name of the field that it is in.

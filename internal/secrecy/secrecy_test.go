@@ -72,6 +72,14 @@ func TestOnlyThePartThatHoldsItIsMarked(t *testing.T) {
 	assert.Empty(t, login.NotIn("ns/hunter2-0").Bared(outputs))
 }
 
+func TestAFormerSecretCountsUnlessItIsNowShown(t *testing.T) {
+	former := Of("db", fields(object{"password": secret("hunter2")})).AsFormer()
+	assert.True(t, former.NotShownIn(fields(object{"password": secret("hunter2"), "user": "app"})).Holds("hunter2"))
+	assert.Empty(t, former.NotShownIn(fields(object{"note": "is hunter2"})))
+	assert.False(t, former.HasCurrent())
+	assert.True(t, append(former, login...).HasCurrent())
+}
+
 func TestAPathThatIsSecretInTheManagerIsSecretWhateverItHolds(t *testing.T) {
 	manager := fields(object{"token": secret("old"), "unset": secret(""), "spec": object{"env": []any{"a", secret("b")}, "args": []any{secret("c")}}})
 	live := fields(object{"token": "rotated", "unset": "", "name": "db", "spec": object{"env": []any{"a", "x"}, "args": []any{"y", "z"}}})

@@ -41,7 +41,9 @@ func (p Provider) coverFor(at dialect.Address, order reader.Order) (c cover, err
 	for _, manager := range c.managers {
 		c.encrypt = append(c.encrypt, secrecy.Names(c.secrets.Mark(manager))...)
 	}
-	c.isBlind = (len(c.secrets) > 0 || c.encrypt != nil) && (c.managers == nil || !p.Dialect.MarksSecrets())
+	// Former secrets alone bring no twin into the stack, which the next up would only drop. A result that has one is refused instead.
+	mayHoldOne := c.secrets.HasCurrent() || len(c.secrets) > 0 && (p.Session.Engine().IsPreview() || !p.Dialect.MarksSecrets())
+	c.isBlind = (mayHoldOne || c.encrypt != nil) && (c.managers == nil || !p.Dialect.MarksSecrets())
 	if err == nil && c.isBlind {
 		// Any other read does not reach the provider, and so has no outputs to show. By the up, its manager may exist.
 		mayShow := order.Action == rule.Read || order.Sending == rule.SendIDIfFound
@@ -97,7 +99,9 @@ func (p Provider) shown(at dialect.Address, c cover, raw resource.PropertyMap) (
 	}
 	for _, manager := range c.managers {
 		// What repeats a secret in a forced output is scrubbed, so that the rest of it can stay plain.
-		manager = manager.Copy()
+		if forced != nil {
+			manager = manager.Copy()
+		}
 		for _, name := range forced {
 			delete(manager, resource.PropertyKey(name))
 		}
@@ -142,7 +146,7 @@ func (p Provider) providersSecrets(at dialect.Address, c cover, encrypted resour
 
 // deferTwin registers the twin of a deferred read, so that a saved plan does not expect the up to drop it.
 func (p Provider) deferTwin(at dialect.Address, c cover) error {
-	if len(c.secrets) == 0 || !p.Dialect.MarksSecrets() {
+	if !c.secrets.HasCurrent() || !p.Dialect.MarksSecrets() {
 		return nil
 	}
 	e, twin := p.Session.Engine(), twinOf(at)

@@ -13,13 +13,7 @@ func (l *Ledger) Secrets(upstreams []Upstream) (all secrecy.Set, err error) {
 		return nil, err
 	}
 	for _, holder := range holders {
-		more, err := l.secrets.Get(holder.URN, func() (found secrecy.Set, err error) {
-			versions, err := l.versions(holder)
-			for _, outputs := range versions {
-				found = append(found, secrecy.Of(holder.Label, outputs)...)
-			}
-			return found, err
-		})
+		more, err := l.secrets.Get(holder.URN, func() (secrecy.Set, error) { return l.secretsOf(holder) })
 		if err != nil {
 			return nil, err
 		}
@@ -39,28 +33,44 @@ func (l *Ledger) holders(upstreams []Upstream) (holders []Upstream, err error) {
 	return holders, err
 }
 
-// versions returns the outputs that this run gives an upstream. A preview reads
-// the object as it is before any update, so there those of the last up count too.
-func (l *Ledger) versions(u Upstream) ([]resource.PropertyMap, error) {
+// secretsOf returns those that an upstream has now. An object may lag behind its upstream, so
+// those of the last up count too, wherever the snapshot is sure to have them.
+func (l *Ledger) secretsOf(u Upstream) (secrecy.Set, error) {
+	isPreview := l.engine.IsPreview()
+	now, stored, err := l.versions(u, isPreview || l.engine.LoadsFirst())
+	former := secrecy.Of(u.Label, stored)
+	// What the program has made plain is so from its up on.
+	if !isPreview {
+		former = former.NotShownIn(now)
+	}
+	// What a plan does not know may be a secret again.
+	if !now.ContainsUnknowns() {
+		former = former.AsFormer()
+	}
+	return append(secrecy.Of(u.Label, now), former...), err
+}
+
+// versions returns the outputs that this run gives an upstream, and if asked for them those of the last up.
+func (l *Ledger) versions(u Upstream, withStored bool) (now, stored resource.PropertyMap, err error) {
 	urn := resource.URN(u.URN)
-	planned, err := l.Outputs(u)
+	now, err = l.Outputs(u)
 	if err == nil && u.Component {
 		record, failure := l.engine.Describe(urn)
-		planned, err = record.Outputs, failure
+		now, err = record.Outputs, failure
 	}
 	// One of our reads is made anew in each run, and state may have more of it encrypted than is secret.
-	if _, ours := l.reads.find(urn); err != nil || ours || !l.engine.IsPreview() {
-		return []resource.PropertyMap{planned}, err
+	if _, ours := l.reads.find(urn); err != nil || ours || !withStored {
+		return now, nil, err
 	}
 	snapshot, err := l.engine.Snapshot()
 	if err == nil && !snapshot.Has(urn) && !u.Component {
-		urn, err = l.formerURN(snapshot, urn.Type(), planned)
+		urn, err = l.formerURN(snapshot, urn.Type(), now)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	stored, err := snapshot.Outputs(urn)
-	return []resource.PropertyMap{planned, stored}, err
+	stored, err = snapshot.Outputs(urn)
+	return now, stored, err
 }
 
 // Managers returns the outputs, planned and stored, of each resource among or behind the upstreams that is the object or patches it.
@@ -80,11 +90,12 @@ func (v *View) Managers(upstreams []Upstream, id string) (all []resource.Propert
 		if !isManager {
 			continue
 		}
-		versions, err := v.versions(holder)
+		// A preview reads the object as it is before any update.
+		now, stored, err := v.versions(holder, v.engine.IsPreview())
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, versions...)
+		all = append(all, now, stored)
 	}
 	return all, nil
 }

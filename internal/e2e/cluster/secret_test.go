@@ -74,6 +74,27 @@ func TestManagedSecretStaysSecretInAReadAndItsMessages(t *testing.T) {
 	w.fails(w.tryUp(program(kube.Until("condition=Ready"))), "cannot log in with [secret]")
 }
 
+func TestUnderTrackedAnUpHidesTheSecretOfAPredecessor(t *testing.T) {
+	w := parallel(t)
+	w.put("lagging", "login:"+secret)
+	program := func(value pulumi.StringInput) cli.Program {
+		return inline(func(ctx *pulumi.Context) {
+			assert.NoError(t, read.Tracked(func(ctx *pulumi.Context) error {
+				settings := deps.On(must(corev1.NewConfigMap(ctx, "settings", &corev1.ConfigMapArgs{
+					Metadata: metav1.ObjectMetaArgs{Labels: pulumi.StringMap{"app": str("db")}}, Data: pulumi.StringMap{"value": value},
+				})))
+				ctx.Export("list", kube.List[object](ctx, "v1", "ConfigMap", "list", kube.Matching(str(w.ns), str("app=db")), settings))
+				ctx.Export("read", valueOf(getConfigMap(ctx, "lagging", w.id("lagging"), settings)))
+				return nil
+			})(ctx))
+		})
+	}
+	w.up(program(pulumi.ToSecret(str(secret)).(pulumi.StringOutput)))
+	up := w.up(program(str("moved-elsewhere")))
+	assert.NotContains(t, up.Text+w.State(), secret)
+	assert.Contains(t, w.reveal("list"), secret)
+}
+
 func TestAnUpstreamsSecretIsNeitherStoredNorPrinted(t *testing.T) {
 	w := parallel(t)
 	w.withHelm()

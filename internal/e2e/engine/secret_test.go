@@ -144,6 +144,45 @@ func TestAPreviewDoesNotPrintASecretThatThePlanNoLongerShows(t *testing.T) {
 	}
 }
 
+// behindLaggingController deploys reads of an object that keeps the first secret of their upstream, and returns the program for another value.
+func behindLaggingController(w *world, wrap func(body) body) func(pulumi.StringInput) body {
+	program := func(value pulumi.StringInput) body {
+		return wrap(func(ctx *pulumi.Context) {
+			made := deps.On(thing(ctx, "api", value))
+			ctx.Export("read", get(ctx, "live", str("lagging"), made).Value)
+			ctx.Export("looked up", read.Lookup(ctx, standin.LookupThingOutput, "lookup", standin.LookupArgs{Name: str("lagging")}, made))
+		})
+	}
+	w.cloud.Put(standin.Object{Name: "lagging", Value: "login:" + secret})
+	w.up(program(secretly(secret)))
+	return program
+}
+
+// The backend shows an up its own writes, so only a stack that was loaded before them has the old secret.
+func TestUnderTrackedAnUpHidesTheSecretThatItReplaces(t *testing.T) {
+	w := newWorld(t)
+	program := behindLaggingController(w, tracked)(secretly("s0mething-e1se"))
+	preview := w.preview(program, inproc.SavePlan())
+	up := w.up(program, inproc.Plan(preview.Plan))
+	assert.NotContains(t, printed(preview)+printed(up)+string(w.State), secret)
+}
+
+func TestUnderTrackedAnUpRefusesTheLastSecretOfAnUpstreamThatHasLostIt(t *testing.T) {
+	w := newWorld(t)
+	program := behindLaggingController(w, tracked)(str("public"))
+	w.fails(w.Up(program.run), "it has a secret of an upstream in", "pulumi.AdditionalSecretOutputs")
+}
+
+func TestASecretThatTheProgramMakesPlainIsSoAtOnceAndByPlan(t *testing.T) {
+	for name, wrap := range map[string]func(body) body{"tracked": tracked, "no wrapper": func(b body) body { return b }} {
+		w := newWorld(t)
+		program := behindLaggingController(w, wrap)(str("login:" + secret))
+		up := w.up(program, inproc.Plan(w.preview(program, inproc.SavePlan()).Plan))
+		assert.False(t, up.Output("read").Secret(), name)
+		w.clean(program)
+	}
+}
+
 func TestACommonWordInAnUpstreamsSecretMakesNoIDSecret(t *testing.T) {
 	program := func(upstreamSecret string) body {
 		return func(ctx *pulumi.Context) {
