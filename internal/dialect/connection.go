@@ -21,6 +21,8 @@ type Connection interface {
 	HelmInstallation(ctx context.Context, namespace, name string) (string, error)
 	// HelmRevision returns Helm's record of one revision of a release, or nil if there is none.
 	HelmRevision(ctx context.Context, namespace, name string, number int) (*HelmRevision, error)
+	// RenewWitness reads the provider's witness again, if the stack has one.
+	RenewWitness(ctx context.Context) error
 	// Certain reports whether the connection is known to reach the provider's cluster.
 	Certain() bool
 	// NoteSameUID makes that known: the provider has read an object with a UID that the connection has seen.
@@ -61,4 +63,12 @@ func (x *Session) ownConnection(p engine.Provider) (c Connection, ok bool) {
 	}
 	c, err := x.Connection(p)
 	return c, err == nil
+}
+
+// RenewWitness is as for the Connection of p, if there is one.
+func (x *Session) RenewWitness(ctx context.Context, p engine.Provider) error {
+	if c, ok := x.ownConnection(p); ok {
+		return c.RenewWitness(ctx)
+	}
+	return nil
 }

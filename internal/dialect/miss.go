@@ -51,12 +51,19 @@ func (kubernetes) CheckExists(ctx context.Context, x *Session, at Address, confi
 		return err
 	}
 	switch {
+	// That is of a cluster which may not be the provider's, so it decides nothing. But it is the likely reason.
+	case !confirm && seen == WrongKind:
+		return &wait.NotYet{Reason: text, Saw: rule.Missing}
 	case !confirm || seen == Absent:
 		return wait.ErrMissing
 	case seen == Present:
 		return wait.Unsuref("the provider says that it is missing, but the cluster of this process's kubeconfig has it")
 	}
-	return x.confirmByProvider(ctx, at, o)
+	err = x.confirmByProvider(ctx, at, o)
+	if seen == WrongKind && wait.Saw(err) == rule.Unsure {
+		return wait.Unsuref("%s", text)
+	}
+	return err
 }
 
 // ask has the provider check whether the object exists.

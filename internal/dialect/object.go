@@ -37,7 +37,7 @@ func IsObject(token string) bool {
 	if sdk.Package(token) == Kubernetes {
 		return strings.Count(token, ":") == 2 && token != HelmRelease
 	}
-	return customGroup.MatchString(token)
+	return strings.Contains(token, ".") && customGroup.MatchString(token)
 }
 
 // LooksLikeObject reports whether the Go type of r has the outputs of a Kubernetes API object.
@@ -127,6 +127,8 @@ var (
 	freeGroups = []string{"rbac.authorization.k8s.io", "certificates.k8s.io"}
 	// All other kinds in these groups take DNS names. So does any custom resource, but an aggregated API need not.
 	dnsGroups = []string{"", "apps", "batch", "autoscaling", "networking.k8s.io", "storage.k8s.io", "apiextensions.k8s.io"}
+	// Kubernetes has given every later group of its own a dot.
+	dotlessGroups = []string{"", "apps", "autoscaling", "batch", "extensions", "policy"}
 )
 
 const maxName = 253
@@ -152,10 +154,12 @@ func (o Object) CheckNamespace() error {
 	return nil
 }
 
-// CheckMiss returns an error if o is missing because of how its name is written, as far as can be told.
+// CheckMiss returns an error if o is missing because of how its name or its group is written, as far as can be told.
 func (o Object) CheckMiss() error {
 	free := slices.Contains(freeKinds, o.Kind) || slices.Contains(freeGroups, o.group())
 	switch {
+	case !strings.Contains(o.group(), ".") && !slices.Contains(dotlessGroups, o.group()):
+		return fmt.Errorf("no cluster has the group %s, for that of a CRD has a dot: correct the kind or its group", redact.Quote(o.group()))
 	case strings.TrimSpace(o.Name) != o.Name || strings.ContainsFunc(o.Name, unicode.IsControl):
 		return fmt.Errorf("the name %s has white space around it or a control character in it\n  trim what it comes from", redact.Quote(o.Name))
 	case !free && (len(o.Name) > maxName || !dnsName.MatchString(o.Name)):

@@ -75,6 +75,8 @@ type Stack interface {
 	Outputs(rule.Upstream) (resource.PropertyMap, error)
 	// Edits returns what an update will do to the object that has the given ID, and that has the outputs live now.
 	Edits(update rule.Update, id string, live resource.PropertyMap) ([]value.Edit, error)
+	// RenewWitness reads the witness of the request's provider again, if the stack has one.
+	RenewWitness(ctx context.Context) error
 	// IsTargetedRun reports whether this up leaves alone what it was not told to touch. If so, it also returns a resource
 	// that the up has left uncreated. If not, the run has failed with refusal.
 	IsTargetedRun(refusal error) (targeted bool, uncreated resource.URN, err error)

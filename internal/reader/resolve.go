@@ -37,7 +37,12 @@ func Resolve(ctx context.Context, request Request) (Result, error) {
 		return r.failed(err)
 	}
 
-	// Fetch. A read that is deferred may be sent too, so that the engine registers it.
+	// Fetch. A read that is deferred may be sent too, so that the engine registers it. So may its witness.
+	if verdict.Action == rule.Defer && rule.RenewsWitness(r.Facts) {
+		if err := r.Stack.RenewWitness(ctx); err != nil {
+			return r.failed(err)
+		}
+	}
 	sending := rule.ToSend(r.Facts, verdict.Action)
 	if sending == rule.SendNothing {
 		return r.result(verdict), nil

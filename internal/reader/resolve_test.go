@@ -50,6 +50,7 @@ type stack struct {
 func (stack) Foresee(upstreams []rule.Upstream, _ string) ([]rule.Upstream, error) {
 	return upstreams, nil
 }
+func (stack) RenewWitness(context.Context) error                { return nil }
 func (stack) Secrets([]rule.Upstream) (secrecy.Set, error)      { return nil, nil }
 func (s stack) IsTargetedRun(error) (bool, resource.URN, error) { return s.targeted, "urn:trial", nil }
 

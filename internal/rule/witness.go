@@ -48,3 +48,11 @@ func WitnessFor(e ClusterEvidence) Witness {
 	}
 	return NoWitness
 }
+
+// RenewsWitness reports whether a preview that defers a request reads the stored witness of its provider all the same.
+// The up of that request may need the witness, and the engine refuses an up that keeps what its saved plan drops.
+func RenewsWitness(f Facts) bool {
+	mayNeedOne := f.Kind == Keep || f.Kind != Get && f.HasOwnCheck
+	mayAskCluster := !f.OnlyOnUp && !f.Offline && !f.ProviderUnknown
+	return mayNeedOne && mayAskCluster && (f.MayAskStack || len(f.Upstreams) > 0)
+}

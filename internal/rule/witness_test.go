@@ -15,3 +15,24 @@ func TestNoAnswerCountsWithoutProofOfItsCluster(t *testing.T) {
 		law(t, e, "no wait goes on where an upstream differs", !isProven && e.Upstream == OtherUID, witness != NoWitness)
 	}
 }
+
+func TestWhoRenewsAWitness(t *testing.T) {
+	behind := []Upstream{{}}
+	for name, c := range map[string]struct {
+		facts  Facts
+		renews bool
+	}{
+		"a Keep":                            {Facts{Kind: Keep, MayAskStack: true}, true},
+		"a list":                            {Facts{Kind: List, HasOwnCheck: true, Upstreams: behind}, true},
+		"a Find by ID needs none":           {Facts{Kind: Find, Upstreams: behind}, false},
+		"a Get is proved by its read":       {Facts{Kind: Get, HasOwnCheck: true, Upstreams: behind}, false},
+		"a preview that may not ask":        {Facts{Kind: Keep, Upstreams: behind, Offline: true}, false},
+		"a read that is only for ups":       {Facts{Kind: Keep, Upstreams: behind, OnlyOnUp: true}, false},
+		"a provider that is not known":      {Facts{Kind: Keep, Upstreams: behind, ProviderUnknown: true}, false},
+		"a question that would fail a plan": {Facts{Kind: List, HasOwnCheck: true}, false},
+	} {
+		if RenewsWitness(c.facts) != c.renews {
+			t.Errorf("%s: want %v", name, c.renews)
+		}
+	}
+}

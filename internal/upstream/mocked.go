@@ -100,6 +100,9 @@ func (Mocked) Secrets([]Upstream) (secrecy.Set, error) { return nil, nil }
 // Outputs knows of none.
 func (Mocked) Outputs(Upstream) (resource.PropertyMap, error) { return nil, nil }
 
+// RenewWitness has none to renew.
+func (Mocked) RenewWitness(context.Context) error { return nil }
+
 // IsTargetedRun is false.
 func (Mocked) IsTargetedRun(error) (bool, resource.URN, error) { return false, "", nil }
 

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -51,6 +52,14 @@ func (l *Ledger) View(subject Subject) *View { return &View{l, subject} }
 // IsTargetedRun is as for engine.Engine.
 func (v *View) IsTargetedRun(refusal error) (bool, resource.URN, error) {
 	return v.engine.IsTargetedRun(refusal)
+}
+
+// RenewWitness is as for dialect.Session.
+func (v *View) RenewWitness(ctx context.Context) error {
+	if !dialect.IsObject(v.subject.Type) {
+		return nil
+	}
+	return v.dialects.RenewWitness(ctx, v.subject.Provider)
 }
 
 // Foresee returns the upstreams with what this run does to each, and with how that bears on the object that has the given ID, which may be "".

@@ -13,6 +13,7 @@ import (
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	helmv3 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -47,21 +48,99 @@ func TestEachProviderHasOneWitness(t *testing.T) {
 			}
 		})
 	}
-	witnesses := func() (urns []string) {
-		for name, r := range w.Resources() {
-			if strings.HasPrefix(name, "readafter-cluster") {
-				urns = append(urns, string(r.URN))
-			}
-		}
-		return urns
-	}
 	// These URNs are in stored stacks.
 	const witness = "urn:pulumi:dev::app::kubernetes:core/v1:ServiceAccount::readafter-cluster"
 	assert.Equal(t, "bare", w.up(program("One")).Outputs()["kept"])
-	assert.ElementsMatch(t, []string{witness, witness + "-cluster"}, witnesses())
+	assert.ElementsMatch(t, []string{witness, witness + "-cluster"}, w.witnesses())
 	w.upByPlan(program("One", "Two"))
-	assert.ElementsMatch(t, []string{witness, witness + "-cluster", witness + "-cluster-2"}, witnesses())
+	assert.ElementsMatch(t, []string{witness, witness + "-cluster", witness + "-cluster-2"}, w.witnesses())
 	w.clean(program("One", "Two"))
+}
+
+// It sets a variable of the process, so it runs alone.
+func TestEachProcessHasAWitnessOfItsOwn(t *testing.T) {
+	w := newWorld(t, ambient).withReadafter("go")
+	t.Setenv("KUBECONFIG", w.kubeconfig)
+	w.eventually("the namespace had its account", func() bool { return w.get(accounts, "default") != nil })
+	list := func(ctx *pulumi.Context, name string, through pulumi.ResourceOption) {
+		kube.List[object](ctx, "v1", "ConfigMap", name, kube.Matching(str(w.ns), str("app")), through)
+	}
+	inputs := pulumi.ToMap(object{"apiVersion": "v1", "kind": "ConfigMap", "matching": object{"namespace": w.ns, "labels": "app"}})
+	var providerLists atomic.Bool
+	w.withComponents("team", func(ctx *pulumi.Context, name string, opts pulumi.ResourceOption) {
+		if providerLists.Load() {
+			list(ctx, name, opts)
+		}
+	})
+	program := func(inProgram, inProvider, inPlugin bool) cli.Program {
+		return inline(func(ctx *pulumi.Context) {
+			cluster := must(k8s.NewProvider(ctx, "cluster", &k8s.ProviderArgs{Kubeconfig: kube.Ambient()}))
+			if inProgram {
+				list(ctx, "inProgram", pulumi.Provider(cluster))
+			}
+			providerLists.Store(inProvider)
+			assert.NoError(t, ctx.RegisterRemoteComponentResource("team:index:List", "inProvider", nil, &group{}, pulumi.Providers(cluster)))
+			if inPlugin {
+				assert.NoError(t, ctx.RegisterRemoteComponentResource("readafter:index:List", "inPlugin", inputs, &group{}, pulumi.Providers(cluster)))
+			}
+		})
+	}
+	const plain = "urn:pulumi:dev::app::kubernetes:core/v1:ServiceAccount::readafter-cluster-cluster"
+
+	// A stored stack may have the witness of a component provider under the name that a program's has.
+	w.up(program(true, false, false))
+	assert.Equal(t, []string{plain}, w.witnesses())
+	assert.Equal(t, map[apitype.OpType]int{apitype.OpReadDiscard: 1}, w.preview(program(false, true, false), "--expect-no-changes").Summary())
+	w.upByPlan(program(false, true, false))
+	ofProvider := w.witnesses()
+	require.Len(t, ofProvider, 1)
+	assert.Regexp(t, "^"+plain+"-[0-9a-f]{8}$", ofProvider[0])
+
+	w.upByPlan(program(true, true, true))
+	assert.ElementsMatch(t, []string{plain, ofProvider[0], plain + "-a84e2c8c"}, w.witnesses())
+	w.clean(program(true, true, true))
+}
+
+// It sets a variable of the process, so it runs alone.
+func TestAPreviewThatDefersAReadKeepsItsWitness(t *testing.T) {
+	for name, use := range map[string]func(*pulumi.Context, *world, pulumi.ResourceOption){
+		"Keep": func(ctx *pulumi.Context, w *world, behind pulumi.ResourceOption) {
+			read.Keep(ctx, corev1.GetConfigMap, "kept", w.id("there"), valueOf, behind)
+		},
+		"List": func(ctx *pulumi.Context, w *world, behind pulumi.ResourceOption) {
+			kube.List[object](ctx, "v1", "ConfigMap", "list", kube.Matching(str(w.ns), str("app")), behind)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, ambient)
+			t.Setenv("KUBECONFIG", w.kubeconfig)
+			w.put("there", "v")
+			w.eventually("the namespace had its account", func() bool { return w.get(accounts, "default") != nil })
+			program := func(value string) cli.Program {
+				return inline(func(ctx *pulumi.Context) {
+					// An object of the read's own provider would make the witness needless for a list.
+					other := newProvider(ctx, "other", k8s.ProviderArgs{Kubeconfig: str(w.kubeconfig), Namespace: str(w.ns)})
+					use(ctx, w, deps.On(newConfigMap(ctx, "upstream", str(value), other)))
+				})
+			}
+			w.up(program("old"))
+			before := w.witnesses()
+			require.Len(t, before, 1)
+			assert.Contains(t, w.preview(program("new")).Text, "is deferred")
+			w.upByPlan(program("new"))
+			assert.Equal(t, before, w.witnesses())
+		})
+	}
+}
+
+// witnesses returns the URNs of those in the stack.
+func (w *world) witnesses() (urns []string) {
+	for name, r := range w.Resources() {
+		if strings.HasPrefix(name, "readafter-cluster") {
+			urns = append(urns, string(r.URN))
+		}
+	}
+	return urns
 }
 
 // It sets a variable of the process, so it runs alone.
@@ -199,6 +278,25 @@ func TestAMisspeltKindIsNoMiss(t *testing.T) {
 	// Its CRD may not be installed, or its version may be switched off.
 	for _, k := range []kind{{widgets.apiVersion, "Sprocket", false}, {"internal.apiserver.k8s.io/v1alpha1", "StorageVersion", true}} {
 		assert.Equal(t, false, w.preview(findWidget(k, str("there"))).Outputs()["found"])
+	}
+}
+
+// It sets a variable of the process, so it runs alone.
+func TestAMisspeltKindIsNoMissOnAClusterThatIsNotProved(t *testing.T) {
+	w := newWorld(t, ambient)
+	t.Setenv("KUBECONFIG", w.kubeconfig)
+	w.fails(w.tryPreview(findWidget(kind{"v1", "Configmap", false}, w.id("there"))), "the kind is spelt ConfigMap")
+	w.fails(w.tryUp(inline(func(ctx *pulumi.Context) {
+		get := read.WithState(apiextensions.GetCustomResource, kind{"v1", "Configmap", false}.state())
+		must(read.Get(ctx, get, "live", w.id("there"), read.Wait(time.Second)))
+	})), "the kind is spelt ConfigMap")
+
+	slip := kind{"app/v1", "Deployment", false}
+	for _, w := range []*world{w, newWorld(t, ambient).hideCluster()} {
+		w.fails(w.tryPreview(findWidget(slip, w.id("there"))), "correct the kind or its group")
+		w.fails(w.tryPreview(inline(func(ctx *pulumi.Context) {
+			read.Gone(ctx, read.WithState(apiextensions.GetCustomResource, slip.state()), "gone", w.id("there"))
+		})), "correct the kind or its group")
 	}
 }
 

@@ -3,9 +3,11 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 
@@ -127,8 +129,35 @@ func (c *Connection) CompareWitness(ctx context.Context, namespace string) error
 	return err
 }
 
-// findWitness returns a lasting object that our client may read, and that holds no secret if there is a choice.
-func (c *Connection) findWitness(ctx context.Context, namespace string) (dialect.Object, *unstructured.Unstructured, error) {
+// RenewWitness is for dialect.Connection.
+func (c *Connection) RenewWitness(ctx context.Context) error {
+	if c.certain || c.proof.witnessed.Load() {
+		return nil
+	}
+	snapshot, err := c.run.Engine.Snapshot()
+	if err != nil {
+		return err
+	}
+	name := witnessName(c.provider, c.run.Engine.IsProgram())
+	for _, kind := range witnessesIn("") {
+		urn := c.run.Engine.URN("", kind.Token(), name)
+		if !snapshot.Has(urn) {
+			continue
+		}
+		outputs, err := snapshot.Outputs(urn)
+		if err != nil {
+			return err
+		}
+		stored := unstructured.Unstructured{Object: value.Reveal(outputs)}
+		// The read is deferred whatever comes of this. Its up makes the same comparison, and reports what fails.
+		_ = c.CompareWitness(ctx, cmp.Or(stored.GetNamespace(), stored.GetName()))
+		return nil
+	}
+	return nil
+}
+
+// witnessesIn returns the objects that may serve, the best first. One without a name stands for any of its kind.
+func witnessesIn(namespace string) []dialect.Object {
 	candidates := []dialect.Object{
 		{APIVersion: "v1", Kind: "ServiceAccount", Namespace: namespace, Name: "default"},
 		{APIVersion: "v1", Kind: "ConfigMap", Namespace: namespace, Name: "kube-root-ca.crt"},
@@ -138,7 +167,12 @@ func (c *Connection) findWitness(ctx context.Context, namespace string) (dialect
 	for _, kind := range []string{"ConfigMap", "Service", "Pod"} {
 		candidates = append(candidates, dialect.Object{APIVersion: "v1", Kind: kind, Namespace: namespace})
 	}
-	for _, at := range candidates {
+	return candidates
+}
+
+// findWitness returns a lasting object that our client may read, and that holds no secret if there is a choice.
+func (c *Connection) findWitness(ctx context.Context, namespace string) (dialect.Object, *unstructured.Unstructured, error) {
+	for _, at := range witnessesIn(namespace) {
 		if at.Name == "" {
 			at.Name = c.anyName(ctx, at)
 		}
@@ -169,12 +203,8 @@ func (c *Connection) anyName(ctx context.Context, kind dialect.Object) string {
 
 // readWitness has the provider read the object that our client saw as ours, and compares their UIDs.
 func readWitness(r Run, p engine.Provider, at dialect.Object, ours *unstructured.Unstructured) error {
-	name := "readafter-cluster"
-	if !p.IsDefault() {
-		name += "-" + p.Key.URN.Name()
-	}
 	// Providers under different components may have one name, and every witness is a child of the stack.
-	name = r.FreeName(at.Token(), name)
+	name := r.FreeName(at.Token(), witnessName(p, r.Engine.IsProgram()))
 	record, err := r.Engine.RegisterRead(engine.Read{
 		Type: at.Token(), Name: name, ID: at.ID(), Provider: p, State: resource.NewPropertyMapFromMap(at.Hints()),
 		SecretOutputs: append(slices.Sorted(maps.Keys(ours.Object)), "__inputs"), // It is none of the stack's business.
@@ -186,4 +216,18 @@ func readWitness(r Run, p engine.Provider, at dialect.Object, ours *unstructured
 		return errOtherCluster
 	}
 	return nil
+}
+
+// witnessName returns the name for the witness of p. The program and each component provider are processes apart, and each
+// needs a witness of its own. So that of a component provider ends in a digest of its main package, which no rebuild changes.
+func witnessName(p engine.Provider, inProgram bool) string {
+	name := "readafter-cluster"
+	if !p.IsDefault() {
+		name += "-" + p.Key.URN.Name()
+	}
+	if build, ok := debug.ReadBuildInfo(); ok && !inProgram {
+		digest := sha256.Sum256([]byte(build.Path))
+		name += fmt.Sprintf("-%x", digest[:4])
+	}
+	return name
 }
