@@ -111,6 +111,7 @@ func (g *Gone) checkCanGo(ctx context.Context, upstreams []rule.Upstream, id str
 		return nil
 	}
 	return fmt.Errorf("%s would never go: the stack has it as %s, and Pulumi deletes what a program drops only after that program has ended\n"+
-		"  drop it in one up, and wait for it in the next; if the program keeps it and something else deletes it, name it in deps.On",
+		"  drop it in one up, and wait for it in the next; if the program keeps it and something else deletes it, name it in deps.On\n"+
+		"  if that is the successor which this has waited to make, the wait has done its job: remove it",
 		redact.Quote(id), redact.Quote(manager.Name()))
 }

@@ -30,7 +30,7 @@ func newProgress(reason string) *progress {
 
 // Report gives the latest reason of a try that is still blocked.
 func Report(ctx context.Context, reason string) {
-	if p, ok := ctx.Value(progressKey{}).(*progress); ok {
+	if p, ok := ctx.Value(progressKey{}).(*progress); ok && ctx.Err() == nil {
 		p.set(reason)
 	}
 }

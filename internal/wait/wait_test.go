@@ -76,6 +76,14 @@ func TestEndsEvenIfTheTryIgnoresItsContext(t *testing.T) {
 	})
 }
 
+func TestTheEndOfAWaitIsNotItsReason(t *testing.T) {
+	p := newProgress("not found")
+	ctx, cancel := context.WithCancel(context.WithValue(t.Context(), progressKey{}, p))
+	cancel()
+	Report(ctx, "the request was cancelled")
+	assert.Equal(t, "not found", p.reason())
+}
+
 func TestStatusIsNeitherSilentNorChatty(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var shown []time.Duration
