@@ -53,6 +53,7 @@ type Engine struct {
 	snapshot          memo.Value[*Snapshot]
 	loadsFirst        atomic.Bool
 	trial             memo.Value[resource.URN]
+	reword            atomic.Pointer[func(string) string]
 	records           memo.Map[resource.URN, Record]
 	complete          memo.Map[resource.URN, bool]
 	saved             memo.Map[resource.URN, bool]

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"crypto/rand"
+	"errors"
 	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -105,6 +106,9 @@ func (e *Engine) orStack(parent resource.URN) (resource.URN, error) {
 	return e.stackURN(), e.run.AwaitStack()
 }
 
+// RewordRefusal is for a front end that rewords its errors. The refusal of IsTargetedRun reaches the user without passing through it.
+func (e *Engine) RewordRefusal(reword func(string) string) { e.reword.Store(&reword) }
+
 // IsTargetedRun reports whether this up leaves alone what it was not told to touch, as it does with --target,
 // and as refresh and destroy do with --run-program. If so, it also returns a resource that the run has left uncreated.
 //
@@ -115,6 +119,9 @@ func (e *Engine) IsTargetedRun(refusal error) (targeted bool, uncreated resource
 		var refused atomic.Bool
 		hook, err := e.registerHook(func(*pulumirpc.ResourceHookRequest) error {
 			refused.Store(true)
+			if reword := e.reword.Load(); reword != nil {
+				return errors.New((*reword)(refusal.Error()))
+			}
 			return refusal
 		})
 		if err != nil {

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -34,6 +35,8 @@ type call struct {
 	// given are the options that the user gave, and options those of the read, which prepare works out.
 	given   *pulumi.ResourceOptions
 	options []pulumi.ResourceOption
+	// passedOn are the providers that a child of the component inherits.
+	passedOn []pulumi.ProviderResource
 }
 
 // result is what became of a call.
@@ -96,8 +99,10 @@ func (c *call) construct(engine *grpc.ClientConn) (*pulumirpc.ConstructResponse,
 	if err != nil {
 		return nil, err
 	}
+	request.Providers = map[string]string{}
+	maps.Copy(request.Providers, c.request.GetProviders())
 	if reference != "" {
-		request.Providers = map[string]string{sdk.Package(c.token): reference}
+		request.Providers[sdk.Package(c.token)] = reference
 	}
 
 	var response *pulumirpc.ConstructResponse
@@ -128,9 +133,6 @@ func (c *call) prepare() error {
 	if parent != nil {
 		c.add(pulumi.Parent(parent))
 	}
-	for _, provider := range c.given.Providers {
-		c.add(pulumi.Provider(provider))
-	}
 
 	if c.timeout > 0 {
 		c.add(read.Wait(c.timeout))
@@ -147,7 +149,7 @@ func (c *call) prepare() error {
 	if least := c.inputs.get("atLeast"); least.isGiven() {
 		c.add(kube.AtLeast(int(least.v.NumberValue())))
 	}
-	for _, step := range []func() error{c.followDependencies, c.addProducers, c.addChangesWith} {
+	for _, step := range []func() error{c.addProvider, c.followDependencies, c.addProducers, c.addChangesWith} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -199,7 +201,7 @@ func (c *call) respond(got result) (*pulumirpc.ConstructResponse, error) {
 // Any read stands beside it. As its child, the read would corrupt the state whenever --target left a new component uncreated.
 // It has the edges of its outputs, so that --target-dependents includes it, and a dependsOn on it orders deletions.
 func (c *call) register(edges []string) (resource.URN, error) {
-	options := []pulumi.ResourceOption{pulumi.Aliases(c.aliasesAs(c.request.GetType()))}
+	options := []pulumi.ResourceOption{pulumi.Aliases(c.aliasesAs(c.request.GetType())), pulumi.Providers(c.passedOn...)}
 	if c.request.Protect != nil {
 		options = append(options, pulumi.Protect(c.request.GetProtect()))
 	}

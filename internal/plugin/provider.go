@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/blang/semver"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/engine"
-	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/sdk"
 )
 
@@ -23,94 +22,42 @@ func (c *call) findProvider() (string, error) {
 	if given := c.request.GetProviders()[pkg]; given != "" || pkg == "" {
 		return given, nil
 	}
-	provider, err := c.providerOfParent(pkg)
-	if err == nil && provider == "" {
-		provider, err = c.defaultProvider(pkg)
+	if inherited, err := c.session.providerOfParent(resource.URN(c.request.GetParent()), pkg); err != nil || inherited != "" {
+		return inherited, err
 	}
+	provider, err := c.defaultProvider(pkg)
 	if err != nil || provider == "" {
 		return "", err
 	}
-	e := c.session.run.Engine
+	return c.session.referenceTo(provider)
+}
+
+// addProvider gives the read that of its package, and notes the explicit ones for the component.
+func (c *call) addProvider() error {
+	for _, provider := range c.given.Providers {
+		urn, err := sdk.URN(c.session.ctx, provider)
+		if err != nil {
+			return err
+		}
+		if serves(urn, sdk.Package(c.token)) {
+			c.add(pulumi.Provider(provider))
+		}
+		if !isDefault(urn) {
+			c.passedOn = append(c.passedOn, provider)
+		}
+	}
+	return nil
+}
+
+// referenceTo returns that of a provider which this run has registered.
+func (s *session) referenceTo(provider resource.URN) (string, error) {
+	e := s.run.Engine
 	record, err := e.Describe(provider)
 	reference := string(provider) + "::" + cmp.Or(record.ID, engine.UnknownID)
 	if isDefault(provider) {
 		e.NoteDefault(provider, reference)
 	}
 	return reference, err
-}
-
-// providerOfParent returns the provider for pkg of a custom parent, or "".
-//
-// A stock getter inherits the providers of all its ancestors. The engine passes on those of components, but none past a custom resource,
-// and a URN does not name its ancestors. To the engine, each component of a YAML program is a custom resource too. So where
-// a provider may be hidden, the read is refused.
-func (c *call) providerOfParent(pkg string) (resource.URN, error) {
-	parent := resource.URN(c.request.GetParent())
-	if isStack(parent) {
-		return "", nil
-	}
-	record, err := c.session.run.Engine.Describe(parent)
-	if err != nil || serves(record.Provider, pkg) {
-		return record.Provider, err
-	}
-	above := strings.Split(string(parent.QualifiedType()), resource.URNTypeDelimiter)
-	above = above[:len(above)-1]
-	mayHide := slices.ContainsFunc(above, func(token string) bool {
-		return record.Provider != "" || sdk.Package(token) == pkg && !isKubernetesComponent(token)
-	})
-	if !mayHide && len(above) > 1 {
-		mayHide, err = c.session.hidden.Get(ancestry{parent, pkg}, func() (bool, error) { return c.session.mayHideProvider(above[1:], pkg) })
-		if err != nil {
-			return "", err
-		}
-	}
-	if !mayHide && record.Component && c.session.project.language == yaml {
-		mayHide, err = c.session.explicit.Get(pkg, func() (bool, error) { return c.session.mayHaveExplicitProvider(pkg) })
-		if err != nil {
-			return "", err
-		}
-	}
-	if mayHide {
-		return "", fmt.Errorf("its parent %s may pass on a provider for %s, which the plugin cannot see\n"+
-			"  give the read a `provider`, or another parent", redact.Quote(parent.Name()), pkg)
-	}
-	return "", nil
-}
-
-// ancestry is the parent of a read, and the package whose provider the read needs.
-type ancestry struct {
-	parent resource.URN
-	pkg    string
-}
-
-// mayHideProvider reports whether an ancestor of one of these types may be a custom resource of another package, with a provider
-// for pkg above it. That needs two things in the stack: an explicit provider for pkg, and any provider for the ancestor's package.
-func (s *session) mayHideProvider(between []string, pkg string) (bool, error) {
-	snapshot, err := s.stackByNow()
-	if err != nil {
-		return false, err
-	}
-	mayBeCustom := func(token string) bool {
-		return sdk.Package(token) != pkg && len(providersIn(snapshot, sdk.Package(token))) > 0
-	}
-	return hasExplicitProvider(snapshot, pkg) && slices.ContainsFunc(between, mayBeCustom), nil
-}
-
-// mayHaveExplicitProvider is for a YAML program. That stands in its project's file, which so shows a provider that the stack does not have yet.
-func (s *session) mayHaveExplicitProvider(pkg string) (bool, error) {
-	if strings.Contains(s.project.text, providerType(pkg)) {
-		return true, nil
-	}
-	snapshot, err := s.stackByNow()
-	return err == nil && hasExplicitProvider(snapshot, pkg), err
-}
-
-func providersIn(snapshot *engine.Snapshot, pkg string) []resource.URN {
-	return snapshot.OfType(tokens.Type(providerType(pkg)))
-}
-
-func hasExplicitProvider(snapshot *engine.Snapshot, pkg string) bool {
-	return slices.ContainsFunc(providersIn(snapshot, pkg), func(provider resource.URN) bool { return !isDefault(provider) })
 }
 
 // defaultProvider returns the default provider for pkg that the stack's own resources use, or "" if the engine knows that itself.

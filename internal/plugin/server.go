@@ -32,13 +32,15 @@ type Server struct {
 	version string
 	// engine takes the lines that the reads print.
 	engine   *grpc.ClientConn
-	project  project
-	sessions sessions
+	language language
+	// reference is what the engine knows this provider by. Configure sets it, before any other call.
+	reference string
+	sessions  sessions
 }
 
 // NewServer returns the provider of an engine. The project in the current folder says how messages spell the names of inputs.
 func NewServer(engineAddress, version string) (_ *Server, err error) {
-	s := &Server{version: version, project: projectIn(".")}
+	s := &Server{version: version, language: languageOfProject(".")}
 	s.engine, err = grpc.NewClient(engineAddress, grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithIdleTimeout(0), grpc.WithUnaryInterceptor(s.rewordLines), rpcutil.GrpcChannelOptions())
 	return s, err
@@ -49,7 +51,7 @@ func (s *Server) rewordLines(ctx context.Context, method string, request, reply 
 	send grpc.UnaryInvoker, opts ...grpc.CallOption,
 ) error {
 	if line, ok := request.(*pulumirpc.LogRequest); ok {
-		line.Message = s.project.language.reword(line.GetMessage())
+		line.Message = s.language.reword(line.GetMessage())
 	}
 	return send(ctx, method, request, reply, conn, opts...)
 }
@@ -82,7 +84,8 @@ func (s *Server) GetSchema(context.Context, *pulumirpc.GetSchemaRequest) (*pulum
 }
 
 // Configure has no settings to take. It does not accept output values, so an input has only its flags, and its dependencies come apart.
-func (*Server) Configure(context.Context, *pulumirpc.ConfigureRequest) (*pulumirpc.ConfigureResponse, error) {
+func (s *Server) Configure(_ context.Context, request *pulumirpc.ConfigureRequest) (*pulumirpc.ConfigureResponse, error) {
+	s.reference = request.GetUrn() + "::" + request.GetId()
 	return &pulumirpc.ConfigureResponse{AcceptSecrets: true, AcceptResources: true, SupportsPreview: true}, nil
 }
 
@@ -94,11 +97,14 @@ func (s *Server) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error)
 
 // Construct makes one read, and blocks until that is made, deferred or left out.
 func (s *Server) Construct(_ context.Context, request *pulumirpc.ConstructRequest) (*pulumirpc.ConstructResponse, error) {
+	if request.GetType() == echoType {
+		return echoProviders(request), nil
+	}
 	c, err := newCall(request)
 	if err != nil {
-		return nil, errors.New(s.project.language.reword(err.Error()))
+		return nil, errors.New(s.language.reword(err.Error()))
 	}
-	c.session, err = s.sessions.of(request, s.engine, s.project)
+	c.session, err = s.sessionOf(request)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +117,7 @@ func (s *Server) Construct(_ context.Context, request *pulumirpc.ConstructReques
 	if errors.Is(err, hold.ErrFailedElsewhere) {
 		<-c.session.ctx.Done()
 	}
-	return nil, errors.New(s.project.language.reword(err.Error()))
+	return nil, errors.New(s.language.reword(err.Error()))
 }
 
 // componentOf returns the component that has a type token.

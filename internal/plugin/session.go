@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/readafter/readafter/internal/memo"
 	"github.com/readafter/readafter/internal/run"
@@ -17,10 +18,11 @@ import (
 // session is what the plugin keeps of one preview or up, beside what package run does.
 type session struct {
 	// ctx ends with the run, or on Ctrl-C.
-	ctx     context.Context
-	end     context.CancelFunc
-	run     *run.Run
-	project project
+	ctx context.Context
+	end context.CancelFunc
+	run *run.Run
+	// self is the reference of the plugin's own provider.
+	self string
 
 	// results has the result of each of our components so far, by its URN. A Get has none, because its URN is its read's.
 	results sync.Map
@@ -29,8 +31,8 @@ type session struct {
 	proofs  memo.Map[resource.URN, proof]
 	// hidden says whether the ancestors of a read's parent may have a provider that the engine does not pass on.
 	hidden memo.Map[ancestry, bool]
-	// explicit says, by package, whether a YAML program may have an explicit provider.
-	explicit memo.Map[string, bool]
+	// inherited has the providers that each component passes on, if it is the parent of a read.
+	inherited memo.Map[resource.URN, *structpb.Struct]
 	// storedDefaults has, by package, the default provider that the last up used.
 	storedDefaults memo.Map[string, resource.URN]
 }
@@ -41,34 +43,36 @@ type sessions struct {
 	byMonitor map[string]*session
 }
 
-// of returns the session that a request belongs to.
-func (all *sessions) of(request *pulumirpc.ConstructRequest, engine *grpc.ClientConn, p project) (*session, error) {
+// sessionOf returns the session that a request belongs to.
+func (s *Server) sessionOf(request *pulumirpc.ConstructRequest) (*session, error) {
+	all := &s.sessions
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if s, ok := all.byMonitor[request.GetMonitorEndpoint()]; ok {
-		return s, nil
+	if found, ok := all.byMonitor[request.GetMonitorEndpoint()]; ok {
+		return found, nil
 	}
 
 	// A run is found by a context of the SDK, and only a Construct call makes one that prints through our connection.
-	s := &session{project: p}
-	s.ctx, s.end = context.WithCancel(context.Background())
-	err := withContext(s.ctx, runOf(request), engine, func(ctx *pulumi.Context, _ *pulumi.ResourceOptions) error {
-		s.run = run.Of(ctx)
-		if p.language == yaml {
-			s.run.Ledger.NoteComponentsPassAsCustom()
+	made := &session{self: s.reference}
+	made.ctx, made.end = context.WithCancel(context.Background())
+	err := withContext(made.ctx, runOf(request), s.engine, func(ctx *pulumi.Context, _ *pulumi.ResourceOptions) error {
+		made.run = run.Of(ctx)
+		made.run.Engine.RewordRefusal(s.language.reword)
+		if s.language == yaml {
+			made.run.Ledger.NoteComponentsPassAsCustom()
 		}
-		return s.run.Engine.EnsureBuiltinProvider()
+		return made.run.Engine.EnsureBuiltinProvider()
 	})
 	if err != nil {
-		s.end()
+		made.end()
 		return nil, err
 	}
-	context.AfterFunc(s.run.Engine.Context(), s.end)
+	context.AfterFunc(made.run.Engine.Context(), made.end)
 	if all.byMonitor == nil {
 		all.byMonitor = map[string]*session{}
 	}
-	all.byMonitor[request.GetMonitorEndpoint()] = s
-	return s, nil
+	all.byMonitor[request.GetMonitorEndpoint()] = made
+	return made, nil
 }
 
 func (all *sessions) endAll() {

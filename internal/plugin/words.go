@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 )
 
 // The pipeline words its messages for Go. This file rewords them, so that each names the inputs that the user can type.
@@ -17,6 +19,19 @@ const (
 	yaml       language = "yaml"
 	dotNet     language = "dotnet"
 )
+
+// languageOfProject returns "" if the folder is in no project, as when the CLI only wants the schema. Names are then spelt as the schema has them.
+func languageOfProject(dir string) language {
+	path, err := workspace.DetectProjectPathFrom(dir)
+	if err != nil {
+		return ""
+	}
+	project, err := workspace.LoadProject(path)
+	if err != nil {
+		return ""
+	}
+	return language(project.Runtime.Name())
+}
 
 var (
 	innerCapital = regexp.MustCompile(`([a-z])([A-Z])`)

@@ -31,9 +31,9 @@ func TestMessagesNameInputsAsEachLanguageSpellsThem(t *testing.T) {
 
 func TestTheLanguageIsThatOfTheProject(t *testing.T) {
 	dir := t.TempDir()
-	assert.Empty(t, projectIn(dir).language)
+	assert.Empty(t, languageOfProject(dir))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "Pulumi.yaml"), []byte("name: app\nruntime: {name: python}\n"), 0o600))
-	assert.Equal(t, python, projectIn(dir).language)
+	assert.Equal(t, python, languageOfProject(dir))
 }
 
 var (

@@ -3,6 +3,7 @@ package rule
 import (
 	"cmp"
 	"fmt"
+	"slices"
 )
 
 // OldestEngineWithChecks is the first Pulumi CLI that is not an OldEngine.
@@ -51,8 +52,7 @@ func byInputs(f Facts) (v Verdict, decided bool) {
 		v = Verdict{Fail, "the ID is nil or empty\n  check the field or lookup that it comes from"}
 
 	case !f.Preview && lost != nil:
-		v = unlessTargeted(f, Names(lost), fmt.Sprintf("it follows %s, which this run did not create or update\n"+
-			"  if --target or --exclude left that out, include it; if it failed under --continue-on-error, fix that first", Names(lost)))
+		v = unlessTargeted(f, Names(lost), whyLost(lost))
 
 	// A mock may leave a value unknown, and no state is at stake.
 	case !f.Preview && unknown != "" && f.Kind == Value && f.Mode != Engine:
@@ -160,4 +160,14 @@ func AtTimeout(f Facts, onlyCheck bool) Action {
 		return Read
 	}
 	return Fail
+}
+
+// whyLost is the error of an up that has left these upstreams uncreated, as far as the engine says.
+func whyLost(lost []Upstream) string {
+	text := fmt.Sprintf("it follows %s, which this run did not create or update\n"+
+		"  if --target or --exclude left that out, include it; if it failed under --continue-on-error, fix that first", Names(lost))
+	if slices.ContainsFunc(lost, func(u Upstream) bool { return u.Component }) {
+		text += "\n  to the engine, a component that YAML declares is never complete, nor is one around it: if so, drop that upstream and add read.Wait"
+	}
+	return text
 }

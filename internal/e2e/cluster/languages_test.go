@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	k8s "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -260,35 +262,87 @@ outputs:
 	w.fails(w.tryPreview(nil), "`producedBy` holds no resource", "in YAML, give a group itself")
 }
 
-// Assumption: in YAML, the engine gives a component none of the providers of its parent.
-func TestYAMLRefusesAProviderThatAComponentMayHide(t *testing.T) {
+// Assumption: YAML's request for a component has none of the providers of its parent, and ours has them.
+func TestYAMLReadsThroughTheProviderOfAComponent(t *testing.T) {
 	w := parallel(t).withReadafter("yaml")
 	other, kubeconfig := w.elsewhere()
 	w.put("who", "the default cluster")
 	other.put("who", "the other cluster")
-	declare := func(provider, ofParent, ofRead string) {
-		w.writeYAMLResources(`
-  ` + provider + `
-  parent:
-    type: readafter:Find
-    properties: {type: "kubernetes:core/v1:ConfigMap", resourceId: ` + w.ns + `/who}
-    options: {` + ofParent + `}
-  live:
-    type: readafter:Get
-    properties: {type: "kubernetes:core/v1:ConfigMap", resourceId: ` + w.ns + `/who}
-    options: {parent: "${parent}", ` + ofRead + `}
+	who := `{type: "kubernetes:core/v1:ConfigMap", resourceId: ` + w.ns + `/who}`
+	w.writeYAMLResources(`
+  other: {type: "pulumi:providers:kubernetes", properties: {kubeconfig: ` + kubeconfig + `}}
+  group: {type: "kubernetes:yaml/v2:ConfigGroup", options: {provider: "${other}"}}
+  find: {type: "readafter:Find", properties: ` + who + `, options: {provider: "${other}"}}
+  between: {type: "readafter:Find", properties: ` + who + `, options: {parent: "${group}"}}
+  plain: {type: "readafter:Find", properties: ` + who + `}
+  underFind: {type: "readafter:Get", properties: ` + who + `, options: {parent: "${find}"}}
+  underBoth: {type: "readafter:Get", properties: ` + who + `, options: {parent: "${between}"}}
+  underPlain: {type: "readafter:Get", properties: ` + who + `, options: {parent: "${plain}"}}
 outputs:
-  who: ${live.data.value}
+  who: ["${between.data.value}", "${underFind.data.value}", "${underBoth.data.value}", "${underPlain.data.value}"]
 `)
-	}
-	declare("", "", "")
-	assert.Equal(t, "the default cluster", w.preview(nil).Outputs()["who"])
+	want := []any{"the other cluster", "the other cluster", "the other cluster", "the default cluster"}
+	assert.Equal(t, want, w.up(nil).Outputs()["who"])
+	assert.Equal(t, want, w.clean(nil).Outputs()["who"])
+	assert.NotContains(t, w.State(), "InheritedProviders")
+	assert.Len(t, regexp.MustCompile(`"type": ?"pulumi:providers:readafter"`).FindAllString(w.State(), -1), 1)
+}
 
-	provider, throughIt := `other: {type: "pulumi:providers:kubernetes", properties: {kubeconfig: `+kubeconfig+`}}`, `provider: "${other}"`
-	declare(provider, throughIt, "")
-	w.fails(w.tryPreview(nil), `its parent "parent" may pass on a provider for kubernetes`, "give the read a `provider`")
-	declare(provider, throughIt, throughIt)
-	assert.Equal(t, "the other cluster", w.up(nil).Outputs()["who"])
+// withComponentInYAML gives the project the package "site", whose component Site has the given resources and the output "value".
+func (w *world) withComponentInYAML(resources, value string) {
+	need(w.t, "pulumi-language-yaml")
+	dir := filepath.Join(w.Dir, "site")
+	require.NoError(w.t, os.MkdirAll(dir, 0o700))
+	writeFile(w.t, filepath.Join(dir, "PulumiPlugin.yaml"),
+		[]byte("name: site\nruntime: yaml\ncomponents:\n  Site: {resources: {"+resources+"}, outputs: {value: '"+value+"'}}\n"))
+	writeFile(w.t, filepath.Join(w.Dir, "Pulumi.yaml"), []byte("name: app\nruntime: nodejs\nplugins: {providers: [{name: site, path: "+dir+"}]}\n"))
+}
+
+type site struct {
+	pulumi.ResourceState
+	Value pulumi.StringOutput `pulumi:"value"`
+}
+
+func TestAComponentInYAMLReadsThroughTheProviderThatAnotherLanguageGivesIt(t *testing.T) {
+	w := parallel(t).withReadafter("nodejs")
+	other, kubeconfig := w.elsewhere()
+	w.put("who", "the default cluster")
+	other.put("who", "the other cluster")
+	w.withComponentInYAML(`live: {type: "readafter:Get", properties: {type: "kubernetes:core/v1:ConfigMap", resourceId: `+w.ns+`/who}}`, "${live.data.value}")
+	program := inline(func(ctx *pulumi.Context) {
+		provider := must(k8s.NewProvider(ctx, "other", &k8s.ProviderArgs{Kubeconfig: pulumi.String(kubeconfig)}))
+		var s site
+		ctx.Export("who", must(&s, ctx.RegisterRemoteComponentResource("site:index:Site", "site", nil, &s, pulumi.Providers(provider))).Value)
+	})
+	assert.Equal(t, "the other cluster", w.up(program).Outputs()["who"])
+}
+
+// Assumption: the engine calls no component complete that YAML has declared.
+func TestAComponentInYAMLWaitsForAGroupThatItCannotFollow(t *testing.T) {
+	onlyWithAllLanguages(t)
+	for _, follows := range []bool{true, false} {
+		t.Run(fmt.Sprint("follows=", follows), func(t *testing.T) {
+			w := parallel(t).withReadafter("nodejs")
+			rest := `wait: 1m}`
+			if follows {
+				rest = `}, options: {dependsOn: ["${group}"]}`
+			}
+			w.withComponentInYAML(`group: {type: "kubernetes:yaml/v2:ConfigGroup",
+    properties: {yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {value: v}}"}},
+    live: {type: "readafter:Get", properties: {type: "kubernetes:core/v1:ConfigMap", resourceId: `+w.ns+`/settings, `+rest+`}`, "${live.data.value}")
+			program := inline(func(ctx *pulumi.Context) {
+				var s site
+				ctx.Export("value", must(&s, ctx.RegisterRemoteComponentResource("site:index:Site", "site", nil, &s)).Value)
+			})
+			assert.Equal(t, cli.Unknown, w.preview(program).Outputs()["value"])
+			if follows {
+				w.fails(w.tryUp(program), "a component that YAML declares is never complete", "drop that upstream and add `wait`")
+				return
+			}
+			assert.Equal(t, "v", w.up(program).Outputs()["value"])
+			assert.Equal(t, "v", w.clean(program).Outputs()["value"])
+		})
+	}
 }
 
 func TestNodeWithAKindThatDoesNotExist(t *testing.T) {
