@@ -133,6 +133,9 @@ func (s *session) storedMark(urn resource.URN) (resource.PropertyValue, error) {
 	return stored["input"], err
 }
 
+// groupRemedy ends the refusal of a group as a producer. An SDK has no resource for a member that is of a custom kind.
+const groupRemedy = "\n  give its `resources` instead; in YAML, or if it holds a custom kind, name it in `dependsOn` and add `wait` or `until`"
+
 // fillGroup gives g, which an input names as a producer, all of its members.
 func (c *call) fillGroup(in input, urn resource.URN, g *group) error {
 	s := c.session
@@ -157,7 +160,7 @@ func (c *call) fillGroup(in input, urn resource.URN, g *group) error {
 		return err
 	}
 	if mayEnclose {
-		return in.errorf("is %s, which may be an ancestor of the read: give its `resources` instead", redact.Quote(urn.Name()))
+		return in.errorf("is %s, which may be an ancestor of the read"+groupRemedy, redact.Quote(urn.Name()))
 	}
 	isComplete, err := s.run.Ledger.IsComplete(urn)
 	switch {
@@ -165,7 +168,7 @@ func (c *call) fillGroup(in input, urn resource.URN, g *group) error {
 		return err
 	case !p.isSure:
 		// A refresh or a destroy that runs the program stores no mark either. There the read is left out.
-		refusal := in.errorf("is %s, and the stack's backend does not show an up what that has made: give its `resources` instead", redact.Quote(urn.Name()))
+		refusal := in.errorf("is %s, and the stack's backend does not show an up what that has made"+groupRemedy, redact.Quote(urn.Name()))
 		if targeted, _, err := s.run.Engine.IsTargetedRun(refusal); !targeted {
 			return cmp.Or(err, refusal)
 		}
@@ -173,7 +176,7 @@ func (c *call) fillGroup(in input, urn resource.URN, g *group) error {
 	case p.members == nil && s.run.Engine.IsPreview():
 		c.followValue(sdk.Value{}) // Its inputs may be unknown, or an alias may be about to rename its members.
 	case p.members == nil:
-		return in.errorf("is %s, which has no member that is named after it: give its `resources` instead", redact.Quote(urn.Name()))
+		return in.errorf("is %s, which has no member that is named after it"+groupRemedy, redact.Quote(urn.Name()))
 	}
 	return nil
 }

@@ -125,7 +125,8 @@ func (f field) check(in input, s shape) error {
 	case f.shape.kind == kindLabels && s.kind == kindText && (in.v.IsBool() || in.v.IsNumber()):
 		return in.errorf("is %s, not %s: put it in quotes", describe(in.v), s)
 	case s.kind == kindResources && in.v.IsString():
-		return in.errorf("is a string, not a resource: give the resource itself, which YAML writes like %s", yaml.literal(reference{"job"}))
+		return in.errorf("is a string, not a resource: give the resource itself, which YAML writes like %s\n"+
+			"  the `resources` of a group have a string for a custom kind: give the group, or name it in `dependsOn` and add `wait` or `until`", yaml.literal(reference{"job"}))
 	case !s.fits(in.v):
 		return in.errorf("is %s, not %s: write it like %s", describe(in.v), s, f.sample())
 	case s.kind == kindRecord:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/blang/semver"
@@ -13,6 +14,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/readafter/readafter/internal/engine"
+	"github.com/readafter/readafter/internal/redact"
 	"github.com/readafter/readafter/internal/sdk"
 )
 
@@ -25,11 +27,48 @@ func (c *call) findProvider() (string, error) {
 	if inherited, err := c.session.providerOfParent(resource.URN(c.request.GetParent()), pkg); err != nil || inherited != "" {
 		return inherited, err
 	}
+	if err := c.checkDefaultIsInUse(pkg); err != nil {
+		return "", err
+	}
 	provider, err := c.defaultProvider(pkg)
 	if err != nil || provider == "" {
 		return "", err
 	}
 	return c.session.referenceTo(provider)
+}
+
+// checkDefaultIsInUse refuses a read that would bring the default provider for pkg into a stack, behind upstreams that have explicit ones.
+//
+// An SDK's transformation may have given them those. It would give one to a stock getter too, but it does not run on our read.
+func (c *call) checkDefaultIsInUse(pkg string) error {
+	e := c.session.run.Engine
+	var upstream, explicit resource.URN
+	for _, urn := range c.namedURNs() {
+		members, err := c.session.membersOf(urn)
+		if err != nil {
+			return err
+		}
+		for _, member := range append([]resource.URN{urn}, members...) {
+			record, err := e.Describe(member)
+			switch {
+			case err != nil:
+				return err
+			case serves(record.Provider, pkg) && isDefault(record.Provider):
+				return nil
+			case serves(record.Provider, pkg) && explicit == "":
+				upstream, explicit = urn, record.Provider
+			}
+		}
+	}
+	if explicit == "" {
+		return nil
+	}
+	snapshot, err := e.Snapshot()
+	if err != nil || slices.ContainsFunc(snapshot.OfType(tokens.Type(providerType(pkg))), isDefault) {
+		return err
+	}
+	return fmt.Errorf("it follows %s, which uses the provider %s, but it has no provider itself, and the stack has no default one\n"+
+		"  give the read a `provider`, or to use the default one, a `dependsOn` on a resource that does", redact.Quote(upstream.Name()), redact.Quote(explicit.Name()))
 }
 
 // addProvider gives the read that of its package, and notes the explicit ones for the component.

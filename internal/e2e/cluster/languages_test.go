@@ -129,6 +129,29 @@ func TestNodeReadsThroughTheProviderOfACustomParent(t *testing.T) {
 	assert.Equal(t, object{"get": "v", "find": "v", "list": "v", "gone": true}, w.up(w.nodeCase("parent")).Outputs())
 }
 
+// Assumption: the transformations of an SDK do not run on what a remote component declares.
+func TestNodesTransformationLeavesNoReadOnTheDefaultCluster(t *testing.T) {
+	w := parallel(t, ambient).withReadafter("nodejs")
+	w.fails(w.tryPreview(w.nodeCase("transformed")), `it follows "made", which uses the provider "cluster"`, "give the read a `provider`")
+}
+
+// Assumption: Node's SDK gives a string for a group's member of a custom kind.
+func TestNodeCannotPassACustomMemberOfAGroup(t *testing.T) {
+	onlyWithAllLanguages(t)
+	w := parallel(t).withReadafter("nodejs")
+	w.serve(widgets)
+	w.Env = append(w.Env, "MEMBER={apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}")
+	w.fails(w.tryUp(w.nodeCase("customMember")), "`producedBy[0]` is a string", "name it in `dependsOn`")
+}
+
+func TestNodeWithNoDefaultProviders(t *testing.T) {
+	onlyWithAllLanguages(t)
+	w := parallel(t, ambient).withReadafter("nodejs")
+	w.put("there", "v")
+	command(t, w.Dir, w.Env, "pulumi", "config", "set", "--path", "pulumi:disable-default-providers[0]", "*")
+	assert.Equal(t, "v", w.up(w.nodeCase("explicit")).Outputs()["value"])
+}
+
 func TestNodeFailsWithTheMessageOfAControllerInAConfigFile(t *testing.T) {
 	need(t, "sealed-secrets", "kubectl", "unshare")
 	w := parallel(t).withReadafter("nodejs")

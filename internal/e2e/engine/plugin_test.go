@@ -259,6 +259,28 @@ func TestPluginRefusesAProviderThatAResourceOfAnotherPackageHides(t *testing.T) 
 	w.bothFail(program(true, true), `its parent "near" may pass on a provider for standin`)
 }
 
+// An SDK's transformation that gives every resource a provider does not reach a read of the plugin.
+func TestPluginRefusesADefaultProviderThatNothingElseUses(t *testing.T) {
+	program := func(opts func(ctx *pulumi.Context, eu pulumi.ProviderResource) pulumi.ResourceOption) body {
+		return func(ctx *pulumi.Context) {
+			eu := must(standin.NewProvider(ctx, "eu", str("eu")))
+			api := must(standin.NewThing(ctx, "api", &args{Name: str("api"), Value: str("in eu")}, pulumi.Provider(eu)))
+			ctx.Export("value", viaPlugin(ctx, "Get", "live", api.Name, nil, opts(ctx, eu)).value())
+		}
+	}
+	none := program(func(*pulumi.Context, pulumi.ProviderResource) pulumi.ResourceOption { return after() })
+	given := program(func(_ *pulumi.Context, eu pulumi.ProviderResource) pulumi.ResourceOption { return pulumi.Providers(eu) })
+	byDefault := program(func(ctx *pulumi.Context, _ pulumi.ProviderResource) pulumi.ResourceOption { return after(thing(ctx, "local", nil)) })
+
+	w := pluginWorld(t)
+	w.cloud.Put(standin.Object{Name: "api", Value: "by default"})
+	w.bothFail(none, `it follows "api", which uses the provider "eu"`, "give the read a `provider`")
+	assert.Equal(t, "in eu", text(t, w.up(given).Output("value")))
+	w.bothFail(none, "give the read a `provider`")
+	assert.Equal(t, "by default", text(t, w.up(byDefault).Output("value")))
+	assert.Equal(t, "by default", text(t, w.up(none).Output("value")))
+}
+
 func TestATargetMayLeaveOutAnyNewReadOfThePlugin(t *testing.T) {
 	program := func(ctx *pulumi.Context) {
 		thing(ctx, "other", nil)

@@ -31,6 +31,24 @@ const cases: Record<string, () => pulumi.Inputs> = {
         };
     },
 
+    transformed: () => {
+        const provider = new k8s.Provider("cluster", { kubeconfig: config.require("kubeconfig") });
+        pulumi.runtime.registerStackTransformation(({ type, props, opts }) => (type === configMap ? { props, opts: { ...opts, provider } } : undefined));
+        const made = new k8s.core.v1.ConfigMap("made", { data: { value: "v" } });
+        return { value: new readafter.Get("live", { type: configMap, resourceId: made.id, fields }).values.value };
+    },
+
+    explicit: () => {
+        const providers = [new k8s.Provider("cluster", { kubeconfig: config.require("kubeconfig") }), new readafter.Provider("readafter")];
+        const parent = new pulumi.ComponentResource("my:index:Site", "site", {}, { providers });
+        return { value: new readafter.Find("find", { type: configMap, resourceId: `${namespace}/there`, fields }, { parent }).values.value };
+    },
+
+    customMember: () => {
+        const group = new k8s.yaml.v2.ConfigGroup("group", { yaml: process.env.MEMBER });
+        return { live: new readafter.Get("live", { type: configMap, resourceId: `${namespace}/there`, producedBy: group.resources }).outputs };
+    },
+
     unsealable: () => {
         const file = new k8s.yaml.v2.ConfigFile("file", { file: "sealed.yaml" });
         const failIf = [{ resource: file, expression: "condition=Synced=False" }];
