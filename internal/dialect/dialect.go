@@ -52,10 +52,11 @@ type Replacement struct {
 type Dialect interface {
 	// HintKeys returns the keys of the hints that go with a read in place of the getter's state. It is nil if the state goes as it is.
 	HintKeys() []string
-	// ForcedSecretOutputs names the outputs of a type that may repeat its secrets, and that the provider leaves in plain text.
-	ForcedSecretOutputs(token string) []string
-	// Scrub returns the texts in an object's outputs that repeat its secrets, each with what the program is to see in its place.
-	Scrub(token string, outputs resource.PropertyMap) []Replacement
+	// ForcedSecretOutputs names the outputs of a type that the provider leaves in plain text, though they may repeat
+	// its secrets, or the outputs that the program has asked to be secret.
+	ForcedSecretOutputs(token string, asked []string) []string
+	// Scrub returns the texts in an object's outputs that repeat its secrets or the asked outputs, each with what the program is to see in its place.
+	Scrub(token string, asked []string, outputs resource.PropertyMap) []Replacement
 	// OpenOutputs names the outputs of a type in which the provider may return any text in plain. seen are those that the type is known to have.
 	OpenOutputs(token string, seen []string) []string
 	// MarksSecrets reports whether the provider may make some of those secret by itself.
@@ -106,10 +107,10 @@ type Plain struct{}
 func (Plain) HintKeys() []string { return nil }
 
 // ForcedSecretOutputs knows of no such output.
-func (Plain) ForcedSecretOutputs(string) []string { return nil }
+func (Plain) ForcedSecretOutputs(string, []string) []string { return nil }
 
 // Scrub knows of no such text.
-func (Plain) Scrub(string, resource.PropertyMap) []Replacement { return nil }
+func (Plain) Scrub(string, []string, resource.PropertyMap) []Replacement { return nil }
 
 // OpenOutputs are all, with the copies of them that providers keep for their own use.
 func (Plain) OpenOutputs(_ string, seen []string) []string {

@@ -24,27 +24,41 @@ type kubernetes struct{}
 // HintKeys are those of [Object.Hints].
 func (kubernetes) HintKeys() []string { return []string{"apiVersion", "kind", "metadata"} }
 
-// ForcedSecretOutputs covers the annotation in which kubectl apply repeats a Secret's data.
-func (kubernetes) ForcedSecretOutputs(token string) []string {
-	if token != secretType {
+// ForcedSecretOutputs covers the annotation in which kubectl apply repeats an object.
+func (kubernetes) ForcedSecretOutputs(token string, asked []string) []string {
+	if token != secretType && len(asked) == 0 {
 		return nil
 	}
 	return []string{"metadata", "__inputs"}
 }
 
-// Scrub takes the data out of each annotation that is a copy of the Secret, as that of kubectl apply is.
-func (kubernetes) Scrub(token string, outputs resource.PropertyMap) (all []Replacement) {
-	if token != secretType {
+// hiddenFromCopies names the fields that a copy of the object in an annotation must not show.
+func hiddenFromCopies(token string, asked []string) []string {
+	if slices.Contains(asked, "metadata") {
+		asked = nil // The copy is secret too.
+	}
+	if token == secretType {
+		return slices.Concat(asked, []string{"data", "stringData"})
+	}
+	return asked
+}
+
+// Scrub takes the secret fields out of each annotation that is a copy of the object, as that of kubectl apply is.
+func (kubernetes) Scrub(token string, asked []string, outputs resource.PropertyMap) (all []Replacement) {
+	hidden := hiddenFromCopies(token, asked)
+	if len(hidden) == 0 {
 		return nil
 	}
 	for key, annotation := range value.Fields(value.Fields(outputs["metadata"])["annotations"]) {
 		text, _ := value.Bare(annotation).V.(string)
 		var copied map[string]json.RawMessage
-		if json.Unmarshal([]byte(text), &copied) != nil || copied["data"] == nil && copied["stringData"] == nil {
+		isCopied := func(name string) bool { return copied[name] != nil }
+		if json.Unmarshal([]byte(text), &copied) != nil || !slices.ContainsFunc(hidden, isCopied) {
 			continue
 		}
-		delete(copied, "data")
-		delete(copied, "stringData")
+		for _, name := range hidden {
+			delete(copied, name)
+		}
 		rest, _ := json.Marshal(copied) // It has just been decoded.
 		all = append(all, Replacement{[]string{"metadata", "annotations", string(key)}, string(rest)})
 	}

@@ -53,7 +53,11 @@ func (c *call) follow(facts rule.Facts, in inputs, use engine.Use, more []pulumi
 		c.world.warn(fmt.Sprintf("readafter cannot see updates behind %s, so reads that follow it, or others like it, may show old values: "+
 			"it comes from a stock getter, where read.Get would do, or was declared before read.TrackUpdates", unseen.Label), nil)
 	}
-	lost, err := c.lostHolders(use.Explicit(), c.opts.All.Parent)
+	s.facts.CustomParent, err = c.inspect(c.opts.All.Parent)
+	if err != nil {
+		return s, err
+	}
+	lost, err := c.lostHolders(use.Explicit(), s.facts.CustomParent)
 	if err != nil {
 		return s, err
 	}
@@ -129,21 +133,23 @@ func (c *call) awaitMembers(component string, mayBeCycle bool, wait func(context
 	return err
 }
 
+// inspect waits for a custom resource, and returns what it stands for. That is nil for any other resource.
+func (c *call) inspect(r pulumi.Resource) ([]rule.Upstream, error) {
+	custom, ok := r.(pulumi.CustomResource)
+	if !ok || sdk.IsNil(r) || sdk.IsZero(custom.ID()) {
+		return nil, nil
+	}
+	return c.world.inspector().Custom(custom)
+}
+
 // lostHolders returns those of a provider and a custom parent that an up has left uncreated.
 // The state of the read would refer to them as it does to an upstream.
-func (c *call) lostHolders(holders ...pulumi.Resource) (lost []rule.Upstream, err error) {
-	for _, holder := range holders {
-		custom, ok := holder.(pulumi.CustomResource)
-		if !ok || c.ctx.DryRun() || sdk.IsZero(custom.ID()) {
-			continue
-		}
-		found, err := c.world.inspector().Custom(custom)
-		if err != nil {
-			return nil, err
-		}
-		lost = append(lost, slices.DeleteFunc(slices.Clone(found), func(u rule.Upstream) bool { return !u.Lost() })...)
+func (c *call) lostHolders(provider pulumi.Resource, parent []rule.Upstream) ([]rule.Upstream, error) {
+	if c.ctx.DryRun() {
+		return nil, nil
 	}
-	return lost, nil
+	found, err := c.inspect(provider)
+	return slices.DeleteFunc(slices.Concat(found, parent), func(u rule.Upstream) bool { return !u.Lost() }), err
 }
 
 // watches returns the call's read.ChangesWith options, each with the URNs that its resource stands for.

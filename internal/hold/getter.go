@@ -40,6 +40,8 @@ type heldGetter struct {
 	plugin     sdk.Plugin
 	// versions are those under which the getter may have registered a parameterized package.
 	versions []string
+	// askedSecret names the outputs that the options make secret, the getter's own among them.
+	askedSecret []string
 	// transformed waits for what the program's transformations add to the read.
 	transformed func(context.Context) (sdk.Rehearsal, error)
 
@@ -90,21 +92,24 @@ func (h *heldGetter) observe(args *pulumi.ResourceTransformationArgs, addOption 
 		return nil // The children of the read inherit its transformations.
 	}
 	h.resource, h.token, h.state = custom, args.Type, args.Props
-	h.versions = sdk.Versions(args.Opts)
+	h.askedSecret, h.versions = sdk.GetterOptions(args.Opts)
 	h.read = h.call.program.run.Reads.Add(custom)
 	h.objectType = dialect.TypeOf(args.Type, custom, args.Props)
 
-	d := h.call.world.dialect(h.objectType)
-	if secret := d.ForcedSecretOutputs(h.objectType); secret != nil {
+	if secret := h.forcedSecretOutputs(); secret != nil {
 		addOption(pulumi.AdditionalSecretOutputs(secret))
 	}
-	keys := d.HintKeys()
+	keys := h.call.world.dialect(h.objectType).HintKeys()
 	if keys == nil {
 		return nil
 	}
 	var props pulumi.Map
 	props, h.setHints = sdk.LateProps(h.call.ctx, keys)
 	return &pulumi.ResourceTransformationResult{Props: props, Opts: args.Opts}
+}
+
+func (h *heldGetter) forcedSecretOutputs() []string {
+	return h.call.world.dialect(h.objectType).ForcedSecretOutputs(h.objectType, h.askedSecret)
 }
 
 // takeOver is given what the getter returned. It swaps the outputs of that resource for ours, before the program gets to hold it.
@@ -128,19 +133,24 @@ func (h *heldGetter) takeOver(got pulumi.CustomResource, err error) error {
 		return err
 	}
 	h.publish = publish
+	h.transformed = func(context.Context) (sdk.Rehearsal, error) { return sdk.Rehearsal{}, nil }
+	if !h.needsRehearsalAtOnce() {
+		return nil
+	}
 	return h.rehearse()
+}
+
+// needsRehearsalAtOnce reports whether it is sure to matter what transformations add. A Find or a Keep must follow the added dependencies
+// even if no read is sent. And an output that we force to be secret must stay so for the program, if a transformation asks for that too.
+func (h *heldGetter) needsRehearsalAtOnce() bool {
+	return h.call.kind != rule.Get || h.forcedSecretOutputs() != nil
 }
 
 // rehearse sets h.transformed. The SDK shows no one what the program's transformations have added to a read, so
 // this calls the getter once more, in a scratch run and under a parent that has the same transformations.
-//
-// It does so only where the answer matters. A Find or a Keep must follow the added dependencies even if no read is
-// sent. And an output that we force to be secret must stay so for the program, if a transformation asks for that too.
 func (h *heldGetter) rehearse() error {
-	h.transformed = func(context.Context) (sdk.Rehearsal, error) { return sdk.Rehearsal{}, nil }
 	count, err := sdk.Transformations(h.resource)
-	matters := h.call.kind != rule.Get || h.call.world.dialect(h.objectType).ForcedSecretOutputs(h.objectType) != nil
-	if err != nil || !matters || count <= 1 {
+	if err != nil || count <= 1 {
 		return err
 	}
 	// The SDK lists the members of a component once it has the read's ID. It adds each member on a
@@ -160,6 +170,17 @@ func (h *heldGetter) rehearse() error {
 		return result(waiting)
 	}
 	return nil
+}
+
+// SecretByTransformation is as for source.Getter.
+func (h *heldGetter) SecretByTransformation(ctx context.Context) ([]string, error) {
+	if !h.needsRehearsalAtOnce() {
+		if err := h.rehearse(); err != nil {
+			return nil, err
+		}
+	}
+	added, err := h.transformed(ctx)
+	return added.Secret, err
 }
 
 // Send settles what the SDK waits for, at which that registers the read, and then waits for the engine's answer.

@@ -159,7 +159,7 @@ func (o *ObjectCall) request() (reader.Request, error) {
 	target.Query = id.query
 	request := o.newRequest(s, target, o.world.stack(o.subject(s)), o.getter.urn)
 	own := source.OwnCheck{Check: o.ownCheck(id), Target: target}
-	provider := o.world.provider(o, s, at, slices.Concat(o.opts.All.AdditionalSecretOutputs, added.Secret))
+	provider := o.world.provider(o, s, at, slices.Concat(o.getter.askedSecret, added.Secret))
 	o.chooseSource(&request, provider, own, script)
 	if o.kind == rule.Keep {
 		o.store, err = o.newKeeper(s, at, id.query, keepers)

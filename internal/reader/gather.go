@@ -14,7 +14,7 @@ func (r *read) gather(ctx context.Context) (err error) {
 	if err := r.foresee(); err != nil {
 		return err
 	}
-	r.upstreamSecrets, err = r.Stack.Secrets(r.Facts.Upstreams)
+	r.upstreamSecrets, err = r.Stack.Secrets(r.Facts.SecretHolders())
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,8 @@
 //	                what the users of the result depend on
 package rule
 
+import "slices"
+
 // Mode is what a read runs against.
 type Mode int
 
@@ -137,7 +139,9 @@ type Facts struct {
 	// Of its place in the stack:
 
 	Upstreams []Upstream
-	// UpstreamsWithSecrets names those, among or behind them, that have any.
+	// CustomParent stands for the read's parent, if that is a custom resource. It is not followed, but its secrets count.
+	CustomParent []Upstream
+	// UpstreamsWithSecrets names those, among or behind both, that have any.
 	UpstreamsWithSecrets []string
 	// PendingAncestorDeps are resources that a preview has yet to create, and that an up creates
 	// before the read because one of its ancestors depends on them. The read has no edge to them.
@@ -159,6 +163,9 @@ type Facts struct {
 	// CheckSawObjectBefore is true if a check found the object when Keep last read it.
 	CheckSawObjectBefore bool
 }
+
+// SecretHolders returns the resources whose secrets count in the result.
+func (f Facts) SecretHolders() []Upstream { return slices.Concat(f.Upstreams, f.CustomParent) }
 
 // Presence is whether the stack holds a read.
 type Presence int

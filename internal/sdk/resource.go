@@ -170,16 +170,19 @@ func PackageRef(ctx *pulumi.Context, pkg string, versions []string) string {
 	return ""
 }
 
-// Versions returns the versions to give [PackageRef], for a getter that has read with opts. A generated
-// getter registers its package under its own version, and puts that version before the user's options.
-func Versions(opts []pulumi.ResourceOption) (versions []string) {
-	if all, err := pulumi.NewResourceOptions(opts...); err == nil && all.Version == "" {
-		opts = nil
+// GetterOptions returns two things that a getter has read with: the outputs that are to be secret, and the versions to give
+// [PackageRef]. A generated getter registers its package under its own version, and puts that version before the user's options.
+func GetterOptions(opts []pulumi.ResourceOption) (secret, versions []string) {
+	if all, err := pulumi.NewResourceOptions(opts...); err == nil {
+		secret = all.AdditionalSecretOutputs
+		if all.Version == "" {
+			opts = nil
+		}
 	}
 	for _, opt := range opts {
 		if one, err := pulumi.NewResourceOptions(opt); err == nil && one.Version != "" {
 			versions = append(versions, one.Version)
 		}
 	}
-	return append(versions, "0.0.0")
+	return secret, append(versions, "0.0.0")
 }

@@ -11,6 +11,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -28,6 +29,8 @@ import (
 type Getter interface {
 	// Send lets the read go to the engine, and waits for the answer.
 	Send(Message) (Answer, error)
+	// SecretByTransformation names the outputs that the program's transformations make secret. It may have to run those again.
+	SecretByTransformation(context.Context) ([]string, error)
 }
 
 // Message is what a read is sent with.
@@ -86,6 +89,14 @@ func (p Provider) Fetch(ctx context.Context, order reader.Order) (reader.Reply, 
 	cover, err := p.coverFor(at, order)
 	if err != nil {
 		return reader.Reply{}, err
+	}
+	// Once we encrypt outputs too, the engine's reply no longer shows which ones the program has asked for.
+	if order.Action == rule.Read && cover.encrypt != nil {
+		more, err := p.Getter.SecretByTransformation(ctx)
+		if err != nil {
+			return reader.Reply{}, err
+		}
+		p.AskedSecret = slices.Concat(p.AskedSecret, more)
 	}
 	message := Message{ID: engine.UnknownID, Hints: at.Hints}
 	if order.Sending == rule.SendID || order.Sending == rule.SendIDIfFound && p.isFound(ctx) {

@@ -35,7 +35,7 @@ type cover struct {
 func (p Provider) coverFor(at dialect.Address, order reader.Order) (c cover, err error) {
 	c.secrets = order.Secrets.NotIn(at.Shown)
 	if at.ID != "" {
-		c.managers, err = p.View.Managers(order.Facts.Upstreams, at.Shown)
+		c.managers, err = p.View.Managers(order.Facts.SecretHolders(), at.Shown)
 	}
 	// A manager shows where the object has secrets. That is enough unless it costs nothing to encrypt the rest too.
 	for _, manager := range c.managers {
@@ -57,7 +57,7 @@ func (p Provider) coverFor(at dialect.Address, order reader.Order) (c cover, err
 	return c, err
 }
 
-var errUnnamedOutputs = errors.New("an upstream has a secret, and the outputs of this type are not known, so none can be encrypted before it is read\n" +
+var errUnnamedOutputs = errors.New("its parent or an upstream has a secret, and the outputs of this type are not known, so none can be encrypted before it is read\n" +
 	"  name those that may repeat the secret in pulumi.AdditionalSecretOutputs, or give that an empty list")
 
 // openOutputs names all the outputs that could hold a secret. Besides more, it goes by the type and by what the last up read.
@@ -88,17 +88,17 @@ func (p Provider) shown(at dialect.Address, c cover, raw resource.PropertyMap) (
 		return nil, fmt.Errorf("it has a secret of an upstream in %s, which nothing showed before it was read, so Pulumi does not encrypt that\n"+
 			"  name that output in pulumi.AdditionalSecretOutputs", redact.List(bared))
 	}
-	forced := p.Dialect.ForcedSecretOutputs(at.Type)
-	shown := withPlain(raw, forced, p.AskedSecret)
+	shown := withPlain(raw, p.Dialect.ForcedSecretOutputs(at.Type, p.AskedSecret), p.AskedSecret)
 	if c.isBlind {
 		ownSecrets, err := p.providersSecrets(at, c, shown)
 		if err != nil {
 			return nil, err
 		}
-		shown = withPlain(shown, c.encrypt, ownSecrets)
+		shown = withPlain(shown, c.encrypt, slices.Concat(ownSecrets, p.AskedSecret))
 	}
+	forced := p.Dialect.ForcedSecretOutputs(at.Type, nil)
 	for _, manager := range c.managers {
-		// What repeats a secret in a forced output is scrubbed, so that the rest of it can stay plain.
+		// What repeats the type's own secret in a forced output is scrubbed, so that the rest of it can stay plain.
 		if forced != nil {
 			manager = manager.Copy()
 		}
@@ -107,7 +107,7 @@ func (p Provider) shown(at dialect.Address, c cover, raw resource.PropertyMap) (
 		}
 		shown = secrecy.Like(shown, manager)
 	}
-	for _, r := range p.Dialect.Scrub(at.Type, shown) {
+	for _, r := range p.Dialect.Scrub(at.Type, p.AskedSecret, shown) {
 		shown = value.WithText(shown, r.Path, r.Text)
 	}
 	return shown, nil

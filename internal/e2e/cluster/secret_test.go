@@ -51,6 +51,23 @@ func TestAppliedSecretStaysOutOfState(t *testing.T) {
 	assert.NotContains(t, w.State(), secret)
 }
 
+func TestAnOutputThatIsToBeSecretIsNotRepeatedInAnAnnotation(t *testing.T) {
+	w := parallel(t)
+	w.apply(configMaps, object{"name": "key", "annotations": object{
+		"kubectl.kubernetes.io/last-applied-configuration": `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"key"},"data":{"value":"` + secret + `"}}`,
+	}}, object{"data": object{"value": secret}})
+	program := inline(func(ctx *pulumi.Context) {
+		live := getConfigMap(ctx, "live", w.id("key"), pulumi.AdditionalSecretOutputs([]string{"data"}))
+		ctx.Export("name", live.Metadata.Name())
+		ctx.Export("metadata", live.Metadata)
+		ctx.Export("value", valueOf(live))
+	})
+	r := w.up(program)
+	assert.Equal(t, "key", r.Outputs()["name"])
+	assert.Contains(t, w.reveal("value"), secret)
+	assert.NotContains(t, r.Text+w.clean(program).Text+w.State(), secret)
+}
+
 func TestManagedSecretStaysSecretInAReadAndItsMessages(t *testing.T) {
 	w := parallel(t)
 	w.serve(widgets)

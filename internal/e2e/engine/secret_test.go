@@ -125,6 +125,64 @@ func TestASecretInAnObjectThatNoUpstreamManages(t *testing.T) {
 	w.ok(w.Destroy())
 }
 
+func TestWhatTheProgramMakesSecretStaysSoBehindASecret(t *testing.T) {
+	hide := pulumi.AdditionalSecretOutputs([]string{"value"})
+	transform := func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
+		return &pulumi.ResourceTransformationResult{Props: args.Props, Opts: append(args.Opts, hide)}
+	}
+	wrapped := func(ctx *pulumi.Context, name string, id pulumi.IDInput, state *standin.ThingState, opts ...pulumi.ResourceOption) (*standin.Thing, error) {
+		return standin.GetThing(ctx, name, id, state, append(opts, hide)...)
+	}
+	for way, readBehind := range map[string]func(*pulumi.Context, pulumi.ResourceOption) *standin.Thing{
+		"an option": func(ctx *pulumi.Context, upstream pulumi.ResourceOption) *standin.Thing {
+			return get(ctx, "live", str("there"), upstream, hide)
+		},
+		"a transformation": func(ctx *pulumi.Context, upstream pulumi.ResourceOption) *standin.Thing {
+			parent := must(standin.NewGroup(ctx, "group", pulumi.Transformations([]pulumi.ResourceTransformation{transform})))
+			return get(ctx, "live", str("there"), upstream, pulumi.Parent(parent))
+		},
+		"the getter": func(ctx *pulumi.Context, upstream pulumi.ResourceOption) *standin.Thing {
+			return must(read.Get(ctx, wrapped, "live", str("there"), upstream))
+		},
+	} {
+		plain := func(ctx *pulumi.Context) {
+			live := readBehind(ctx, deps.On(thing(ctx, "api", secretly("s0mething-e1se"))))
+			ctx.Export("value", live.Value)
+			ctx.Export("name", live.Name)
+		}
+		for _, program := range []body{plain, tracked(plain)} {
+			w := newWorld(t)
+			w.cloud.Put(standin.Object{Name: "there", Value: secret})
+			for _, r := range []*inproc.Result{w.up(program), w.clean(program)} {
+				assert.True(t, r.Output("value").Secret(), way)
+				assert.False(t, r.Output("name").Secret(), way)
+				assert.False(t, strings.Contains(printed(r)+string(w.State), secret), way)
+			}
+		}
+	}
+}
+
+func TestASecretOfACustomParentStaysSecretAndAddsNoEdge(t *testing.T) {
+	for _, id := range []string{"api", "api-copy"} {
+		w := newPluginWorld(t)
+		w.copyThings()
+		owner := func(ctx *pulumi.Context) pulumi.Resource {
+			return must(standin.NewThing(ctx, "api", &args{Name: str("api"), Value: secretly(secret)}))
+		}
+		program := func(ctx *pulumi.Context) {
+			parent := pulumi.Parent(owner(ctx))
+			ctx.Export("read", get(ctx, "live", str(id), parent).Value)
+			ctx.Export("looked up", read.Lookup(ctx, standin.LookupThingOutput, "lookup", standin.LookupArgs{Name: str(id)}, parent))
+			ctx.Export("plugin", viaPlugin(ctx, "Get", "other", str("api"), nil, parent).value())
+		}
+		w.up(func(ctx *pulumi.Context) { owner(ctx) })
+		up := w.up(program, inproc.Plan(w.preview(program, inproc.SavePlan()).Plan))
+		assert.Equal(t, secret, text(t, up.Output("read")), id)
+		assert.False(t, strings.Contains(printed(up)+printed(w.clean(program))+string(w.State), secret), id)
+		assert.Empty(t, w.Edges("live"), id)
+	}
+}
+
 func TestAPreviewDoesNotPrintASecretThatThePlanNoLongerShows(t *testing.T) {
 	program := func(labels func(*pulumi.Context) pulumi.StringMap) body {
 		return func(ctx *pulumi.Context) {
