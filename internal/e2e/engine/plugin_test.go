@@ -270,7 +270,9 @@ func TestPluginRefusesADefaultProviderThatNothingElseUses(t *testing.T) {
 	}
 	none := program(func(*pulumi.Context, pulumi.ProviderResource) pulumi.ResourceOption { return after() })
 	given := program(func(_ *pulumi.Context, eu pulumi.ProviderResource) pulumi.ResourceOption { return pulumi.Providers(eu) })
-	byDefault := program(func(ctx *pulumi.Context, _ pulumi.ProviderResource) pulumi.ResourceOption { return after(thing(ctx, "local", nil)) })
+	byDefault := program(func(ctx *pulumi.Context, _ pulumi.ProviderResource) pulumi.ResourceOption {
+		return after(thing(ctx, "local", nil))
+	})
 
 	w := pluginWorld(t)
 	w.cloud.Put(standin.Object{Name: "api", Value: "by default"})
