@@ -183,6 +183,27 @@ func TestASecretOfACustomParentStaysSecretAndAddsNoEdge(t *testing.T) {
 	}
 }
 
+func TestATargetBehindTheProviderOfADroppedTwinNeedsTheTwinToo(t *testing.T) {
+	program := func(isBehindSecret bool) body {
+		return func(ctx *pulumi.Context) {
+			region := must(standin.NewThing(ctx, "region", &args{Name: str("eu")}))
+			eu := pulumi.Provider(must(standin.NewProvider(ctx, "eu", region.Name)))
+			api := thing(ctx, "api", secretly(secret), eu)
+			opts := []pulumi.ResourceOption{eu}
+			if isBehindSecret {
+				opts = append(opts, deps.On(api))
+			}
+			get(ctx, "live", str("there"), opts...)
+		}
+	}
+	w := newWorld(t)
+	w.cloud.Put(standin.Object{Region: "eu", Name: "there", Value: "v"})
+	w.up(program(true))
+	w.fails(w.Up(program(false).run, inproc.Target("region")), "readafter-twin-live-", "not specified in --target")
+	w.up(program(false), inproc.Target("region", "readafter-twin-live-*"))
+	w.clean(program(false))
+}
+
 func TestAPreviewDoesNotPrintASecretThatThePlanNoLongerShows(t *testing.T) {
 	program := func(labels func(*pulumi.Context) pulumi.StringMap) body {
 		return func(ctx *pulumi.Context) {
