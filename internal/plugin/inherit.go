@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/types/known/structpb"
 
@@ -92,8 +91,9 @@ func (s *session) mayHideProvider(parent resource.URN, isCustom bool, pkg string
 	if err != nil {
 		return false, err
 	}
-	providersOf := func(pkg string) []resource.URN { return snapshot.OfType(tokens.Type(providerType(pkg))) }
 	isExplicit := func(provider resource.URN) bool { return !isDefault(provider) }
-	mayBeCustom := func(token string) bool { return sdk.Package(token) != pkg && len(providersOf(sdk.Package(token))) > 0 }
-	return slices.ContainsFunc(providersOf(pkg), isExplicit) && slices.ContainsFunc(above[1:], mayBeCustom), nil
+	mayBeCustom := func(token string) bool {
+		return sdk.Package(token) != pkg && len(providersIn(snapshot, sdk.Package(token))) > 0
+	}
+	return slices.ContainsFunc(providersIn(snapshot, pkg), isExplicit) && slices.ContainsFunc(above[1:], mayBeCustom), nil
 }

@@ -64,7 +64,7 @@ func (c *call) checkDefaultIsInUse(pkg string) error {
 		return nil
 	}
 	snapshot, err := e.Snapshot()
-	if err != nil || slices.ContainsFunc(snapshot.OfType(tokens.Type(providerType(pkg))), isDefault) {
+	if err != nil || slices.ContainsFunc(providersIn(snapshot, pkg), isDefault) {
 		return err
 	}
 	return fmt.Errorf("it follows %s, which uses the provider %s, but it has no provider itself, and the stack has no default one\n"+
@@ -125,7 +125,7 @@ func (c *call) startStoredDefault(pkg string) (newest resource.URN, err error) {
 		return "", err
 	}
 	var version semver.Version
-	for _, urn := range snapshot.OfType(tokens.Type(providerType(pkg))) {
+	for _, urn := range providersIn(snapshot, pkg) {
 		// The name of one that has a pre-release version or a download URL does not give those back, so it does not parse.
 		stored, err := semver.Parse(strings.ReplaceAll(strings.TrimPrefix(urn.Name(), "default_"), "_", "."))
 		if err == nil && isDefault(urn) && (newest == "" || stored.GT(version)) {
@@ -151,6 +151,11 @@ func (c *call) startStoredDefault(pkg string) (newest resource.URN, err error) {
 }
 
 func providerType(pkg string) string { return "pulumi:providers:" + pkg }
+
+// providersIn returns those for pkg that the stack holds.
+func providersIn(snapshot *engine.Snapshot, pkg string) []resource.URN {
+	return snapshot.OfType(tokens.Type(providerType(pkg)))
+}
 
 func serves(provider resource.URN, pkg string) bool {
 	return provider != "" && string(provider.Type()) == providerType(pkg)

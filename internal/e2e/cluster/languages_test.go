@@ -198,15 +198,20 @@ outputs:
 	assert.NotContains(t, w.State(), secret)
 }
 
+// groupInYAML declares the resource "group", whose one member is a ConfigMap.
+func groupInYAML(member, value string) string {
+	return `
+  group:
+    type: kubernetes:yaml/v2:ConfigGroup
+    properties:
+      yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: ` + member + `}, data: {value: ` + value + `}}"`
+}
+
 // YAML registers a component as a custom resource, which the engine never calls complete.
 func TestYAMLReadsBehindAComponent(t *testing.T) {
 	w := parallel(t).withReadafter("yaml")
 	declare := func(value string) {
-		w.writeYAMLResources(`
-  group:
-    type: kubernetes:yaml/v2:ConfigGroup
-    properties:
-      yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {value: ` + value + `}}"
+		w.writeYAMLResources(groupInYAML("settings", value) + `
   live:
     type: readafter:Get
     properties: {type: "kubernetes:core/v1:ConfigMap", resourceId: ` + w.ns + `/settings}
@@ -228,11 +233,7 @@ func TestYAMLDefersBehindAGroupWhoseMemberIsRenamed(t *testing.T) {
 	w := parallel(t).withReadafter("yaml")
 	w.put("first", "v")
 	declare := func(member string) {
-		w.writeYAMLResources(`
-  group:
-    type: kubernetes:yaml/v2:ConfigGroup
-    properties:
-      yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: ` + member + `}, data: {value: ` + member + `}}"
+		w.writeYAMLResources(groupInYAML(member, member) + `
   kept:
     type: readafter:Keep
     properties: {type: "kubernetes:core/v1:ConfigMap", resourceId: ` + w.ns + `/first, path: data.value}
